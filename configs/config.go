@@ -1,0 +1,99 @@
+// Package configs loads a YAML, TOML or JSON file into typed, validated settings.
+//
+// The json tags are the config keys. Load fills in every default, so code that
+// receives a Config never applies one. A Pipeline is also stored with the state,
+// as JSON, so it holds no secret and its keys are part of the disk format.
+package configs
+
+import "time"
+
+// Config is one agent's settings.
+type Config struct {
+	StateDir    string     `json:"state_dir"`
+	StateTTL    Duration   `json:"state_ttl"`
+	MemoryLimit Size       `json:"memory_limit"`
+	MQTT        MQTT       `json:"mqtt"`
+	Kafka       *Kafka     `json:"kafka,omitempty"`
+	Status      Status     `json:"status"`
+	Checkpoint  Checkpoint `json:"checkpoint"`
+	Outbox      Outbox     `json:"outbox"`
+	Limits      Limits     `json:"limits"`
+	Tags        []Tag      `json:"tags"`
+	Upstreams   []Upstream `json:"upstreams"`
+	Pipelines   []Pipeline `json:"pipelines"`
+}
+
+// Duration is a length of time, written with a unit.
+type Duration time.Duration
+
+// Size is a number of bytes, written with a unit.
+type Size int64
+
+// Secret is text that must never be printed. Convert it to a string to use it.
+type Secret string
+
+// MQTT is a connection to a broker.
+type MQTT struct {
+	URL          string   `json:"url"`
+	ClientID     string   `json:"client_id"` // empty: a name made at first start and kept with the state
+	Username     string   `json:"username"`
+	Password     Secret   `json:"password"`
+	PasswordFile string   `json:"password_file"` // Load reads it into Password
+	KeepAlive    Duration `json:"keep_alive"`
+	TLS          TLS      `json:"tls"`
+	// AtLeastOnce switches off the redelivery rule, for brokers that reuse packet ids at once.
+	AtLeastOnce bool `json:"at_least_once"`
+}
+
+// Kafka is a cluster to read from, in place of an MQTT broker.
+type Kafka struct {
+	Brokers      []string `json:"brokers"`
+	Topics       []string `json:"topics"`
+	Username     string   `json:"username"`
+	Password     Secret   `json:"password"`
+	PasswordFile string   `json:"password_file"`
+	Mechanism    string   `json:"mechanism"`
+	TLS          *TLS     `json:"tls,omitempty"`
+}
+
+// TLS names a private CA and a client certificate.
+type TLS struct {
+	CAFile     string `json:"ca_file"`
+	CertFile   string `json:"cert_file"`
+	KeyFile    string `json:"key_file"`
+	ServerName string `json:"server_name"`
+}
+
+// Status is the read-only listener, and the figures that weir sends about itself.
+type Status struct {
+	Listen      string   `json:"listen"` // "off" for none
+	Token       Secret   `json:"token"`
+	TokenFile   string   `json:"token_file"`
+	ReportEvery Duration `json:"report_every"` // 0: send nothing upstream
+}
+
+// Checkpoint says how often the journal is folded into the database.
+type Checkpoint struct {
+	Interval Duration `json:"interval"`
+	MinPause Duration `json:"min_pause"`
+}
+
+// Outbox bounds the results that wait for an upstream.
+type Outbox struct {
+	MaxSize Size `json:"max_size"`
+}
+
+// Limits bound what one message or one site may cost.
+type Limits struct {
+	MessageSize Size `json:"message_size"`
+	Nesting     int  `json:"nesting"`
+	Fields      int  `json:"fields"`       // for each key
+	Keys        int  `json:"keys"`         // for each pipeline
+	RawReadings int  `json:"raw_readings"` // for each window that must keep them
+}
+
+// Tag is put on every point.
+type Tag struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}

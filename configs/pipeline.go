@@ -1,0 +1,150 @@
+package configs
+
+// Pipeline turns the readings of some topics, or an earlier pipeline's results, into windows.
+type Pipeline struct {
+	Name   string `json:"name"`
+	From   string `json:"from,omitempty"`
+	SQL    string `json:"sql,omitempty"` // Load compiles it into the other keys
+	Source        // how messages become readings
+
+	Fields          []Field   `json:"fields,omitempty"` // empty: every numeric field
+	Filter          string    `json:"filter,omitempty"`
+	Dedup           *Dedup    `json:"dedup,omitempty"`
+	Window          Window    `json:"window"`
+	Watermark       Watermark `json:"watermark"`
+	AllowedLateness *Duration `json:"allowed_lateness,omitempty"` // nil: nothing is too late
+	Hold            Duration  `json:"hold,omitempty"`
+	Trigger         *Trigger  `json:"trigger,omitempty"`
+	Evictor         *Evictor  `json:"evictor,omitempty"`
+	// Aggregates are count, sum, mean, min, max, first, last, stddev, rms, weighted_mean,
+	// median, p<percent>, distinct, time_mean, integral, increase and rate.
+	Aggregates []string `json:"aggregates"`
+	Weight     string   `json:"weight,omitempty"` // the field that weighted_mean weighs by
+	Having     string   `json:"having,omitempty"` // an expression over a result's fields
+	Top        *Top     `json:"top,omitempty"`
+	Output     Output   `json:"output"`
+	Upstreams  []string `json:"upstreams"` // nil: all; empty: none
+}
+
+// Field is one measured quantity. A bare name in the file sets Name alone.
+type Field struct {
+	Name       string    `json:"name"`
+	Path       string    `json:"path,omitempty"`
+	Expr       string    `json:"expr,omitempty"`
+	Valid      *Range    `json:"valid,omitempty"`
+	Ignore     []float64 `json:"ignore,omitempty"`
+	Aggregates []string  `json:"aggregates,omitempty"` // empty: the pipeline's
+}
+
+// Range includes both ends, and either may be open.
+type Range struct {
+	Min *float64 `json:"min,omitempty"`
+	Max *float64 `json:"max,omitempty"`
+}
+
+// Dedup drops a device's repeats: readings with the same time, or the same Sequence field.
+type Dedup struct {
+	Sequence string `json:"sequence,omitempty"`
+	Keep     int    `json:"keep"` // readings remembered for each device
+}
+
+// WindowType is the value of window.type.
+type WindowType string
+
+// The kinds of window.
+const (
+	Tumbling WindowType = "tumbling"
+	Sliding  WindowType = "sliding"
+	Session  WindowType = "session"
+	Count    WindowType = "count"
+	Global   WindowType = "global"
+	Adaptive WindowType = "adaptive"
+	NoWindow WindowType = "none"
+)
+
+// Window says which readings belong together.
+type Window struct {
+	Type    WindowType `json:"type"`
+	Size    Span       `json:"size"`
+	Slide   Span       `json:"slide"`
+	Offset  Duration   `json:"offset,omitempty"`
+	Zone    string     `json:"zone,omitempty"` // with it, days and weeks follow the local calendar
+	Gap     Duration   `json:"gap,omitempty"`
+	GapFrom string     `json:"gap_from,omitempty"` // a field, in seconds
+	Target  int        `json:"target,omitempty"`   // adaptive: readings wanted in a window
+	MinSize Duration   `json:"min_size,omitempty"`
+	MaxSize Duration   `json:"max_size,omitempty"`
+}
+
+// Span is a window's size or slide: 100 (readings), 90s, 1d, 1w or 1mo. At most one field is set.
+// Days and Weeks are set only when the window has a zone; otherwise Load makes them a Duration.
+type Span struct {
+	Readings int      `json:"readings,omitempty"`
+	Duration Duration `json:"duration,omitempty"`
+	Days     int      `json:"days,omitempty"`
+	Weeks    int      `json:"weeks,omitempty"`
+	Months   int      `json:"months,omitempty"`
+}
+
+// Scope is the value of watermark.scope.
+type Scope string
+
+// Whose clock closes a window.
+const (
+	DeviceScope   Scope = "device"
+	PipelineScope Scope = "pipeline"
+)
+
+// Watermark says how long a window waits for stragglers and through silence.
+type Watermark struct {
+	OutOfOrderness Duration `json:"out_of_orderness"`
+	Scope          Scope    `json:"scope"`
+	IdleTimeout    Duration `json:"idle_timeout"`
+}
+
+// Trigger fires a window before its end. Several keys mean any of them.
+type Trigger struct {
+	Count   int       `json:"count,omitempty"`
+	Every   Duration  `json:"every,omitempty"`
+	Timeout Duration  `json:"timeout,omitempty"`
+	Delta   *Delta    `json:"delta,omitempty"`
+	When    string    `json:"when,omitempty"`
+	Any     []Trigger `json:"any,omitempty"`
+	All     []Trigger `json:"all,omitempty"`
+	Purge   bool      `json:"purge,omitempty"` // outermost trigger only
+}
+
+// Delta compares a field with a reference value.
+type Delta struct {
+	Field     string  `json:"field"`
+	Threshold float64 `json:"threshold"`
+}
+
+// Evictor removes readings from a window before each firing. Exactly one field is set.
+type Evictor struct {
+	Count int      `json:"count,omitempty"`
+	Age   Duration `json:"age,omitempty"`
+	Delta *Delta   `json:"delta,omitempty"`
+}
+
+// Top keeps the N keys of each window with the greatest By, a name such as power_mean.
+type Top struct {
+	N         int    `json:"n"`
+	By        string `json:"by"`
+	Ascending bool   `json:"ascending,omitempty"`
+}
+
+// Output fits results to an existing schema.
+type Output struct {
+	Measurement string   `json:"measurement"`
+	FieldName   string   `json:"field_name"` // a template over {field} and {aggregate}
+	Timestamp   string   `json:"timestamp"`  // start or end
+	Counts      string   `json:"counts"`     // integer or float
+	Rename      []Rename `json:"rename,omitempty"`
+}
+
+// Rename gives one result field, From in the form <field>_<aggregate>, another name.
+type Rename struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}

@@ -1,0 +1,65 @@
+// Package results defines what a pipeline emits, and writes it as JSON, line protocol or a table.
+package results
+
+// Pane says why a result was emitted.
+type Pane uint8
+
+// The numbers are part of the disk format.
+const (
+	Early   Pane = iota // a trigger, before the window's end
+	Final               // the window's end, or a reading forwarded as it is
+	Late                // a correction or a supplement
+	Idle                // a preview, after silence
+	TooLate             // a reading past allowed_lateness
+	Panes               // how many kinds there are
+)
+
+var paneNames = [Panes]string{"early", "final", "late", "idle", "too_late"}
+
+func (p Pane) String() string { return paneNames[p] }
+
+// Shape says which times a result carries.
+type Shape uint8
+
+// The numbers are part of the disk format.
+const (
+	Bounded   Shape = iota // a time or session window: Start and End
+	Unbounded              // a count or global window: Start alone, the time that its point stands at
+	Single                 // one reading: Start is its time
+)
+
+// Label is a name and a value, both as the user or the device wrote them.
+type Label struct{ Name, Value string }
+
+// Field is one finite number. Integer marks a count.
+type Field struct {
+	Name    string
+	Value   float64
+	Integer bool
+}
+
+// Result is one firing of one key's window. Its producer reuses it and its slices,
+// so a receiver copies what it keeps. Times are nanoseconds since the Unix epoch.
+type Result struct {
+	Pipeline    string
+	Measurement string
+	Key         []Label
+	Tags        []Label  // the gateway's, as they were when the result was made
+	Upstreams   []string // nil: all
+
+	Shape      Shape
+	Start, End int64
+	Point      int64 // the point's timestamp, n included
+	Pane       Pane
+	Superseded bool
+	Fields     []Field
+
+	// Revision counts the earlier results at this point. This one includes their readings.
+	Revision uint32
+	// Increment is Fields over only the readings that no earlier revision had. It is set when
+	// an upstream needs it and Revision > 0, and is empty when nothing is new.
+	Increment []Field
+	// Accumulators is set when an upstream needs it: the readings not passed on before,
+	// as a whole message for another weir's pipeline of format accumulators.
+	Accumulators []byte
+}
