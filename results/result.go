@@ -63,3 +63,11 @@ type Result struct {
 	// as a whole message for another weir's pipeline of format accumulators.
 	Accumulators []byte
 }
+
+// N is what was added to the window's start, or end, to give the result a point of its own.
+func (r *Result) N() int64 {
+	if r.Shape == Bounded && r.Point >= r.End {
+		return r.Point - r.End
+	}
+	return r.Point - r.Start
+}

@@ -1,0 +1,146 @@
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/influxdata/line-protocol/v2/lineprotocol"
+)
+
+// Dialect is a kind of server, for the names that it cannot take.
+type Dialect uint8
+
+// The servers that read line protocol.
+const (
+	InfluxDB        Dialect = iota // 1.x and 2.x
+	InfluxDB3                      // a field cannot have a tag's name
+	VictoriaMetrics                // a quote in a field's name garbles the line
+)
+
+const (
+	supersededField = "superseded"
+	// A gateway's tag gets tagPrefix when the key has a label of its name.
+	tagPrefix = "gateway_"
+)
+
+// A LineEncoder writes results as line protocol, in nanoseconds. The zero value is ready.
+type LineEncoder struct {
+	Dialect Dialect
+
+	encoder lineprotocol.Encoder
+	text    []byte // this line's escaped names and values
+	tags    []tag
+}
+
+type tag struct{ name, value []byte }
+
+// Append appends r's line and its newline, or nothing if r has no field. After an error b is unchanged.
+func (e *LineEncoder) Append(b []byte, r *Result) ([]byte, error) {
+	if len(r.Fields) == 0 && !r.Superseded {
+		return b, nil
+	}
+	e.text = e.text[:0]
+	if err := e.sortTags(r); err != nil {
+		return b, err
+	}
+	line := &e.encoder
+	line.SetBuffer(b)
+	line.SetLax(true) // escaping has made every name valid
+	line.StartLineRaw(e.name(cmp.Or(r.Measurement, r.Pipeline), false, ""))
+	for _, t := range e.tags {
+		if len(t.value) > 0 {
+			line.AddTagRaw(t.name, t.value)
+		}
+	}
+	for _, f := range r.Fields {
+		value, finite := lineprotocol.FloatValue(f.Value)
+		if !finite {
+			return b, fmt.Errorf("field %q is %v, which line protocol cannot carry", f.Name, f.Value)
+		}
+		if f.Integer {
+			value = lineprotocol.IntValue(int64(f.Value))
+		}
+		line.AddFieldRaw(e.fieldName(f.Name, r), value)
+	}
+	if r.Superseded {
+		line.AddField(supersededField, lineprotocol.BoolValue(true))
+	}
+	line.EndLine(time.Unix(0, r.Point))
+	return line.Bytes(), line.Err()
+}
+
+func (e *LineEncoder) sortTags(r *Result) error {
+	e.tags = e.tags[:0]
+	for _, l := range r.Key {
+		e.addTag(l.Name, l.Value)
+	}
+	for _, l := range r.Tags {
+		name := l.Name
+		if hasLabel(r.Key, name) {
+			for hasLabel(r.Key, name) || hasLabel(r.Tags, name) {
+				name = tagPrefix + name
+			}
+		}
+		e.addTag(name, l.Value)
+	}
+	slices.SortFunc(e.tags, func(a, b tag) int { return bytes.Compare(a.name, b.name) })
+	for i := 1; i < len(e.tags); i++ {
+		if bytes.Equal(e.tags[i-1].name, e.tags[i].name) {
+			return fmt.Errorf("two tags are named %q; rename one", e.tags[i].name)
+		}
+	}
+	return nil
+}
+
+func hasLabel(labels []Label, name string) bool {
+	return slices.ContainsFunc(labels, func(l Label) bool { return l.Name == name })
+}
+
+func (e *LineEncoder) addTag(name, value string) {
+	escaped := e.name(name, stemOf(name) == "time", "")
+	from := len(e.text)
+	e.text = lineEscaping("").Append(e.text, value)
+	e.tags = append(e.tags, tag{escaped, e.text[from:]})
+}
+
+func stemOf(name string) string { return strings.TrimRight(name, "_") }
+
+func (e *LineEncoder) fieldName(name string, r *Result) []byte {
+	also := ""
+	if e.Dialect == VictoriaMetrics {
+		also = `"`
+	}
+	from, stem := len(e.text), stemOf(name)
+	e.name(name, stem == "time" || stem == supersededField, also)
+	if e.Dialect == InfluxDB3 && (hasStem(r.Key, stem) || hasStem(r.Tags, stem)) {
+		e.text = append(e.text, '_')
+	}
+	return e.text[from:]
+}
+
+func hasStem(labels []Label, stem string) bool {
+	return slices.ContainsFunc(labels, func(l Label) bool { return stemOf(l.Name) == stem })
+}
+
+// name escapes the name of a measurement, tag or field. One that servers reserve gets a trailing
+// underscore, as does each name that it could then be taken for: time becomes time_, and time_ becomes time__.
+// One that is empty or starts with _ or # gets a leading %, by the same rule.
+func (e *LineEncoder) name(name string, reserved bool, also string) []byte {
+	from := len(e.text)
+	if rest := strings.TrimLeft(name, "%"); rest == "" || rest[0] == '_' || rest[0] == '#' {
+		e.text = append(e.text, '%')
+	}
+	e.text = lineEscaping(also).Append(e.text, name)
+	if reserved {
+		e.text = append(e.text, '_')
+	}
+	return e.text[from:]
+}
+
+func lineEscaping(also string) Escaping {
+	return Escaping{Controls: true, Backslashes: true, Also: also}
+}
