@@ -1,0 +1,271 @@
+package configs
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// check fills in the defaults of everything but the source, and applies the rules.
+func (p *Pipeline) check(c checker, earlier []Pipeline) {
+	if c.at("name").name(p.Name) && slices.ContainsFunc(earlier, func(e Pipeline) bool { return e.Name == p.Name }) {
+		c.at("name").fail("there are two pipelines named %q; rename one", p.Name)
+	}
+	p.Window.check(c.at("window"))
+	p.checkTiming(c)
+	p.checkFields(c)
+	p.checkFiring(c)
+	p.checkTop(c.at("top"))
+	p.checkOutput(c.at("output"), earlier)
+	if p.From != "" {
+		p.checkCascade(c, earlier)
+	}
+	if p.Dedup != nil {
+		positive(c.at("dedup").at("keep"), &p.Dedup.Keep, 64)
+	}
+}
+
+func (p *Pipeline) checkTiming(c checker) {
+	w, at := &p.Watermark, c.at("watermark")
+	orDefault(at.at("out_of_orderness"), &w.OutOfOrderness, Duration(5*time.Second))
+	positive(at.at("idle_timeout"), &w.IdleTimeout, Duration(30*time.Second))
+	orDefault(at.at("scope"), &w.Scope, DeviceScope)
+	at.at("scope").oneOf(string(w.Scope), string(DeviceScope), string(PipelineScope))
+	if p.Window.Type == NoWindow {
+		c.refuse("with no window there is nothing to fill", "hold")
+	}
+}
+
+func (p *Pipeline) checkFields(c checker) {
+	if p.Window.Type == NoWindow {
+		c.refuse("window type none forwards each reading as it is", "aggregates", "trigger", "evictor", "top")
+	}
+	orDefault(c.at("aggregates"), &p.Aggregates, []string{"mean", "min", "max", "count"})
+	if len(p.Aggregates) == 0 {
+		c.at("aggregates").fail("the list is empty, so nothing would be emitted; name some, such as [mean, max]")
+	}
+	checkAggregates(c.at("aggregates"), p.Aggregates)
+	for i, f := range p.Fields {
+		at := c.at("fields").index(i)
+		if f.Name == "" || f.Path != "" || f.Expr != "" { // otherwise the device chose the name
+			at.at("name").name(f.Name)
+		}
+		if slices.ContainsFunc(p.Fields[:i], func(e Field) bool { return e.Name == f.Name }) {
+			at.at("name").fail("the field %q is listed twice; keep one", f.Name)
+		}
+		if f.Path != "" {
+			at.refuse("a field is read from a path or derived by expr, not both", "expr")
+		}
+		if v := f.Valid; v != nil && v.Min != nil && v.Max != nil && *v.Min > *v.Max {
+			at.at("valid").fail("min is above max, so no value would count; swap them")
+		}
+		checkAggregates(at.at("aggregates"), f.Aggregates)
+	}
+	weighted := slices.Contains(p.usedAggregates(), "weighted_mean")
+	if weighted && p.Weight == "" {
+		c.at("weight").fail("weighted_mean needs a field to weigh by; name it, as in weight: flow")
+	} else if !weighted {
+		c.refuse("only the aggregate weighted_mean uses a weight", "weight")
+	}
+}
+
+// aggregateNames lists every aggregate but the percentiles.
+func aggregateNames() []string {
+	return []string{"count", "sum", "mean", "min", "max", "first", "last", "stddev", "rms", "weighted_mean",
+		"median", "distinct", "time_mean", "integral", "increase", "rate"}
+}
+
+func checkAggregates(c checker, names []string) {
+	for i, name := range names {
+		number, rest := cutNumber(strings.TrimPrefix(name, "p"))
+		percent, err := strconv.ParseFloat(number, 64)
+		switch {
+		case slices.Contains(names[:i], name):
+			c.index(i).fail("%s is listed twice; keep one", name)
+		case name == "avg" || name == "average":
+			c.index(i).fail(`%q is not known; did you mean "mean"?`, name)
+		case !strings.HasPrefix(name, "p") || rest != "" || err != nil:
+			c.index(i).oneOf(name, append(aggregateNames(), "p95")...)
+		case percent <= 0 || percent >= 100:
+			c.index(i).fail("a percentile lies between 0 and 100; write one such as p95 or p99.9, or use min or max")
+		}
+	}
+}
+
+// usedAggregates lists the pipeline's aggregates and those of each field.
+func (p *Pipeline) usedAggregates() []string {
+	names := slices.Clone(p.Aggregates)
+	for _, f := range p.Fields {
+		names = append(names, f.Aggregates...)
+	}
+	return names
+}
+
+// mayProduce reports whether a result can have the field <field>_<aggregate>.
+func (p *Pipeline) mayProduce(name string) bool {
+	if len(p.Fields) == 0 {
+		return slices.ContainsFunc(p.Aggregates, func(a string) bool { return strings.HasSuffix(name, "_"+a) })
+	}
+	return slices.Contains(p.listedResults(), name)
+}
+
+// listedResults gives <field>_<aggregate> for the fields that are listed.
+func (p *Pipeline) listedResults() []string {
+	var names []string
+	for _, f := range p.Fields {
+		aggregates := f.Aggregates
+		if len(aggregates) == 0 {
+			aggregates = p.Aggregates
+		}
+		for _, aggregate := range aggregates {
+			names = append(names, f.Name+"_"+aggregate)
+		}
+	}
+	return names
+}
+
+func (p *Pipeline) checkResultName(c checker, name string) {
+	switch {
+	case p.mayProduce(name):
+	case len(p.Fields) > 0:
+		c.fail("no result has a field %q; %s", name, advise(name, p.listedResults()))
+	default:
+		c.fail("no result has a field %q; write <field>_<aggregate>, with one of %s", name, strings.Join(p.Aggregates, ", "))
+	}
+}
+
+func (p *Pipeline) checkTop(c checker) {
+	if p.Top == nil {
+		return
+	}
+	if p.Top.N <= 0 {
+		c.at("n").fail("the number of keys to keep is needed; write one such as n: 10")
+	}
+	p.checkResultName(c.at("by"), p.Top.By)
+	if t := p.Window.Type; t != Tumbling && t != Sliding && t != "" {
+		c.fail("keys are ranked within a window that they share; use a tumbling or sliding window")
+	}
+}
+
+func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
+	o := &p.Output
+	if orDefault(c.at("measurement"), &o.Measurement, p.Name); c.at("measurement").set() {
+		c.at("measurement").name(o.Measurement)
+	}
+	orDefault(c.at("timestamp"), &o.Timestamp, "start")
+	c.at("timestamp").oneOf(o.Timestamp, "start", "end")
+	orDefault(c.at("counts"), &o.Counts, "integer")
+	c.at("counts").oneOf(o.Counts, "integer", "float")
+	orDefault(c.at("field_name"), &o.FieldName, "{field}_{aggregate}")
+	p.checkFieldName(c.at("field_name"))
+	for i, r := range o.Rename {
+		at := c.at("rename").index(i)
+		if p.Window.Type != NoWindow {
+			p.checkResultName(at.at("from"), r.From)
+		}
+		at.at("to").name(r.To)
+		if slices.ContainsFunc(o.Rename[:i], func(e Rename) bool { return e.From == r.From || e.To == r.To }) {
+			at.fail("an earlier item renames the same field, or to the same name; keep one")
+		}
+	}
+	for _, other := range earlier {
+		if other.Name != p.Name && p.mayOverwrite(&other) {
+			c.at("measurement").fail("pipeline %q writes the same fields and tags to %q, so they would overwrite each other; change the measurement or field_name of one",
+				other.Name, o.Measurement)
+		}
+	}
+}
+
+func (p *Pipeline) checkFieldName(c checker) {
+	template := p.Output.FieldName
+	sample := strings.NewReplacer("{field}", "f", "{aggregate}", "a").Replace(template)
+	aggregates := slices.Compact(slices.Sorted(slices.Values(p.usedAggregates())))
+	oneEach := len(p.Fields) > 0 && len(p.listedResults()) == len(p.Fields)
+	switch hasField := strings.Contains(template, "{field}"); {
+	case strings.ContainsAny(sample, "{}"):
+		c.fail(`only {field} and {aggregate} can be filled in; write a template such as "{field}_{aggregate}"`)
+	case !hasField && len(p.Fields) != 1:
+		c.fail("several fields would get one name; put {field} in the template")
+	case !strings.Contains(template, "{aggregate}") && len(aggregates) > 1 && !oneEach && p.Window.Type != NoWindow:
+		c.fail("several aggregates would get one name; put {aggregate} in the template, or keep one aggregate")
+	default:
+		c.name(sample)
+	}
+}
+
+// mayOverwrite reports whether two pipelines can write one field of one series in one database.
+func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
+	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
+	if p.Output.Measurement != other.Output.Measurement || p.Output.FieldName != other.Output.FieldName ||
+		(p.Window.Type == NoWindow) != (other.Window.Type == NoWindow) || !slices.Equal(sorted(p.KeyLabels()), sorted(other.KeyLabels())) {
+		return false
+	}
+	shares := func(a, b []string) bool {
+		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+	}
+	if p.Upstreams != nil && other.Upstreams != nil && !shares(p.Upstreams, other.Upstreams) {
+		return false
+	}
+	if len(p.Fields) == 0 && len(other.Fields) == 0 {
+		return shares(p.Aggregates, other.Aggregates)
+	}
+	return slices.ContainsFunc(p.listedResults(), other.mayProduce) || slices.ContainsFunc(other.listedResults(), p.mayProduce)
+}
+
+func (p *Pipeline) checkCascade(c checker, earlier []Pipeline) {
+	var names []string
+	for _, e := range earlier {
+		names = append(names, e.Name)
+	}
+	i := slices.Index(names, p.From)
+	if i < 0 {
+		c.at("from").fail("no pipeline above this one is named %q; %s", p.From, advise(p.From, names))
+		return
+	}
+	below := &earlier[i]
+	c.refuse("with from there are only accumulators to merge, and no readings", "filter", "dedup", "evictor")
+	for j, label := range p.Key {
+		if !slices.Contains(below.KeyLabels(), label) {
+			c.at("key").index(j).fail("pipeline %q has no label %q; %s", below.Name, label, advise(label, below.KeyLabels()))
+		}
+	}
+	switch w := below.Window; {
+	case below.Evictor != nil || w.Type == Sliding && w.Slide != w.Size || w.Type == Count && w.Slide.Readings != 0 && w.Slide != w.Size:
+		c.at("from").fail("the windows of %q overlap or evict, so readings would be counted twice or not at all; read from a tumbling pipeline", below.Name)
+	case w.Type != Tumbling && w.Type != Sliding && w.Type != Adaptive && w.Type != "":
+		c.at("from").fail("the %s windows of %q have no fixed bounds to merge by; read from a tumbling pipeline", w.Type, below.Name)
+	case p.Window.Type != Tumbling && p.Window.Type != Sliding:
+		c.at("window").at("type").fail("accumulators are merged into tumbling or sliding windows; use one of those")
+	case !c.at("window").at("size").failed() && !p.Window.contains(w):
+		c.at("window").fail("a window of %q would straddle two of these; make size, slide and offset whole multiples of its size", below.Name)
+	}
+}
+
+// contains reports whether every window of inner lies within one slice of w.
+func (w Window) contains(inner Window) bool {
+	step := cmp.Or(inner.Size.Duration, inner.MaxSize)
+	switch {
+	case step == 0 && inner.Zone == "": // inner has a mistake of its own
+		return true
+	case step == 0:
+		a, b := inner.Size, w.Size
+		return w.Zone == inner.Zone && w.Offset == inner.Offset && (a.Days == 1 || a.Days > 0 && b.Days > 0 && b.Days%a.Days == 0 ||
+			a.Weeks > 0 && b.Weeks > 0 && b.Weeks%a.Weeks == 0 || a.Months > 0 && b.Months > 0 && b.Months%a.Months == 0)
+	case (w.Offset-inner.Offset)%step != 0:
+		return false
+	case w.Zone == "":
+		return w.Size.Duration%step == 0 && w.Slide.Duration%step == 0
+	}
+	zone, err := time.LoadLocation(w.Zone)
+	if err != nil {
+		return true
+	}
+	for _, month := range []time.Month{time.January, time.July} {
+		if time.Date(2026, month, 1, 0, 0, 0, 0, zone).UnixNano()%int64(step) != 0 {
+			return false
+		}
+	}
+	return Duration(day)%step == 0
+}

@@ -1,0 +1,2 @@
+topic: "tele/{device}/SENSOR"
+time: {field: Time}

@@ -1,0 +1,141 @@
+package configs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Bounds on one file, far above any real config.
+const (
+	maxFileSize = 4 << 20
+	maxDepth    = 64
+	maxValues   = 500_000 // once YAML aliases are expanded
+)
+
+// syntaxError is a mistake that stops a file from being read at all.
+type syntaxError struct {
+	line    int
+	message string
+}
+
+func (e *syntaxError) Error() string { return e.message }
+
+var errTooDeep = fmt.Errorf("values are nested more than %d deep; flatten them", maxDepth)
+
+func parserFor(format string) func(text []byte) (*node, error) {
+	switch format {
+	case "yaml", "yml":
+		return parseYAML
+	case "toml":
+		return parseTOML
+	case "json":
+		return parseJSON
+	}
+	return nil
+}
+
+func formatOf(name string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
+}
+
+// codec stands in for viper's own decoders, which forget each value's line and
+// spelling, drop empty keys, and let keys that differ in case overwrite one another.
+type codec struct {
+	parse func(text []byte) (*node, error)
+}
+
+const documentKey = "document"
+
+// Decoder implements viper.DecoderRegistry.
+func (codec) Decoder(format string) (viper.Decoder, error) { return codec{parserFor(format)}, nil }
+
+// Decode implements viper.Decoder.
+func (c codec) Decode(text []byte, into map[string]any) error {
+	root, err := c.parse(text)
+	into[documentKey] = root
+	return err
+}
+
+// read parses one file into a mapping, or reports why not and returns nil.
+func (l *loader) read(name string, text []byte) *node {
+	root, err := readDocument(name, text)
+	if err != nil {
+		problem := Problem{File: name, Message: err.Error()}
+		if syntax, ok := errors.AsType[*syntaxError](err); ok {
+			problem.Line, problem.Message = syntax.line, syntax.message
+		}
+		l.problems = append(l.problems, problem)
+		return nil
+	}
+	root.walk(func(n *node) {
+		n.file = name
+		if n.shape == mapping {
+			l.dropRepeatedKeys(name, n)
+		}
+	})
+	return root
+}
+
+func readDocument(name string, text []byte) (*node, error) {
+	format := formatOf(name)
+	switch {
+	case parserFor(format) == nil:
+		return nil, errors.New("the name does not tell the file's format; end it in .yaml, .toml or .json")
+	case len(text) > maxFileSize:
+		return nil, fmt.Errorf("the file is larger than %d MiB; check that it is a config, or split it into conf.d", maxFileSize>>20)
+	}
+	v := viper.NewWithOptions(viper.WithDecoderRegistry(codec{}))
+	v.SetConfigType(format)
+	if err := v.ReadConfig(withoutBOM(bytes.NewReader(text))); err != nil {
+		return nil, err
+	}
+	root := v.Get(documentKey).(*node)
+	if root.written() && root.shape != mapping {
+		return nil, &syntaxError{root.line, `the file must hold keys and values; start it with a key such as "pipelines"`}
+	}
+	root.shape = mapping
+	return root, nil
+}
+
+func withoutBOM(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+func (l *loader) dropRepeatedKeys(file string, n *node) {
+	firstLine := make(map[string]int, len(n.children))
+	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
+		line, repeated := firstLine[child.key]
+		if repeated {
+			l.problems = append(l.problems, Problem{file, child.line, child.key,
+				fmt.Sprintf("this key is already on line %d; keep one of the two", line)})
+		} else {
+			firstLine[child.key] = child.line
+		}
+		return repeated
+	})
+}
+
+// lineIndex finds the line of a byte, given offsets that mostly ascend.
+type lineIndex struct {
+	text             []byte
+	offset, newlines int
+}
+
+func (x *lineIndex) at(offset int) int {
+	offset = min(offset, len(x.text))
+	if offset < x.offset {
+		x.offset, x.newlines = 0, 0
+	}
+	x.newlines += bytes.Count(x.text[x.offset:offset], []byte{'\n'})
+	x.offset = offset
+	return x.newlines + 1
+}
