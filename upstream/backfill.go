@@ -1,0 +1,121 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"weir/configs"
+	"weir/results"
+)
+
+const (
+	backfillResults = 1000
+	// backfillPatience is how long a backfill waits, in all, for one batch.
+	backfillPatience = 20 * time.Second
+)
+
+// A Backfill sends results straight to an upstream, with no outbox.
+type Backfill struct {
+	ctx      context.Context
+	name     string
+	sender   *Sender
+	held     heldResults
+	patience time.Duration
+	err      error
+}
+
+// NewBackfill returns a backfill of u that ends with ctx.
+func NewBackfill(ctx context.Context, u configs.Upstream, log *slog.Logger) (*Backfill, error) {
+	b := &Backfill{ctx: ctx, name: u.Name, patience: backfillPatience}
+	var err error
+	if b.sender, err = NewSender(u, &b.held, log); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// Add sends r, now or with a later batch, if r is meant for this upstream. An error is final.
+func (b *Backfill) Add(r *results.Result) error {
+	if b.err != nil || r.Upstreams != nil && !slices.Contains(r.Upstreams, b.name) {
+		return b.err
+	}
+	if b.held.add(r); len(b.held.results) >= backfillResults {
+		b.err = b.flush()
+	}
+	return b.err
+}
+
+func (b *Backfill) flush() error {
+	var waited time.Duration
+	for b.ctx.Err() == nil {
+		retryIn, idle := b.sender.Step(b.ctx)
+		if idle {
+			b.held.results, b.held.next = b.held.results[:0], 0
+			return nil
+		}
+		if waited += retryIn; retryIn == 0 {
+			waited = 0
+		} else if waited > b.patience {
+			return fmt.Errorf("upstream %q: gave up after %d results: %s", b.name, b.held.delivered, b.sender.Health().Error)
+		}
+		sleep(b.ctx, retryIn)
+	}
+	return b.ctx.Err()
+}
+
+// Close sends what is left. It fails if any result was not delivered.
+func (b *Backfill) Close() error {
+	defer b.sender.Close()
+	if b.err == nil {
+		b.err = b.flush()
+	}
+	if b.err == nil && b.held.refused > 0 {
+		return fmt.Errorf("upstream %q took %d results and refused %d; the first: %s", b.name, b.held.delivered, b.held.refused, b.held.firstRefusal)
+	}
+	return b.err
+}
+
+// heldResults is a Queue in memory.
+type heldResults struct {
+	results            []results.Result
+	next               int
+	delivered, refused int
+	firstRefusal       string
+}
+
+// add copies r, into the slices of an earlier batch where it can.
+func (h *heldResults) add(r *results.Result) {
+	h.results = slices.Grow(h.results, 1)[:len(h.results)+1]
+	slot := &h.results[len(h.results)-1]
+	own := *r
+	own.Key, own.Tags = append(slot.Key[:0], r.Key...), append(slot.Tags[:0], r.Tags...)
+	own.Fields, own.Increment = append(slot.Fields[:0], r.Fields...), append(slot.Increment[:0], r.Increment...)
+	own.Accumulators = append(slot.Accumulators[:0], r.Accumulators...)
+	*slot = own
+}
+
+func (h *heldResults) Peek(limit int, visit func(*results.Result)) (int, error) {
+	count := min(limit, len(h.results)-h.next)
+	for i := range count {
+		visit(&h.results[h.next+i])
+	}
+	return count, nil
+}
+
+func (h *heldResults) SetAside(_ []byte, reason string) error {
+	if h.refused == 0 {
+		h.firstRefusal = reason
+	}
+	return nil
+}
+
+func (h *heldResults) Done(delivered, setAside int) {
+	h.next += delivered + setAside
+	h.delivered += delivered
+	h.refused += setAside
+}
+
+func (h *heldResults) Ready() <-chan struct{} { return nil }

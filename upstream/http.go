@@ -1,0 +1,162 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"weir/configs"
+)
+
+// longestReply is how much of a response is read. A server that quotes every bad line says why early on.
+const longestReply = 16 << 10
+
+// An endpoint takes batches by HTTP POST.
+type endpoint struct {
+	url      *url.URL
+	header   http.Header
+	client   http.Client
+	compress bool
+	// judge returns nil if the reply means that the batch was stored.
+	judge func(reply) error
+}
+
+type reply struct {
+	host   string // all of the URL that is safe to show
+	status int
+	header http.Header
+	body   string
+}
+
+func newEndpoint(u configs.Upstream, contentType, tokenScheme string) (*endpoint, error) {
+	address, err := url.Parse(u.URL)
+	if err != nil {
+		return nil, errors.New("the url is malformed; write it as http://host:port")
+	}
+	tlsConfig, err := u.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	request := http.Request{Header: http.Header{"Content-Type": {contentType}, "User-Agent": {"weir"}}}
+	if u.Token != "" {
+		request.Header.Set("Authorization", tokenScheme+" "+string(u.Token))
+	} else if u.Username != "" {
+		request.SetBasicAuth(u.Username, string(u.Password))
+	}
+	for _, h := range u.Headers {
+		request.Header.Set(h.Name, string(h.Value))
+	}
+	return &endpoint{url: address, header: request.Header, client: http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, DisableCompression: true,
+			IdleConnTimeout: 90 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+		},
+		// A redirect would carry the data and the credentials somewhere that the config does not name.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+func (e *endpoint) Write(ctx context.Context, batch []byte) error {
+	r, err := e.request(ctx, http.MethodPost, batch)
+	if err != nil {
+		return err
+	}
+	return e.judge(r)
+}
+
+func (e *endpoint) request(ctx context.Context, method string, batch []byte) (reply, error) {
+	// The transport may go on reading a body after an early reply, so each request has its own.
+	var body bytes.Buffer
+	header := e.header.Clone()
+	if e.compress {
+		header.Set("Content-Encoding", "gzip")
+		// The stateless level keeps no megabyte of tables between batches. Writes to memory cannot fail.
+		zip, _ := gzip.NewWriterLevel(&body, gzip.StatelessCompression)
+		_, _ = zip.Write(batch)
+		_ = zip.Close()
+	} else {
+		body.Write(batch)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, e.url.String(), &body)
+	if err != nil {
+		return reply{}, e.withoutURL(err)
+	}
+	request.Header = header
+	response, err := e.client.Do(request)
+	if err != nil {
+		return reply{}, e.withoutURL(err)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(response.Body, longestReply)) // the status stands even if its explanation is cut
+	return reply{e.url.Host, response.StatusCode, response.Header, strings.TrimSpace(string(text))}, nil
+}
+
+func (e *endpoint) withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return fmt.Errorf("%s: %w", e.url.Host, err)
+}
+
+// failure explains a reply that is not success. badData says that it blames the results.
+func (r reply) failure(badData bool) *Failure {
+	cause, fix := Misconfigured, "check url, and the names in the config"
+	switch s := r.status; {
+	case badData:
+		cause, fix = BadData, ""
+	case s == http.StatusRequestEntityTooLarge:
+		cause, fix = TooLarge, ""
+	case s >= 500, s == http.StatusTooManyRequests, s == http.StatusRequestTimeout:
+		cause, fix = Unavailable, ""
+	case s == http.StatusUnauthorized, s == http.StatusForbidden:
+		fix = "check the credentials, and that they may write"
+	case s/100 == 3:
+		fix, r.body = "weir follows no redirect; set url to the final address", ""
+	case s/100 == 2:
+		fix = "that is not a database's answer to a write; check url, and any proxy or login page on the way"
+	}
+	text := fmt.Sprintf("%s answered %d %s", r.host, r.status, http.StatusText(r.status))
+	if fix != "" {
+		text += " (" + fix + ")"
+	}
+	if r.body != "" {
+		text += ": " + r.body
+	}
+	return &Failure{Cause: cause, RetryAfter: r.retryAfter(), Err: errors.New(text)}
+}
+
+func (r reply) retryAfter() time.Duration {
+	value := r.header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The gateway's clock may be wrong, so a date is measured from the server's.
+	now, err := http.ParseTime(r.header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return until.Sub(now)
+}
+
+func (r reply) mentions(phrases ...string) bool {
+	body := strings.ToLower(r.body)
+	for _, phrase := range phrases {
+		if strings.Contains(body, phrase) {
+			return true
+		}
+	}
+	return false
+}

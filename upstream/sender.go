@@ -1,0 +1,270 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"weir/configs"
+	"weir/results"
+)
+
+const (
+	batchResults = 2000
+	batchBytes   = 192 << 10
+
+	defaultTimeout = 30 * time.Second
+	firstRetry     = 250 * time.Millisecond
+	slowestRetry   = 30 * time.Second
+	longestWait    = 15 * time.Minute // whatever Retry-After says
+
+	// gatherFor lets a steady trickle of results share requests. The first after a lull leaves at once.
+	gatherFor = 200 * time.Millisecond
+	// finishFor lets a write end at shutdown, so that it need not be repeated at the next start.
+	finishFor = time.Second
+)
+
+// Health is how an upstream is doing.
+type Health struct {
+	LastDelivery time.Time
+	FailingSince time.Time // zero while it is well
+	Error        string
+}
+
+// A Sender delivers one upstream's queue. Only Health may be called from a second goroutine.
+type Sender struct {
+	to      *receiver
+	queue   Queue
+	timeout time.Duration
+	secrets secrets
+	backoff backoff.ExponentialBackOff
+	report  reporter
+
+	batch []byte
+	// A refusal halves a limit, down to the one result at fault. Success doubles maxResults again.
+	maxResults, maxBytes int
+	drained              bool // the last batch held all that was waiting
+
+	mu     sync.Mutex
+	health Health
+}
+
+// NewSender returns a sender to u. It does not connect yet, so u may be down.
+func NewSender(u configs.Upstream, q Queue, log *slog.Logger) (*Sender, error) {
+	to, err := open(u)
+	if err != nil {
+		return nil, err
+	}
+	s := newSender(to, u.Name, q, log)
+	s.timeout = cmp.Or(time.Duration(u.Timeout), defaultTimeout)
+	s.secrets = secretsOf(u)
+	s.backoff.RandomizationFactor = 0.25 // so that a fleet does not return all at once
+	return s, nil
+}
+
+// NewSenderTo returns a sender of line protocol to sink. Its delays are not random.
+func NewSenderTo(sink Sink, name string, q Queue, log *slog.Logger) *Sender {
+	return newSender(&receiver{Sink: sink, encode: new(results.LineEncoder).Append}, name, q, log)
+}
+
+func newSender(to *receiver, name string, q Queue, log *slog.Logger) *Sender {
+	return &Sender{
+		to: to, queue: q, timeout: defaultTimeout,
+		backoff:    backoff.ExponentialBackOff{InitialInterval: firstRetry, Multiplier: 2, MaxInterval: slowestRetry},
+		report:     reporter{log: cmp.Or(log, slog.New(slog.DiscardHandler)).With("upstream", name)},
+		maxResults: batchResults, maxBytes: batchBytes,
+	}
+}
+
+// Run delivers until ctx ends.
+func (s *Sender) Run(ctx context.Context) {
+	writing, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishFor, abort) })()
+	for ctx.Err() == nil {
+		retryIn, idle := s.Step(writing)
+		switch {
+		case idle:
+			select {
+			case <-s.queue.Ready():
+			case <-ctx.Done():
+			}
+		case retryIn > 0:
+			sleep(ctx, retryIn)
+		case s.drained:
+			sleep(ctx, gatherFor)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// Step makes one attempt, and never sleeps. It returns how long to wait before the next,
+// or that nothing is waiting.
+func (s *Sender) Step(ctx context.Context) (retryIn time.Duration, idle bool) {
+	count, err := s.fill()
+	if err != nil {
+		return s.failed(err), false
+	}
+	if count == 0 {
+		return 0, true
+	}
+	if len(s.batch) > 0 {
+		attempt, cancel := context.WithTimeout(ctx, s.timeout)
+		err = s.to.Write(attempt, s.batch)
+		cancel()
+		if errors.Is(ctx.Err(), context.Canceled) && err != nil {
+			return firstRetry, false
+		}
+		if err != nil {
+			s.drained = false
+			return s.refused(count, err), false
+		}
+		s.recovered(time.Now())
+	}
+	s.queue.Done(count, 0)
+	s.maxResults = min(2*s.maxResults, batchResults)
+	return 0, false
+}
+
+// fill encodes the next batch, and returns how many results it covers.
+// It sets aside the results at the head of the queue that cannot be encoded.
+func (s *Sender) fill() (int, error) {
+	if cap(s.batch) > 2*batchBytes {
+		s.batch = nil // one huge result must not keep its memory
+	}
+	for {
+		var (
+			count      int
+			full       bool
+			unwritable error
+		)
+		s.batch = s.batch[:0]
+		seen, err := s.queue.Peek(s.maxResults, func(r *results.Result) {
+			if full {
+				return
+			}
+			longer, err := s.to.encode(s.batch, r)
+			switch {
+			case err != nil && count == 0:
+				s.batch, unwritable, full = results.AppendJSON(s.batch, r), err, true
+			case err != nil, len(longer) > s.maxBytes && count > 0:
+				s.batch, full = longer[:len(s.batch)], true
+			default:
+				s.batch = longer
+				count++
+			}
+		})
+		if err != nil {
+			return 0, fmt.Errorf("read the outbox: %w", err)
+		}
+		if unwritable == nil {
+			s.drained = !full && seen < s.maxResults
+			if full {
+				s.maxResults = count // or the outbox would decode far more than fits, each time
+			}
+			return count, nil
+		}
+		if err := s.setAside(s.batch, unwritable); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// refused acts on the failure of a batch of count results.
+func (s *Sender) refused(count int, err error) (retryIn time.Duration) {
+	cause := asFailure(err).Cause
+	switch {
+	case cause != TooLarge && cause != BadData:
+		if errors.Is(err, context.DeadlineExceeded) {
+			s.maxResults = max(count/2, 1) // the link may be too slow for a whole batch
+		}
+		return s.failed(err)
+	case count > 1:
+		s.maxResults = count / 2
+		if cause == TooLarge {
+			s.maxBytes = max(len(s.batch)/2, smallestCeiling)
+		}
+		return 0
+	}
+	line := s.batch
+	if s.to.readable != nil {
+		line = s.to.readable(line)
+	}
+	if err := s.setAside(line, err); err != nil {
+		return s.failed(err)
+	}
+	s.recovered(s.Health().LastDelivery)
+	return 0
+}
+
+// smallestCeiling keeps one oversize result from shrinking all later batches to nothing.
+const smallestCeiling = 16 << 10
+
+func asFailure(err error) *Failure {
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return f
+	}
+	return &Failure{Err: err}
+}
+
+func (s *Sender) setAside(line []byte, why error) error {
+	reason := s.secrets.hideIn(why).Error()
+	if err := s.queue.SetAside(bytes.TrimSuffix(line, []byte("\n")), reason); err != nil {
+		return fmt.Errorf("set a refused result aside: %w", err)
+	}
+	s.queue.Done(0, 1)
+	s.report.setAside(reason)
+	return nil
+}
+
+func (s *Sender) failed(err error) (retryIn time.Duration) {
+	f := asFailure(err)
+	retryIn = max(s.backoff.NextBackOff(), min(f.RetryAfter, longestWait))
+	if f.Cause == Misconfigured {
+		retryIn = max(retryIn, slowestRetry)
+	}
+	text := s.secrets.hideIn(err).Error()
+	s.mu.Lock()
+	s.health.Error = text
+	if s.health.FailingSince.IsZero() {
+		s.health.FailingSince = time.Now()
+	}
+	s.mu.Unlock()
+	s.report.failed(f.Cause, text, retryIn)
+	return retryIn
+}
+
+func (s *Sender) recovered(lastDelivery time.Time) {
+	s.backoff.Reset()
+	s.mu.Lock()
+	s.health = Health{LastDelivery: lastDelivery}
+	s.mu.Unlock()
+	s.report.recovered()
+}
+
+// Health returns how the last attempt went.
+func (s *Sender) Health() Health {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.health
+}
+
+// Close drops the sender's connections. Run must have returned.
+func (s *Sender) Close() {
+	if s.to.close != nil {
+		s.to.close()
+	}
+}

@@ -1,0 +1,112 @@
+// Package upstream delivers the outbox's results to InfluxDB and other receivers.
+//
+// A Sender takes one upstream's results in order, a batch at a time, and consumes them only once
+// they are accepted or set aside. A batch may be sent again after a failure or a crash, so each
+// receiver is written to in a way that makes a repeat harmless, or at least recognisable.
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"weir/configs"
+	"weir/results"
+)
+
+// A Queue holds the results that wait for one upstream.
+type Queue interface {
+	// Peek visits the oldest waiting results, in order, and does not consume them.
+	Peek(max int, visit func(*results.Result)) (int, error)
+	// SetAside durably keeps a line that the receiver will never take, where an operator can read it.
+	SetAside(line []byte, reason string) error
+	// Done consumes the first delivered+setAside results of the last Peek.
+	Done(delivered, setAside int)
+	// Ready signals that results may have been added.
+	Ready() <-chan struct{}
+}
+
+// A Sink takes encoded results upstream. A nil error means that all were accepted.
+// The same results may come again after a crash. Write must not retain batch.
+// An error that is not a *Failure is taken to be temporary.
+type Sink interface {
+	Write(ctx context.Context, batch []byte) error
+}
+
+// Cause says what a Sender does about a Failure.
+type Cause uint8
+
+// The causes of failure.
+const (
+	Unavailable   Cause = iota // try again, with backoff
+	Misconfigured              // keep the data and try again slowly, until someone mends the config or the server
+	TooLarge                   // send less at once
+	BadData                    // find the results that the receiver will never take, and set them aside
+)
+
+// A Failure is an error with a known cause.
+type Failure struct {
+	Cause      Cause
+	RetryAfter time.Duration // as asked by the receiver
+	Err        error
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// An encoder appends a result's record, which is empty if the receiver has no use for the result.
+// A batch is records, end to end.
+type encoder = func([]byte, *results.Result) ([]byte, error)
+
+// A receiver is one type of upstream.
+type receiver struct {
+	Sink
+	encode encoder
+	// readable turns a record into text. It is nil where records are lines.
+	readable func(record []byte) []byte
+	// probe, if set, tries the address and the credentials, and stores nothing.
+	probe func(context.Context) error
+	close func()
+}
+
+func open(u configs.Upstream) (*receiver, error) {
+	openType := opener(u.Type)
+	if openType == nil {
+		return nil, fmt.Errorf("upstream %q: this build has no type %q", u.Name, u.Type)
+	}
+	r, err := openType(u)
+	if err != nil {
+		return nil, fmt.Errorf("upstream %q: %w", u.Name, err)
+	}
+	return r, nil
+}
+
+func opener(kind string) func(configs.Upstream) (*receiver, error) {
+	switch kind {
+	case configs.ToInfluxDB, configs.ToInfluxDB3, configs.ToVictoriaMetrics:
+		return openInflux
+	case configs.ToWebhook:
+		return openWebhook
+	case configs.ToStdout:
+		return openStdout
+	}
+	return nil
+}
+
+// Probe tries an upstream's address and credentials, and stores nothing there.
+func Probe(ctx context.Context, u configs.Upstream) error {
+	s, err := NewSender(u, nil, nil)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if s.to.probe == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if err := s.to.probe(ctx); err != nil {
+		return s.secrets.hideIn(err)
+	}
+	return nil
+}
