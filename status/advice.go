@@ -1,0 +1,99 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+)
+
+// settle is how long an agent runs before a pipeline's silence is worth a remark.
+const settle Seconds = 10
+
+// notes collects advice.
+type notes []string
+
+func (n *notes) add(format string, args ...any) { *n = append(*n, fmt.Sprintf(format, args...)) }
+
+// advise says what the figures of a snapshot call for, the gravest first.
+func advise(s *Snapshot) []string {
+	n := notes{}
+	for _, damage := range s.Disk.Damage {
+		n.add("The saved state was damaged: %s. Check the storage and its power supply.", strings.TrimSuffix(damage, "."))
+	}
+	n.aboutOutbox(s)
+	if s.Broker.SessionsLost > 0 {
+		n.add("The broker forgot weir's session %s, and what it had queued is lost. Turn on its persistence (mosquitto: persistence true).",
+			counted(s.Broker.SessionsLost, "time"))
+	}
+	if s.Broker.IDGaps > 0 {
+		n.add("The broker skipped %s, which suggests that its queue overflowed. Raise its limit (mosquitto: max_queued_messages).",
+			counted(s.Broker.IDGaps, "packet id"))
+	}
+	for i := range s.Pipelines {
+		n.aboutPipeline(s, &s.Pipelines[i])
+	}
+	return n
+}
+
+func (n *notes) aboutOutbox(s *Snapshot) {
+	var slowest Upstream
+	for _, u := range s.Upstreams {
+		if u.Results.Dropped > 0 {
+			n.add("Upstream %s has lost %s to a full outbox. Raise outbox.max_size to last through longer outages.",
+				u.Name, counted(u.Results.Dropped, "result"))
+		}
+		if u.Results.SetAside > 0 {
+			n.add("Upstream %s rejected %s. They are set aside in the state directory, each with its reason.",
+				u.Name, counted(u.Results.SetAside, "result"))
+		}
+		if u.Error != "" && u.OldestAge > slowest.OldestAge {
+			slowest = u
+		}
+	}
+	// What waits was gathered since the oldest result, which gives the rate without sampling.
+	if o := s.Outbox; slowest.OldestAge >= grace && o.Bytes > 0 && o.Max > 0 {
+		left := slowest.OldestAge * Seconds(max(0, o.Max-o.Bytes)) / Seconds(o.Bytes)
+		n.add("The outbox is filling while upstream %s fails: %s of %s used, about %s left at this rate. After that, results are dropped.",
+			slowest.Name, size(o.Bytes), size(o.Max), roughly(left))
+	}
+}
+
+func roughly(s Seconds) string {
+	switch {
+	case s < 2*3600:
+		return counted(int(s/60), "minute")
+	case s < 72*3600:
+		return counted(int(s/3600), "hour")
+	default:
+		return counted(uint64(s/86400), "day")
+	}
+}
+
+func (n *notes) aboutPipeline(s *Snapshot, p *Pipeline) {
+	r := p.Readings
+	switch {
+	case p.From != "":
+	case p.Matched == 0 && s.Broker.Connected && s.Uptime >= settle:
+		hint := "Check the pattern, and that the broker lets weir read it; `weir init` shows what is being published."
+		if len(s.Unmatched) > 0 {
+			hint = fmt.Sprintf("Messages that no pipeline wants have come on %q.", s.Unmatched[0])
+		}
+		n.add("Pipeline %s has matched no topic: nothing came on %s in %v. %s", p.Name, strings.Join(p.Topics, " or "), s.Uptime, hint)
+	case p.Matched >= 3 && r.Received == 0:
+		n.add("Pipeline %s found no reading in %s. Compare its format and fields with the refusals, or run `weir check --connect`.",
+			p.Name, counted(p.Matched, "message"))
+	case r.Received >= 3 && r.Filtered == r.Received:
+		n.add("Pipeline %s has filtered out all %s. Check its filter, and the valid ranges of its fields.", p.Name, counted(r.Filtered, "reading"))
+	}
+	if r.Refused > 0 {
+		n.add("Pipeline %s refused %s past a limit. The refusals name it; raise it under limits, or narrow the topic.",
+			p.Name, counted(r.Refused, "reading"))
+	}
+	if r.TooLate > 0 {
+		n.add("Pipeline %s had %s past allowed_lateness. Raise it, or remove it so that every reading counts.",
+			p.Name, counted(r.TooLate, "reading"))
+	}
+	if p.TimeFallbacks > 0 && p.TimeFallbacks*100 >= r.Received {
+		n.add("Pipeline %s stamped %s on arrival, for want of a usable time. Check time.field, time.unit and time.layout.",
+			p.Name, counted(p.TimeFallbacks, "reading"))
+	}
+}

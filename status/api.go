@@ -1,0 +1,182 @@
+package status
+
+import (
+	"context"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+//go:embed page
+var page embed.FS
+
+const (
+	defaultListed = 50
+	maxListed     = 1000
+	answerTime    = 5 * time.Second
+	scanTime      = 30 * time.Second
+	// scanRest is how many times its own length a pass over all devices is followed by rest,
+	// so that no number of onlookers takes more than a fifth of the agent's time.
+	scanRest = 4
+)
+
+// API serves the page, the JSON API, /metrics and /healthz. It changes nothing.
+type API struct {
+	source   Source
+	scanning chan struct{} // holds a token during a pass over all devices, and the rest after it
+}
+
+// NewAPI returns a handler with no guards: see Listen.
+func NewAPI(source Source) *API {
+	return &API{source: source, scanning: make(chan struct{}, 1)}
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Type", "text/plain; charset=utf-8")
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		header.Set("Allow", "GET, HEAD")
+		http.Error(w, "this listener is read-only", http.StatusMethodNotAllowed)
+		return
+	}
+	var err error
+	switch r.URL.Path {
+	case "/healthz", "/metrics", "/api/status":
+		err = a.serveSnapshot(w, r)
+	case "/api/devices":
+		err = a.serveDevices(w, r)
+	case "/api/device":
+		err = a.serveDevice(w, r)
+	default:
+		serveFile(w, r)
+	}
+	if err != nil {
+		http.Error(w, "the agent does not answer: "+err.Error(), http.StatusServiceUnavailable)
+	}
+}
+
+func (a *API) serveSnapshot(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), answerTime)
+	defer cancel()
+	s, err := a.source.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	s.Problems = problems(s)
+	switch {
+	case r.URL.Path == "/metrics":
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		writeMetrics(w, s)
+	case r.URL.Path == "/api/status":
+		s.Advice = advise(s)
+		return writeJSON(w, s)
+	case len(s.Problems) == 0:
+		fmt.Fprintln(w, "ok")
+	default:
+		w.WriteHeader(http.StatusServiceUnavailable)
+		for _, problem := range s.Problems {
+			fmt.Fprintln(w, Printable(problem))
+		}
+	}
+	return nil
+}
+
+func (a *API) serveDevices(w http.ResponseWriter, r *http.Request) error {
+	query, limit := r.URL.Query(), defaultListed
+	if query.Has("limit") {
+		given, err := strconv.Atoi(query.Get("limit"))
+		if limit = given; err != nil || limit < 0 || limit > maxListed {
+			return badRequest(w, fmt.Sprintf("limit must be a number from 0 to %d; narrow the list with q", maxListed))
+		}
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), scanTime)
+	defer cancel()
+	list, err := listDevices(ctx, paced{a.source, a.scanning}, query.Get("q"), limit)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, list)
+}
+
+func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	name := query.Get("name")
+	id, err := base64.StdEncoding.DecodeString(query.Get("id"))
+	if name == "" || err != nil {
+		return badRequest(w, "give the device's name, and optionally its pipeline and id as /api/devices lists them")
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), scanTime)
+	defer cancel()
+	var report *DeviceReport
+	if query.Has("pipeline") && query.Has("id") {
+		report, err = detailDevices(ctx, a.source, name, []*Device{{Pipeline: query.Get("pipeline"), ID: id}})
+	} else {
+		report, err = reportDevice(ctx, paced{a.source, a.scanning}, name)
+	}
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, report)
+}
+
+// paced is a Source whose passes over all devices take turns, and rest in between.
+type paced struct {
+	Source
+	scanning chan struct{}
+}
+
+func (p paced) Devices(ctx context.Context, visit func(*Device)) error {
+	select {
+	case p.scanning <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var began time.Time // not before the first visit: waiting for the agent costs it nothing
+	err := p.Source.Devices(ctx, func(d *Device) {
+		if began.IsZero() {
+			began = time.Now()
+		}
+		visit(d)
+	})
+	var rest time.Duration
+	if !began.IsZero() {
+		rest = min(scanRest*time.Since(began), scanTime/2)
+	}
+	time.AfterFunc(rest, func() { <-p.scanning })
+	return err
+}
+
+func badRequest(w http.ResponseWriter, why string) error {
+	http.Error(w, why, http.StatusBadRequest)
+	return nil
+}
+
+func writeJSON[T Snapshot | DeviceList | DeviceReport](w http.ResponseWriter, value *T) error {
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(value)
+}
+
+// serveFile names the types itself, since package mime would load the system's whole table.
+func serveFile(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, "/")
+	if name == "" {
+		name = "index.html"
+	}
+	content, err := page.ReadFile("page/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
+	_, _ = w.Write(content) // the browser has gone
+}

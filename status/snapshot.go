@@ -1,0 +1,196 @@
+// Package status shows what a running agent is doing: metrics, health, advice, a JSON API,
+// a page and terminal views.
+//
+// Everything is worked out from a Source when someone asks. Counters start at zero
+// with each run. No type here has a place for a secret.
+package status
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"weir/results"
+)
+
+// A Source is a running agent. Its methods may be called from any goroutine.
+type Source interface {
+	// Snapshot returns figures taken at one instant, so that the ledger balances.
+	Snapshot(ctx context.Context) (*Snapshot, error)
+	// Devices visits every device. It may reuse the Device and its Labels between visits.
+	Devices(ctx context.Context, visit func(*Device)) error
+	// Device returns nil if the pipeline has no such device.
+	Device(ctx context.Context, pipeline string, id []byte) (*DeviceDetail, error)
+}
+
+// Seconds is a length of time, in the unit that JSON and Prometheus get.
+type Seconds float64
+
+// In converts a duration.
+func In(d time.Duration) Seconds { return Seconds(d.Seconds()) }
+
+// Snapshot is the agent at one instant.
+type Snapshot struct {
+	Version   string     `json:"version"`
+	Time      time.Time  `json:"time"`
+	Uptime    Seconds    `json:"uptime_seconds"`
+	Broker    Broker     `json:"broker"`
+	Messages  Messages   `json:"messages"`
+	Pipelines []Pipeline `json:"pipelines"`
+	Disk      Disk       `json:"disk"`
+	Outbox    Outbox     `json:"outbox"`
+	Upstreams []Upstream `json:"upstreams"`
+	Refusals  []Refusal  `json:"refusals"`         // the last few, newest first
+	Unmatched []string   `json:"unmatched_topics"` // the last few that no pipeline wanted
+
+	// The API adds these.
+	Problems []string `json:"problems"` // why /healthz fails
+	Advice   []string `json:"advice"`
+}
+
+// Fault is how long something has been failing, and its latest error. The zero value is health.
+type Fault struct {
+	Error      string  `json:"error,omitempty"`
+	FailingFor Seconds `json:"failing_seconds,omitempty"`
+}
+
+// Broker is the connection that messages come from.
+type Broker struct {
+	Address   string `json:"address"`
+	Connected bool   `json:"connected"`
+	Fault
+	LastMessage  time.Time `json:"last_message,omitzero"`
+	SessionsLost uint64    `json:"sessions_lost"`
+	IDGaps       uint64    `json:"id_gaps"`     // packet ids skipped: a hint that the broker dropped messages
+	Redelivered  uint64    `json:"redelivered"` // sent again, recognised, and left out of the ledger
+}
+
+// Messages is the first line of the ledger: Received = Decoded + Ignored + Refused.
+type Messages struct {
+	Received uint64 `json:"received"`
+	Decoded  uint64 `json:"decoded"`
+	Ignored  uint64 `json:"ignored"`
+	Refused  uint64 `json:"refused"`
+}
+
+// Readings is the second line: Received is the sum of the rest.
+type Readings struct {
+	Received   uint64 `json:"received"`
+	Counted    uint64 `json:"counted"`
+	Filtered   uint64 `json:"filtered"`
+	Duplicates uint64 `json:"duplicates"`
+	TooLate    uint64 `json:"too_late"`
+	Refused    uint64 `json:"refused"` // past a limit
+}
+
+// Results is the third line: Produced is the sum of the rest.
+type Results struct {
+	Produced  uint64 `json:"produced"`
+	Delivered uint64 `json:"delivered"`
+	Waiting   uint64 `json:"waiting"`
+	SetAside  uint64 `json:"set_aside"`
+	Dropped   uint64 `json:"dropped"`
+}
+
+// Pipeline is one pipeline's settings, in brief, and its figures.
+type Pipeline struct {
+	Name      string   `json:"name"`
+	Topics    []string `json:"topics"`
+	From      string   `json:"from,omitempty"`
+	Window    string   `json:"window"`
+	Upstreams []string `json:"upstreams"`
+
+	Matched       uint64            `json:"messages"`
+	Readings      Readings          `json:"readings"`
+	TimeFallbacks uint64            `json:"time_fallbacks"` // readings stamped on arrival for want of a usable time
+	Skips         []Skip            `json:"skipped_fields"`
+	Firings       map[string]uint64 `json:"firings"` // by pane
+	Keys          int               `json:"keys"`
+	OpenWindows   int               `json:"open_windows"`
+	WatermarkLag  Seconds           `json:"watermark_lag_seconds"`
+}
+
+// Fired returns the firings of all panes.
+func (p *Pipeline) Fired() (total uint64) {
+	for _, n := range p.Firings {
+		total += n
+	}
+	return total
+}
+
+// ByPane names the counts of firings.
+func ByPane(firings [results.Panes]uint64) map[string]uint64 {
+	named := make(map[string]uint64, len(firings))
+	for pane, n := range firings {
+		named[results.Pane(pane).String()] = n
+	}
+	return named
+}
+
+// Skip is a field that was left out of otherwise good readings.
+type Skip struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+	Count  uint64 `json:"count"`
+}
+
+// Disk is the journal and the database.
+type Disk struct {
+	Fault
+	Commits      Writes       `json:"commits"`
+	Checkpoints  Writes       `json:"checkpoints"`
+	Recent       []Checkpoint `json:"recent_checkpoints"` // newest first
+	JournalSize  int64        `json:"journal_bytes"`
+	DatabaseSize int64        `json:"database_bytes"`
+	BytesWritten uint64       `json:"written_bytes"`
+	Damage       []string     `json:"damage"`
+}
+
+// Writes totals one kind of write.
+type Writes struct {
+	Count uint64  `json:"count"`
+	Took  Seconds `json:"seconds"`
+	Bytes uint64  `json:"bytes"`
+}
+
+// Checkpoint is one that was committed.
+type Checkpoint struct {
+	Time  time.Time `json:"time"`
+	Took  Seconds   `json:"seconds"`
+	Bytes int64     `json:"bytes"`
+}
+
+// Outbox is the space that waiting results take.
+type Outbox struct {
+	Bytes int64 `json:"bytes"`
+	Max   int64 `json:"max_bytes"`
+}
+
+// Upstream is one receiver of results.
+type Upstream struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Address string `json:"address"`
+	Fault
+	Results      Results   `json:"results"`
+	OldestAge    Seconds   `json:"oldest_waiting_seconds"`
+	LastDelivery time.Time `json:"last_delivery,omitzero"`
+}
+
+// Refusal is a message, or a reading of it, that was not counted.
+type Refusal struct {
+	Time     time.Time `json:"time"`
+	Pipeline string    `json:"pipeline,omitempty"`
+	Topic    string    `json:"topic"`
+	Payload  string    `json:"payload"` // its start
+	Reason   string    `json:"reason"`
+}
+
+// Address returns a URL's scheme and host. Its user, path and query can all hold secrets.
+func Address(rawURL string) string {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
