@@ -1,0 +1,130 @@
+package boltfile
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+const (
+	newSuffix = ".new"
+	pageSize  = 4096
+)
+
+var bucketName = []byte("weir")
+
+// SyncPath makes a file's content, or a directory's entries, durable.
+func SyncPath(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// openBolt keeps the freelist on disk. Without it bbolt walks the whole mapped file at each
+// open and failed commit, on a goroutine where no caller can recover from damage.
+func openBolt(path string) (*bolt.DB, error) {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 1, PageSize: pageSize})
+	if err == nil {
+		db.AllocSize = 1 << 20
+	}
+	return db, err
+}
+
+// Create makes a database of the records that fill puts. It appears whole or not at all.
+func Create(path string, fill func(put func(key, value []byte) error) error) error {
+	err := build(path+newSuffix, func(b *builder) error {
+		return fill(func(key, value []byte) error { return b.put(key, seal(key, value, 0)) })
+	})
+	if err != nil {
+		return err
+	}
+	return install(path)
+}
+
+func install(path string) error {
+	if err := os.Rename(path+newSuffix, path); err != nil {
+		return err
+	}
+	return SyncPath(filepath.Dir(path))
+}
+
+// builder fills a file that nothing depends on yet, so its transactions are small and unsynced.
+type builder struct {
+	db     *bolt.DB
+	tx     *bolt.Tx
+	bucket *bolt.Bucket
+	size   int
+}
+
+// build leaves a durable database at path, or nothing.
+func build(path string, fill func(*builder) error) (err error) {
+	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			os.Remove(path)
+		}
+	}()
+	b := new(builder)
+	if b.db, err = openBolt(path); err != nil {
+		return err
+	}
+	defer func() {
+		if b.tx != nil {
+			_ = b.tx.Rollback() // an empty one, unless there is an error already
+		}
+		err = errors.Join(err, b.db.Close())
+	}()
+	b.db.NoSync, b.db.NoGrowSync = true, true
+	if err := b.flush(); err != nil {
+		return err
+	}
+	if err := fill(b); err != nil {
+		return err
+	}
+	// Twice, so that both meta pages describe the whole.
+	for range 2 {
+		if err := b.flush(); err != nil {
+			return err
+		}
+	}
+	return b.db.Sync()
+}
+
+// flush commits the open transaction, if any, and begins another.
+func (b *builder) flush() (err error) {
+	if b.tx != nil {
+		if err := b.tx.Commit(); err != nil {
+			return err
+		}
+	}
+	if b.tx, err = b.db.Begin(true); err != nil {
+		return err
+	}
+	release(b.tx)
+	if b.bucket, err = b.tx.CreateBucketIfNotExists(bucketName); err != nil {
+		return err
+	}
+	b.bucket.FillPercent, b.size = 0.9, 0
+	return nil
+}
+
+// put adds a sealed value, which it keeps.
+func (b *builder) put(key, stored []byte) error {
+	if err := b.bucket.Put(key, stored); err != nil {
+		return err
+	}
+	if b.size += len(key) + len(stored); transactionFull(b.tx, b.size) {
+		return b.flush()
+	}
+	return nil
+}
+
+// copy adds a record from another file. Stamps start again, as transaction numbers do.
+func (b *builder) copy(key, value []byte) error { return b.put(slices.Clone(key), seal(key, value, 0)) }

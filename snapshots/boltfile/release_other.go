@@ -1,0 +1,13 @@
+//go:build !linux
+
+package boltfile
+
+import (
+	"errors"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+func release(*bolt.Tx) {}
+
+func allocate(uintptr, int64) error { return errors.ErrUnsupported }

@@ -1,0 +1,121 @@
+// Package changes holds the puts and deletes of one checkpoint, packed so that they cost
+// little more memory than their bytes.
+package changes
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"slices"
+)
+
+const chunkSize = 32 << 10
+
+// Change is one put or delete. Its slices belong to the List.
+type Change struct {
+	Key, Value []byte
+	Deleted    bool
+}
+
+type place struct{ chunk, offset uint32 }
+
+// List is a set of changes. The zero value is empty.
+type List struct {
+	chunks [][]byte
+	order  []place
+	size   int64
+}
+
+// Put records a value under the key made of prefix and key. It copies both.
+func (l *List) Put(prefix byte, key, value []byte) { l.add(prefix, key, value, len(value)+1) }
+
+// Delete records the removal of the key made of prefix and key.
+func (l *List) Delete(prefix byte, key []byte) { l.add(prefix, key, nil, 0) }
+
+func (l *List) add(prefix byte, key, value []byte, valueCode int) {
+	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value)
+	last := len(l.chunks) - 1
+	if last < 0 || cap(l.chunks[last])-len(l.chunks[last]) < need {
+		// Chunks start small, since most checkpoints are.
+		l.chunks = append(l.chunks, make([]byte, 0, max(need, int(min(l.size+512, chunkSize)))))
+		last++
+	}
+	b := l.chunks[last]
+	l.order = append(l.order, place{uint32(last), uint32(len(b))})
+	b = binary.AppendUvarint(b, uint64(1+len(key)))
+	b = binary.AppendUvarint(b, uint64(valueCode))
+	l.chunks[last] = append(append(append(b, prefix), key...), value...)
+	l.size += int64(1 + len(key) + len(value))
+}
+
+// parse reads one change, and returns its length in b, or 0 if b does not hold one.
+func parse(b []byte) (Change, int) {
+	keySize, n := binary.Uvarint(b)
+	if n <= 0 {
+		return Change{}, 0
+	}
+	valueCode, m := binary.Uvarint(b[n:])
+	if m <= 0 {
+		return Change{}, 0
+	}
+	b = b[n+m:]
+	valueSize := max(valueCode, 1) - 1
+	if keySize == 0 || keySize > uint64(len(b)) || valueSize > uint64(len(b))-keySize {
+		return Change{}, 0
+	}
+	end := int(keySize + valueSize)
+	return Change{Key: b[:keySize], Value: b[keySize:end], Deleted: valueCode == 0}, n + m + end
+}
+
+func (l *List) at(p place) Change {
+	c, _ := parse(l.chunks[p.chunk][p.offset:])
+	return c
+}
+
+// Sort orders the changes by key, and keeps only the last one made to each.
+func (l *List) Sort() {
+	slices.SortFunc(l.order, func(a, b place) int {
+		if byKey := bytes.Compare(l.at(a).Key, l.at(b).Key); byKey != 0 {
+			return byKey
+		}
+		if a.chunk != b.chunk {
+			return int(b.chunk) - int(a.chunk)
+		}
+		return int(b.offset) - int(a.offset)
+	})
+	l.order = slices.CompactFunc(l.order, func(a, b place) bool { return bytes.Equal(l.at(a).Key, l.at(b).Key) })
+}
+
+// Len is the number of changes.
+func (l *List) Len() int { return len(l.order) }
+
+// At returns change i.
+func (l *List) At(i int) Change { return l.at(l.order[i]) }
+
+// Size is the total of the keys and values added.
+func (l *List) Size() int64 { return l.size }
+
+// Search finds the first change at or after key in a sorted List, and says whether it is to key itself.
+func (l *List) Search(key []byte) (int, bool) {
+	return slices.BinarySearchFunc(l.order, key, func(p place, key []byte) int { return bytes.Compare(l.at(p).Key, key) })
+}
+
+// Chunks is the List in portable form. AddChunk on each in turn, then Sort, makes it again.
+func (l *List) Chunks() [][]byte { return l.chunks }
+
+// AddChunk adds the changes in one of another List's Chunks.
+func (l *List) AddChunk(chunk []byte) error {
+	for len(chunk) > 0 {
+		c, n := parse(chunk)
+		switch {
+		case n == 0:
+			return errors.New("malformed list of changes")
+		case c.Deleted:
+			l.Delete(c.Key[0], c.Key[1:])
+		default:
+			l.Put(c.Key[0], c.Key[1:], c.Value)
+		}
+		chunk = chunk[n:]
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package snapshots
+
+import (
+	"fmt"
+
+	"weir/snapshots/changes"
+)
+
+// Checkpoint collects the changes that take the place of the journal so far.
+type Checkpoint struct {
+	store    *Store
+	list     *changes.List
+	position uint64
+	outbox   outboxCapture
+	damage   int // how many losses were known at Begin
+	err      error
+}
+
+// Begin starts a checkpoint of every record appended and every result added so far.
+// Commit it, or abandon it, before beginning another.
+func (s *Store) Begin() *Checkpoint {
+	c := &Checkpoint{store: s, list: new(changes.List), outbox: s.outbox.capture(), damage: len(s.Damage())}
+	c.position, c.err = s.journal.rotate()
+	return c
+}
+
+// Put stores a record. It copies its arguments, and the last change to a key wins.
+func (c *Checkpoint) Put(key, value []byte) { c.list.Put(statePrefix, key, value) }
+
+// Delete removes a record.
+func (c *Checkpoint) Delete(key []byte) { c.list.Delete(statePrefix, key) }
+
+// Commit makes the checkpoint durable and removes the journal before it. It may run on any
+// goroutine while the Store is in use. After a failure the journal still has everything.
+func (c *Checkpoint) Commit() error {
+	s, list := c.store, c.list
+	c.list = nil // whoever keeps the Checkpoint does not keep its memory
+	if c.err != nil {
+		return fmt.Errorf("checkpoint: %w", c.err)
+	}
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	putPosition(list, c.position)
+	if c.damage > 0 && c.damage == len(s.Damage()) {
+		list.Delete(storePrefix, damageKey[1:])
+	}
+	c.outbox.writeTo(list)
+	list.Sort()
+	if err := s.db.Commit(list); err != nil {
+		return fmt.Errorf("checkpoint: %w", err)
+	}
+	s.checkpointSize.Store(list.Size())
+	s.outbox.committed(c.outbox)
+	c.outbox = outboxCapture{}
+	s.journal.removeBefore(c.position)
+	return nil
+}

@@ -1,0 +1,282 @@
+// Package snapshots keeps everything that weir has on disk: the journal, checkpoints,
+// the outbox and savepoints. docs/disk-format.md gives the layout.
+//
+// The state is the last checkpoint plus the journal records appended since. Damage never
+// stops a Store from opening: it keeps what is sound, and Damage says what was lost.
+package snapshots
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"weir/snapshots/changes"
+)
+
+// Format is the version of the state directory and of savepoints.
+const Format = 1
+
+// DefaultOutboxMax is the outbox's cap when Options gives none.
+const DefaultOutboxMax = 256 << 20
+
+var (
+	// ErrLocked means that another process has the directory open.
+	ErrLocked = errors.New("another weir is using it")
+	// ErrNewerFormat means that a later version wrote the state. Nothing was changed.
+	ErrNewerFormat = errors.New("written by a newer weir")
+)
+
+// The version is in a file's name, where damage to file contents cannot change it.
+const formatPrefix = "format-"
+
+// The first byte of a database key says whose the record is.
+const (
+	statePrefix  = 'k'
+	storePrefix  = 'm'
+	outboxPrefix = 'o'
+)
+
+var (
+	positionKey = []byte{storePrefix, 'j'} // the first journal record that the checkpoint lacks
+	damageKey   = []byte{storePrefix, 'd'} // losses that no checkpoint has yet taken into account
+)
+
+const maxDamageNotes = 100
+
+// Options are a Store's settings.
+type Options struct {
+	OutboxMax int64 // bytes
+	Log       *slog.Logger
+}
+
+func (o Options) withDefaults() Options {
+	if o.OutboxMax <= 0 {
+		o.OutboxMax = DefaultOutboxMax
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	return o
+}
+
+// Store is an open state directory. Replay, Append, Begin and Close belong to one goroutine;
+// the other methods may be called from any.
+type Store struct {
+	disk    Disk
+	db      Database
+	log     *slog.Logger
+	journal *journal
+	outbox  *Outbox
+
+	committing     sync.Mutex // held while the checkpoint must not change under a reader
+	checkpointSize atomic.Int64
+
+	damageLock sync.Mutex
+	damage     []string
+}
+
+// Open opens or creates the state in dir, and repairs any damage.
+func Open(dir string, o Options) (*Store, error) {
+	o = o.withDefaults()
+	var s *Store
+	disk, err := lockDirectory(dir, o.Log)
+	if err == nil {
+		s, err = OpenOn(disk, o)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("state directory %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+// OpenOn is Open on any Disk. The Store closes the disk, even if it fails to open.
+func OpenOn(disk Disk, o Options) (*Store, error) {
+	o = o.withDefaults()
+	s := &Store{disk: disk, log: o.Log}
+	s.journal = &journal{disk: disk, log: o.Log, lost: s.lost}
+	if err := s.open(o); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) open(o Options) error {
+	names, err := s.disk.List()
+	if err != nil {
+		return err
+	}
+	established, err := checkFormat(names)
+	if err != nil {
+		return err
+	}
+	if s.db, err = s.disk.Database(s.lost); err != nil {
+		return err
+	}
+	var notes string
+	if err := s.db.Get(damageKey, func(value []byte) { notes = string(value) }); err != nil {
+		return err
+	}
+	for note := range strings.Lines(notes) {
+		s.lost(strings.TrimSuffix(note, "\n"))
+	}
+	position, err := s.findPosition(names, established)
+	if err != nil {
+		return err
+	}
+	if established && len(segmentsFrom(names, position)) == 0 {
+		s.lost("the journal is missing: any readings since the last checkpoint are lost")
+		s.rememberDamage()
+	}
+	if err := s.journal.open(names, position); err != nil {
+		return err
+	}
+	if s.outbox, err = openOutbox(s, o.OutboxMax); err != nil {
+		return err
+	}
+	if established {
+		return nil
+	}
+	// The marker comes last, so that a creation cut short is not taken for damage.
+	marker, err := s.disk.Open(formatPrefix + strconv.Itoa(Format))
+	if err != nil {
+		return err
+	}
+	return errors.Join(marker.Close(), s.disk.Sync())
+}
+
+// checkFormat says whether the directory has held a complete state.
+func checkFormat(names []string) (established bool, err error) {
+	for _, name := range names {
+		digits, isMarker := strings.CutPrefix(name, formatPrefix)
+		if version, err := strconv.Atoi(digits); isMarker && err == nil {
+			if version > Format {
+				return false, newerFormat(version)
+			}
+			established = true
+		}
+	}
+	return established, nil
+}
+
+func newerFormat(version int) error {
+	return fmt.Errorf("%w (format %d, and this one reads up to %d); install that version again", ErrNewerFormat, version, Format)
+}
+
+// findPosition returns the number of the first journal record to replay.
+func (s *Store) findPosition(names []string, established bool) (position uint64, err error) {
+	found := false
+	err = s.db.Get(positionKey, func(value []byte) {
+		if found = len(value) == 8; found {
+			position = binary.BigEndian.Uint64(value)
+		}
+	})
+	if err != nil || found {
+		return position, err
+	}
+	segments := segmentsFrom(names, 0)
+	if len(segments) > 0 {
+		position = segments[0]
+	}
+	if established || position > 0 {
+		s.lost("the last checkpoint is missing or incomplete: open windows and waiting results from before the journal may be lost")
+		return position, nil
+	}
+	var list changes.List
+	putPosition(&list, position)
+	return position, s.db.Commit(&list)
+}
+
+func putPosition(list *changes.List, position uint64) {
+	list.Put(storePrefix, positionKey[1:], binary.BigEndian.AppendUint64(nil, position))
+}
+
+// lost reports a loss, once.
+func (s *Store) lost(what string) {
+	s.damageLock.Lock()
+	defer s.damageLock.Unlock()
+	if len(s.damage) < maxDamageNotes && !slices.Contains(s.damage, what) {
+		s.damage = append(s.damage, what)
+		s.log.Error("damaged state", "lost", what)
+	}
+}
+
+// rememberDamage keeps the losses until the next checkpoint, for when the repair removes the evidence.
+func (s *Store) rememberDamage() {
+	var list changes.List
+	list.Put(storePrefix, damageKey[1:], []byte(strings.Join(s.Damage(), "\n")))
+	if err := s.db.Commit(&list); err != nil {
+		s.log.Warn("cannot record the damage", "error", err)
+	}
+}
+
+// Damage says what was lost: what Open found, then later finds. A loss is reported
+// at each Open until a checkpoint is committed. A torn last record is no loss.
+func (s *Store) Damage() []string {
+	s.damageLock.Lock()
+	defer s.damageLock.Unlock()
+	return slices.Clone(s.damage)
+}
+
+func stateKey(key []byte) []byte {
+	return append(append(make([]byte, 0, 1+len(key)), statePrefix), key...)
+}
+
+// Get calls visit if the last checkpoint has the record.
+func (s *Store) Get(key []byte, visit func(value []byte)) error {
+	return s.db.Get(stateKey(key), visit)
+}
+
+// Scan visits the last checkpoint's records with from <= key < to. A nil to sets no bound.
+func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) error {
+	end := []byte{statePrefix + 1}
+	if to != nil {
+		end = stateKey(to)
+	}
+	return s.db.Scan(stateKey(from), end, func(key, value []byte) bool { return visit(key[1:], value) })
+}
+
+// Replay visits the sound journal records since the checkpoint, all of them durable.
+// A record is valid until visit returns. Do not call Append or Begin from visit.
+func (s *Store) Replay(visit func(record []byte) error) error { return s.journal.replay(visit) }
+
+// Append makes a record durable. After an error the record is not there, and a later Append may work.
+func (s *Store) Append(record []byte) error { return s.journal.append(record) }
+
+// Outbox holds the results that wait for an upstream.
+func (s *Store) Outbox() *Outbox { return s.outbox }
+
+// Stats are a Store's sizes, in bytes but for JournalRecords.
+type Stats struct {
+	JournalSize    int64 // on disk
+	JournalRaw     int64 // appended since the last committed checkpoint, before compression
+	JournalRecords int64 // likewise
+	BytesWritten   int64 // to the journal and the database, since Open
+	DatabaseSize   int64
+	CheckpointSize int64 // the keys and values of the last checkpoint since Open
+}
+
+// Stats never waits for the disk.
+func (s *Store) Stats() Stats {
+	stats := s.journal.stats()
+	size, written := s.db.Usage()
+	stats.DatabaseSize = size
+	stats.BytesWritten += written
+	stats.CheckpointSize = s.checkpointSize.Load()
+	return stats
+}
+
+// Close releases the directory. It makes no checkpoint: the journal has the rest.
+func (s *Store) Close() error {
+	err := s.journal.closeFile()
+	if s.db != nil {
+		err = errors.Join(err, s.db.Close())
+	}
+	return errors.Join(err, s.disk.Close())
+}
