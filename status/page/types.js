@@ -1,0 +1,32 @@
+// The JSON API's answers. Only type checkers read this file.
+
+/**
+ * @typedef {{error?: string, failing_seconds?: number}} Fault
+ * @typedef {Fault & {address: string, connected: boolean, last_message?: string}} Broker
+ * @typedef {{received: number, decoded: number, ignored: number, refused: number}} Messages
+ * @typedef {{received: number, counted: number, filtered: number, duplicates: number, too_late: number, refused: number}} Readings
+ * @typedef {{produced: number, delivered: number, waiting: number, set_aside: number, dropped: number}} Results
+ * @typedef {{name: string, reason: string, count: number}} Skip
+ * @typedef {{name: string, topics: string[], from?: string, window: string, upstreams: string[], readings: Readings,
+ *   skipped_fields: Skip[], firings: Record<string, number>, keys: number, open_windows: number}} Pipeline
+ * @typedef {Fault & {name: string, type: string, address: string, results: Results, oldest_waiting_seconds: number,
+ *   last_delivery?: string}} Upstream
+ * @typedef {{count: number, seconds: number, bytes: number}} Writes
+ * @typedef {Fault & {commits: Writes, checkpoints: Writes, recent_checkpoints: {time: string, seconds: number, bytes: number}[],
+ *   journal_bytes: number, database_bytes: number, written_bytes: number}} Disk
+ * @typedef {{time: string, pipeline?: string, topic: string, payload: string, reason: string}} Refusal
+ * @typedef {{version: string, time: string, uptime_seconds: number, broker: Broker, messages: Messages, pipelines: Pipeline[],
+ *   disk: Disk, outbox: {bytes: number, max_bytes: number}, upstreams: Upstream[], refusals: Refusal[],
+ *   unmatched_topics: string[], problems: string[], advice: string[]}} Snapshot
+ *
+ * @typedef {{pipeline: string, id: string, name: string}} DeviceRef
+ * @typedef {DeviceRef & {states: string[], silent_seconds: number, interval_seconds?: number, has_clock: boolean,
+ *   clock_offset_seconds: number, watermark?: string, readings: number, stragglers: number, backlog: number,
+ *   too_late: number, duplicates: number}} Device
+ * @typedef {{total: number, silent: number, late: number, skewed: number, found: number, devices: Device[], advice: string[]}} DeviceList
+ * @typedef {{start: string, end?: string, readings: number}} OpenWindow
+ * @typedef {{time: string, pane: string, fields: Record<string, number>}} Point
+ * @typedef {Device & {open_windows: OpenWindow[], open_window_count: number, recent_results: Point[], advice: string[]}} DeviceDetail
+ * @typedef {{name: string, devices: DeviceDetail[], refusals: Refusal[]}} DeviceReport
+ */
+export {};
