@@ -2,6 +2,9 @@ package configs
 
 import (
 	"embed"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -22,4 +25,41 @@ func presetNames() []string {
 		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
 	}
 	return names
+}
+
+// Preset is a known device family.
+type Preset struct {
+	Name    string
+	Summary string // the first line of its file
+	YAML    string // the pipeline keys that it stands for
+}
+
+// Presets lists the presets in name order.
+func Presets() []Preset {
+	var all []Preset
+	for _, name := range presetNames() {
+		preset, _ := FindPreset(name)
+		all = append(all, preset)
+	}
+	return all
+}
+
+// FindPreset returns one preset, or an error that names the likely one.
+func FindPreset(name string) (Preset, error) {
+	text, ok := presetYAML(name)
+	if !ok {
+		return Preset{}, fmt.Errorf("there is no preset %q; %s", name, advise(name, presetNames()))
+	}
+	summary, _, _ := strings.Cut(string(text), "\n")
+	return Preset{name, strings.TrimPrefix(summary, "# "), string(text)}, nil
+}
+
+// dropPresetAlso makes a pipeline's own topic replace all of its preset's topics. Otherwise one
+// that is narrowed to a few devices would go on reading all of them through also.
+func (p *Pipeline) dropPresetAlso() {
+	text, _ := presetYAML(p.Preset)
+	isOwn := func(s Source) bool { return !strings.Contains(string(text), "topic: "+strconv.Quote(s.Topic)) }
+	if isOwn(p.Source) && !slices.ContainsFunc(p.Also, isOwn) && p.Preset != "" {
+		p.Also = nil
+	}
 }

@@ -1,0 +1,4 @@
+# InfluxDB line protocol with a device tag
+topic: "lp/#"
+format: line
+labels: [{name: device, path: "device|_series"}]  # a line without the tag goes by its measurement and tags

@@ -1,0 +1,5 @@
+# rtl_433 radio sensor events
+topic: "rtl_433/+/events"
+labels: [{name: model}, {name: channel, optional: true}, {name: id, optional: true}]
+time: {field: time}  # the receiver's local time: add zone if that is not the gateway's
+skip: [mic, mod, protocol, type, subtype, message_type, sequence_num, code, "codes_*", data, "raw*", "rows_*", num_rows, "*_id", sid]

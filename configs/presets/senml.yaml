@@ -1,0 +1,3 @@
+# SenML packs, in JSON or CBOR
+topic: "senml/#"
+format: senml

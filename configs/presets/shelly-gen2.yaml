@@ -1,0 +1,10 @@
+# Shelly Plus, Pro and later: RPC notifications and status topics
+topic: "{device}/events/rpc"
+time: {field: params.ts, unit: s}
+values: params
+skip: ["*_id", "*_ts", "*_source", "*_timer_started_at", "events_*", "sys_*", "ble_*", "cloud_*", "mqtt_*", "ws_*", wifi_ssid]
+also:
+  # A device that sends both gives each value twice: switch one off there, or write also: [].
+  - topic: "{device}/status/{field}"
+    exclude: ["#/sys", "#/ble", "#/cloud", "#/mqtt", "#/ws"]
+    skip: ["*_id", "*_ts", "*_source", "*_timer_started_at", wifi_ssid]

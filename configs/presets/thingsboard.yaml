@@ -1,0 +1,5 @@
+# ThingsBoard gateway telemetry
+topic: "v1/gateway/telemetry"
+records: "{device}"
+time: {field: ts}
+values: "values|."

@@ -1,0 +1,5 @@
+# Zigbee2MQTT device states
+topic: "zigbee2mqtt/{device...}"
+exclude: ["+/bridge/#", "#/availability", "#/action", "#/set", "#/set/+", "#/get", "#/get/+"]
+time: {field: last_seen}  # sent only with Zigbee2MQTT's advanced.last_seen; else the arrival time
+skip: ["device_*Version", "device_*ID", "device_*Name", device_dateCode, device_ieeeAddr, device_model, device_networkAddress]

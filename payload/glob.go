@@ -1,0 +1,57 @@
+package payload
+
+import "bytes"
+
+// matchGlob reports whether text fits a pattern in which * is any run of bytes.
+func matchGlob(pattern string, text []byte) bool {
+	p, t, star, resume := 0, 0, -1, 0
+	for t < len(text) {
+		switch {
+		case p < len(pattern) && pattern[p] == '*':
+			star, resume = p, t
+			p++
+		case p < len(pattern) && pattern[p] == text[t]:
+			p, t = p+1, t+1
+		case star >= 0:
+			resume++
+			p, t = star+1, resume
+		default:
+			return false
+		}
+	}
+	for p < len(pattern) && pattern[p] == '*' {
+		p++
+	}
+	return p == len(pattern)
+}
+
+// matchLevels reports whether a topic fits an exclusion, whose levels are globs, + or #.
+// Unlike in a filter, # may stand anywhere, for any number of levels.
+func matchLevels(levels []string, topic []byte) bool {
+	levelEnd := func(start int) int {
+		if slash := bytes.IndexByte(topic[start:], '/'); slash >= 0 {
+			return start + slash
+		}
+		return len(topic)
+	}
+	l, t, hash, resume := 0, 0, -1, 0
+	for t <= len(topic) {
+		end := levelEnd(t)
+		switch {
+		case l < len(levels) && levels[l] == "#":
+			hash, resume = l, t
+			l++
+		case l < len(levels) && (levels[l] == "+" || matchGlob(levels[l], topic[t:end])):
+			l, t = l+1, end+1
+		case hash >= 0:
+			resume = levelEnd(resume) + 1
+			l, t = hash+1, resume
+		default:
+			return false
+		}
+	}
+	for l < len(levels) && levels[l] == "#" {
+		l++
+	}
+	return l == len(levels)
+}

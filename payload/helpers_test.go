@@ -1,0 +1,89 @@
+package payload_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	_ "time/tzdata"
+
+	"weir/configs"
+	"weir/payload"
+)
+
+var arrival = time.Date(2025, 3, 14, 9, 10, 0, 0, time.UTC)
+
+func load(keys string) (*configs.Config, error) {
+	return configs.Parse("test.yaml", []byte("pipelines: [{name: p, window: {type: tumbling, size: 1m}, "+keys+"}]"), configs.ForReplay)
+}
+
+// decoder returns the decoder of a pipeline with these keys, under the default limits.
+func decoder(t testing.TB, keys string, wanted payload.Wanted) *payload.Decoder {
+	t.Helper()
+	cfg, err := load(keys)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := payload.NewDecoder(&cfg.Pipelines[0], cfg.Limits, wanted)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// show writes a reading as "key @time name=value", with the device after the key if they differ.
+// A time is given from 09:00 on the day of arrival, or with a ~ from the arrival.
+func show(r *payload.Reading) string {
+	text := strings.Join(payload.SplitLabels(nil, string(r.Key)), ",")
+	if !slices.Equal(r.Key, r.Device) {
+		text += "(" + strings.Join(payload.SplitLabels(nil, string(r.Device)), ",") + ")"
+	}
+	if at := time.Unix(0, r.Time); r.OnArrival {
+		text += " ~" + at.Sub(arrival).String()
+	} else {
+		text += " @" + at.Sub(arrival.Truncate(time.Hour)).String()
+	}
+	for _, v := range r.Values {
+		text += fmt.Sprintf(" %s=%v", v.Name, v.Number)
+	}
+	for _, v := range r.Texts {
+		text += fmt.Sprintf(" %s=%q", v.Name, v.Value)
+	}
+	return text
+}
+
+// feed decodes "topic payload", and gives the readings, or else the verdict and its reason.
+func feed(d *payload.Decoder, message string) string {
+	topic, body, _ := strings.Cut(message, " ")
+	var readings []string
+	emit := func(r *payload.Reading) { readings = append(readings, show(r)) }
+	var outcome payload.Outcome
+	if topic == "" {
+		outcome = d.DecodeBare([]byte(body), arrival.UnixNano(), emit)
+	} else {
+		outcome = d.Decode([]byte(topic), []byte(body), arrival.UnixNano(), emit)
+	}
+	if outcome.Verdict == payload.Refused {
+		readings = append(readings, "refused: "+outcome.Reason.Error())
+	} else if outcome.Verdict != payload.Decoded {
+		readings = append(readings, outcome.Verdict.String())
+	}
+	return strings.Join(readings, "; ")
+}
+
+// row is a pipeline's keys, a message, and what it gives. Of a refusal, want is the start.
+type row struct{ name, keys, message, want string }
+
+func check(t *testing.T, wanted payload.Wanted, rows []row) {
+	t.Helper()
+	for _, r := range rows {
+		d := decoder(t, r.keys, wanted)
+		for range 2 { // nothing may linger from the first time
+			if got := feed(d, r.message); got != r.want && (!strings.HasPrefix(r.want, "refused") || !strings.HasPrefix(got, r.want)) {
+				t.Errorf("%s:\n got %.300s\nwant %s", r.name, got, r.want)
+				break
+			}
+		}
+	}
+}

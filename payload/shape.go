@@ -1,0 +1,170 @@
+package payload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"weir/configs"
+	"weir/mqtt/topics"
+)
+
+// shape is one configs.Source, compiled.
+type shape struct {
+	format     string
+	read       func(*Decoder, []byte)
+	pattern    topics.Pattern
+	named      topics.Pattern // with a label for each wildcard
+	endsInHash bool
+	topicSlots []int
+	exclude    [][]string
+
+	formatSlots []int
+	labels      []label // from the payload
+	bareLabels  []label // the same, and the topic's
+	records     [][]recordStep
+	values      path
+	renames     []rename
+	time, nanos path
+	timeName    string
+	clock       clock
+	quality     *quality
+	samples     *samples
+	csv         configs.CSV
+	names       nameTable
+}
+
+// recordStep is one step of the records path: a key, or every key.
+type recordStep struct {
+	key   string
+	every bool
+	slot  int
+}
+
+// rename is a field that has a path.
+type rename struct {
+	name string
+	path path
+}
+
+func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted Wanted) (*shape, error) {
+	s := &shape{format: cmp.Or(source.Format, configs.FormatJSON)}
+	if s.read = readerOf(s.format); s.read == nil {
+		return nil, fmt.Errorf("%w: %s", errNoDecoder, s.format)
+	}
+	if err := d.compileTopic(s, source, p.Exclude); err != nil {
+		return nil, err
+	}
+	times, values := source.Time, source.Values
+	times.Zone = cmp.Or(times.Zone, p.Time.Zone)
+	if s.format == configs.FormatLine {
+		times.Field, values = cmp.Or(times.Field, lineTime), lineFields+"|."
+	}
+	var err error
+	if s.clock, err = newClock(times); err != nil {
+		return nil, err
+	}
+	s.time, s.nanos, s.timeName = parsePath(times.Field), parsePath(times.Nanos), times.Field
+	s.values = parsePath(values)
+	s.records = d.compileRecords(source.Records)
+	s.quality, s.samples = newQuality(source.Quality), newSamples(source.Samples)
+	if source.CSV != nil {
+		s.csv = *source.CSV
+	}
+	s.csv.Separator = cmp.Or(s.csv.Separator, ",")
+	for _, name := range source.FormatLabels() {
+		s.formatSlots = append(s.formatSlots, d.slot(name))
+	}
+	d.compileLabels(s, source, p)
+	for _, f := range p.Fields {
+		if f.Path != "" {
+			s.renames = append(s.renames, rename{f.Name, parsePath(f.Path)})
+		}
+	}
+	s.names = nameTable{wanted: wanted, renames: s.renames, skip: source.Skip, labels: d.labelNames}
+	if source.Quality != nil && values == "" {
+		s.names.skip = append(slices.Clone(source.Skip), parsePath(source.Quality.Path).flatNames()...)
+	}
+	return s, nil
+}
+
+func readerOf(format string) func(*Decoder, []byte) {
+	switch format {
+	case configs.FormatJSON:
+		return (*Decoder).readJSON
+	case configs.FormatValue:
+		return (*Decoder).readValue
+	case configs.FormatCBOR:
+		return (*Decoder).readCBOR
+	case configs.FormatLine:
+		return (*Decoder).readLines
+	case configs.FormatCSV:
+		return (*Decoder).readCSV
+	case configs.FormatSenML:
+		return (*Decoder).readSenML
+	case configs.FormatSparkplug:
+		return (*Decoder).readSparkplug
+	}
+	return nil
+}
+
+func (d *Decoder) compileTopic(s *shape, source *configs.Source, shared []string) (err error) {
+	if s.pattern, err = topics.Parse(source.Topic); err != nil {
+		return err
+	}
+	if s.named, err = topics.Parse(source.NamedTopic()); err != nil {
+		return err
+	}
+	s.endsInHash = strings.HasSuffix(source.Topic, "#")
+	for _, name := range s.named.Labels() {
+		s.topicSlots = append(s.topicSlots, d.slot(name))
+	}
+	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared, source.Exclude)))) {
+		s.exclude = append(s.exclude, strings.Split(pattern, "/"))
+	}
+	return nil
+}
+
+func (d *Decoder) compileRecords(text string) [][]recordStep {
+	var choices [][]recordStep
+	for _, choice := range parsePath(text) {
+		var steps []recordStep
+		for _, key := range choice.keys {
+			step := recordStep{key: key, every: key == "*", slot: -1}
+			if name, ok := configs.RecordLabel(key); ok {
+				step.every, step.slot = true, d.slot(name)
+			}
+			steps = append(steps, step)
+		}
+		choices = append(choices, steps)
+	}
+	return choices
+}
+
+// compileLabels finds the labels that come from the payload: those listed, and
+// those of the key that nothing else provides.
+func (d *Decoder) compileLabels(s *shape, source *configs.Source, p *configs.Pipeline) {
+	provided := slices.Clone(s.formatSlots)
+	for _, steps := range s.records {
+		for _, step := range steps {
+			provided = append(provided, step.slot)
+		}
+	}
+	for _, l := range source.Labels {
+		s.labels = append(s.labels, d.newLabel(l))
+		provided = append(provided, d.slot(l.Name))
+	}
+	for _, name := range p.Key {
+		if slot := d.slot(name); !slices.Contains(provided, slot) && !slices.Contains(s.topicSlots, slot) {
+			s.labels = append(s.labels, d.newLabel(configs.Label{Name: name}))
+		}
+	}
+	s.bareLabels = slices.Clone(s.labels)
+	for _, name := range slices.Concat(s.pattern.Labels(), source.FormatLabels()) {
+		if !slices.Contains(provided[len(s.formatSlots):], d.slot(name)) {
+			optional := !slices.Contains(p.KeyLabels(), name)
+			s.bareLabels = append(s.bareLabels, d.newLabel(configs.Label{Name: name, Optional: optional}))
+		}
+	}
+}
