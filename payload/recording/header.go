@@ -1,0 +1,139 @@
+package recording
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"weir/configs"
+)
+
+const (
+	separators = ",;\t|"
+	headerRows = 100 // how far down the header may be
+)
+
+// known holds the column names that a config reads.
+type known struct {
+	times, labels, all []string
+	needsTime          bool // no pipeline can do without a time column
+}
+
+func columnsOf(pipelines []configs.Pipeline) known {
+	k := known{needsTime: len(pipelines) > 0}
+	for _, p := range pipelines {
+		if p.Time.Field != "" {
+			k.times = append(k.times, p.Time.Field)
+		} else if p.From == "" {
+			k.needsTime = false
+		}
+		k.labels = slices.Concat(k.labels, p.KeyLabels(), p.DeviceLabels())
+		for _, f := range p.Fields {
+			k.all = append(k.all, f.Name, f.Path)
+		}
+	}
+	k.all = slices.DeleteFunc(slices.Concat(k.times, k.labels, k.all), func(name string) bool { return name == "" })
+	return k
+}
+
+// spelling returns the config's name for a column, which may differ in case, or "".
+func (k known) spelling(name string) string {
+	if slices.Contains(k.all, name) {
+		return name
+	}
+	if i := slices.IndexFunc(k.all, func(own string) bool { return strings.EqualFold(own, name) }); i >= 0 {
+		return k.all[i]
+	}
+	return ""
+}
+
+// layout is where a table starts, and how it is split.
+type layout struct {
+	separator rune
+	line      int // of the header
+	header    []string
+	known     known
+}
+
+type row struct {
+	line  int
+	cells []string
+}
+
+func newCSVReader(r io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
+}
+
+// sampleRows returns the rows that are sound and not blank, without their trailing empty cells.
+func sampleRows(sample []byte, separator rune) []row {
+	var rows []row
+	for reader := newCSVReader(bytes.NewReader(sample), separator); ; {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return rows
+		}
+		if cells = trimCells(cells); err == nil && len(cells) > 0 {
+			line, _ := reader.FieldPos(0)
+			rows = append(rows, row{line, cells})
+		}
+	}
+}
+
+func trimCells(cells []string) []string {
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+// findHeader picks the separator and the row that best name the columns: first by the names
+// that the config uses, then by width. Titles and notes above a header are narrower than it.
+func findHeader(sample []byte, k known) (best layout, found bool) {
+	var bestScore []int
+	for _, separator := range separators {
+		rows := sampleRows(sample, separator)
+		for i, candidate := range rows[:min(len(rows), headerRows)] {
+			names, configured, numbers := map[string]bool{}, 0, 0
+			for _, cell := range candidate.cells {
+				if k.spelling(cell) != "" {
+					configured++
+				}
+				if isNumeric(cell) {
+					numbers++
+				}
+				names[cell] = true
+			}
+			delete(names, "")
+			below := rows[i+1:]
+			fitting := 0
+			for _, data := range below {
+				if len(data.cells) == len(candidate.cells) && slices.ContainsFunc(data.cells, isNumeric) {
+					fitting++
+				}
+			}
+			plausible := configured >= 2 || len(names) >= 2 && (numbers == 0 || configured > 0) &&
+				(len(below) == 0 && configured > 0 || slices.ContainsFunc(below, func(data row) bool {
+					return len(data.cells) >= 2 && slices.ContainsFunc(data.cells, isNumeric)
+				}))
+			if score := []int{configured, -numbers, len(names), fitting}; plausible && slices.Compare(score, bestScore) > 0 {
+				best, bestScore = layout{separator, candidate.line, candidate.cells, k}, score
+			}
+		}
+	}
+	return best, bestScore != nil
+}
+
+// isNumeric reports whether a cell is a number, a date or a time.
+func isNumeric(cell string) bool {
+	return hasDigit(cell) && strings.Trim(cell, "0123456789+-.,:/ eETZ") == "" && !strings.ContainsAny(cell[:1], "eETZ")
+}
+
+func hasDigit(cell string) bool { return strings.ContainsAny(cell, "0123456789") }

@@ -1,0 +1,107 @@
+package recording
+
+import (
+	"errors"
+	"strings"
+)
+
+// DecimalMark says how a table writes fractions. It is a command-line flag's value too.
+type DecimalMark byte
+
+// The marks. With the zero value, a table's own numbers decide.
+const (
+	DecimalPoint DecimalMark = '.'
+	DecimalComma DecimalMark = ','
+)
+
+// Set reads "point" or "comma".
+func (d *DecimalMark) Set(text string) error {
+	switch text {
+	case "point":
+		*d = DecimalPoint
+	case "comma":
+		*d = DecimalComma
+	default:
+		return errors.New("write point or comma")
+	}
+	return nil
+}
+
+func (d DecimalMark) String() string {
+	return map[DecimalMark]string{DecimalPoint: "point", DecimalComma: "comma"}[d]
+}
+
+// Type names the flag's value in help.
+func (DecimalMark) Type() string { return "point|comma" }
+
+// marks is a set of decimal marks.
+type marks uint8
+
+const (
+	point marks = 1 << iota
+	comma
+	either = point | comma
+)
+
+func (d DecimalMark) marks() marks {
+	switch d {
+	case DecimalPoint:
+		return point
+	case DecimalComma:
+		return comma
+	}
+	return 0
+}
+
+// readAs rewrites cell as a plain number, if it is one under the given mark.
+func readAs(out []byte, cell string, mark marks) ([]byte, bool) {
+	decimal, grouping := '.', ','
+	if mark == comma {
+		decimal, grouping = ',', '.'
+	}
+	if rest, ok := strings.CutPrefix(cell, "\u2212"); ok {
+		out, cell = append(out, '-'), rest
+	} else if cell != "" && (cell[0] == '-' || cell[0] == '+') {
+		out, cell = append(out, cell[0]), cell[1:]
+	}
+	whole, fraction, hasFraction := strings.Cut(cell, string(decimal))
+	digits, groups := 0, 0 // digits in the group being read; groups before it
+	for _, r := range whole {
+		switch {
+		case r >= '0' && r <= '9':
+			out = append(out, byte(r))
+			digits++
+		case r != grouping && !strings.ContainsRune(" \u00a0\u202f'’", r),
+			digits == 0, digits > 3, groups > 0 && digits != 3, whole[0] == '0':
+			return out, false
+		default:
+			digits, groups = 0, groups+1
+		}
+	}
+	if groups > 0 && digits != 3 || digits == 0 && !hasDigit(fraction) || strings.Trim(fraction, "0123456789eE+-") != "" {
+		return out, false
+	}
+	if hasFraction {
+		out = append(append(out, '.'), fraction...)
+	}
+	return out, true
+}
+
+// possibleMarks returns the marks under which cell is a number.
+func possibleMarks(cell string) (possible marks) {
+	var scratch [64]byte
+	for _, mark := range []marks{point, comma} {
+		if _, ok := readAs(scratch[:0], cell, mark); ok {
+			possible |= mark
+		}
+	}
+	return possible
+}
+
+// evidence returns the mark that a cell proves its writer to use, if any.
+func evidence(cell string, possible marks) marks {
+	if possible == either || strings.Count(cell, ".") > 1 && !strings.Contains(cell, ",") { // that may be an IP address
+		return 0
+	}
+	return possible
+}

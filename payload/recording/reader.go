@@ -1,0 +1,159 @@
+// Package recording reads the messages that people have on disk: the output of
+// mosquitto_sub (-v, -F %j or -F %J), plain JSON lines, and CSV exports.
+//
+// It tells the kind from the first lines, then streams in memory bounded by the
+// line limit. What could be read in two ways is reported, never guessed.
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"weir/configs"
+	"weir/mqtt/topics"
+)
+
+// DefaultMaxLine leaves room for a message of 1 MiB, however it is escaped.
+const DefaultMaxLine = 8 << 20
+
+// Message is one recorded message. It and its slices are valid until the next call of Next.
+type Message struct {
+	Topic    []byte // nil for a bare row
+	Payload  []byte // for a bare row, a JSON object
+	Arrival  int64  // nanoseconds since the Unix epoch; 0 if unknown
+	Line     int    // where it starts
+	Retained bool
+}
+
+// Options are all optional.
+type Options struct {
+	MaxLine int // bytes in a message or row, over all of its lines
+	// Pipelines tell where a topic with spaces ends, and which columns hold times and labels.
+	Pipelines []configs.Pipeline
+	Decimal   DecimalMark
+}
+
+// LineError is a message or row that cannot be read. The next call of Next goes on after it.
+type LineError struct {
+	Name   string
+	Line   int
+	Reason string
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Name, e.Line, e.Reason) }
+
+// Reader reads one recording.
+type Reader struct {
+	lines
+	options  Options
+	patterns []topics.Pattern
+	next     func() error // fills in message
+	message  Message
+	joined   []byte // a message that spans lines
+	labels   [][]byte
+	err      error
+}
+
+// NewReader reads r. The name appears in errors, and .csv or .tsv at its end settles the kind.
+func NewReader(r io.Reader, name string, o Options) *Reader {
+	text := transform.NewReader(bufio.NewReaderSize(r, bufferSize), unicode.BOMOverride(transform.Nop))
+	reader := &Reader{options: o, lines: lines{name: name, limit: cmp.Or(o.MaxLine, DefaultMaxLine), from: bufio.NewReaderSize(text, bufferSize)}}
+	for _, p := range o.Pipelines {
+		if pattern, err := topics.Parse(p.Topic); err == nil {
+			reader.patterns = append(reader.patterns, pattern)
+		}
+	}
+	return reader
+}
+
+// Next returns the next message, a *LineError for one to skip, or io.EOF.
+// Any other error ends the recording too.
+func (r *Reader) Next() (*Message, error) {
+	if r.next == nil && r.err == nil {
+		r.err = r.recognise()
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	r.message = Message{}
+	err := r.next()
+	if err == nil {
+		return &r.message, nil
+	}
+	if _, skippable := errors.AsType[*LineError](err); !skippable {
+		r.err = err
+	}
+	return nil, err
+}
+
+// recognise reads no further than it must, since the input may be a live pipe.
+func (r *Reader) recognise() error {
+	const sampleLines, sampleBytes = 1000, 256 << 10
+	isTable := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(r.name)))
+	var sample []byte
+	for first := true; r.next == nil && r.number < sampleLines && len(sample) < sampleBytes; {
+		raw, err := r.raw()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		sample = append(append(sample, raw...), '\n')
+		line := bytes.TrimSpace(raw)
+		switch {
+		case len(line) == 0:
+			continue
+		case first && isPacked(line):
+			return fmt.Errorf("%s is compressed or a spreadsheet, not text; pipe it through zcat, or save it as CSV", r.name)
+		case isTable:
+		case line[0] == '{' || first && line[0] == '[' && startsDocument(line):
+			r.next = (&jsonLines{Reader: r}).next
+		case r.looksVerbose(line):
+			r.next = r.nextVerbose
+		}
+		first = false
+	}
+	r.rewind(sample)
+	if r.next != nil {
+		return nil
+	}
+	layout, found := findHeader(sample, columnsOf(r.options.Pipelines))
+	switch {
+	case found:
+		table, err := newTable(r, layout, sample)
+		r.next = table.next
+		return err
+	case bytes.Count(sample, []byte{'\r'}) > bytes.Count(sample, []byte{'\n'}):
+		return fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", r.name)
+	case len(bytes.TrimSpace(sample)) > 0 && (isTable || bytes.ContainsAny(sample, separators) && !bytes.Contains(sample, []byte{' '})):
+		return fmt.Errorf("%s has no header in its first %d rows; add a row that names the columns, such as time,device,temperature", r.name, headerRows)
+	}
+	r.next = r.nextVerbose
+	return nil
+}
+
+func isPacked(start []byte) bool {
+	return slices.ContainsFunc([]string{"\x1f\x8b", "PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd7zXZ", "\xd0\xcf\x11\xe0"},
+		func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) })
+}
+
+// subscribed reports whether some pipeline's pattern matches the topic.
+func (r *Reader) subscribed(topic []byte) bool {
+	for _, pattern := range r.patterns {
+		var ok bool
+		if r.labels, ok = pattern.Match(topic, r.labels[:0]); ok {
+			return true
+		}
+	}
+	return false
+}

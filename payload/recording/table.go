@@ -1,0 +1,201 @@
+package recording
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// table reads CSV, and gives each row as a JSON object of strings, so that an id such as 007 stays whole.
+type table struct {
+	*Reader
+	layout
+	columns  []column
+	rows     *csv.Reader
+	proven   marks  // by any column
+	pending  []byte // what rows has yet to take of the current line
+	rowStart int
+	rowBytes int
+	line     []byte
+	object   []byte
+}
+
+type column struct {
+	name            string // empty: not read
+	isTime, isLabel bool
+	proven          marks
+}
+
+var errRowTooLong = errors.New("row too long")
+
+func newTable(r *Reader, l layout, sample []byte) (*table, error) {
+	t := &table{Reader: r, layout: l}
+	for _, name := range l.header {
+		if own := l.known.spelling(name); own != "" && !slices.Contains(l.header, own) {
+			name = own
+		}
+		if name != "" && slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name }) {
+			return t, fmt.Errorf("%s:%d: two columns are named %q; rename one", r.name, l.line, name)
+		}
+		t.columns = append(t.columns, column{name: name, isTime: slices.Contains(l.known.times, name), isLabel: slices.Contains(l.known.labels, name)})
+	}
+	if l.known.needsTime && !slices.ContainsFunc(t.columns, func(c column) bool { return c.isTime }) {
+		return t, fmt.Errorf("%s:%d: no column is named %q; set time.field to one of %.200q", r.name, l.line, strings.Join(l.known.times, `" or "`), l.header)
+	}
+	for _, data := range sampleRows(sample, l.separator) {
+		if data.line > l.line && len(data.cells) <= len(t.columns) {
+			for i, cell := range data.cells {
+				t.learn(&t.columns[i], cell)
+			}
+		}
+	}
+	for r.number < l.line-1 {
+		if _, err := r.raw(); err != nil {
+			return t, err
+		}
+	}
+	t.rows = newCSVReader(t, l.separator)
+	t.rows.ReuseRecord = true
+	return t, nil
+}
+
+// Read feeds the CSV parser one line at a time, so that an open quote cannot swallow the whole file.
+func (t *table) Read(into []byte) (int, error) {
+	if len(t.pending) == 0 {
+		line, err := t.raw()
+		if err != nil {
+			return 0, err
+		}
+		if t.rowStart == 0 && len(line) > 0 && string(line) != "\r" {
+			t.rowStart = t.number
+		}
+		if t.rowStart != 0 {
+			t.rowBytes += len(line) + 1
+		}
+		if t.rowBytes > t.limit+1 {
+			return 0, errRowTooLong
+		}
+		t.line = append(append(t.line[:0], line...), '\n')
+		t.pending = t.line
+	}
+	n := copy(into, t.pending)
+	t.pending = t.pending[n:]
+	return n, nil
+}
+
+func (t *table) next() error {
+	for {
+		t.rowStart, t.rowBytes = 0, 0
+		cells, err := t.rows.Read()
+		_, malformed := errors.AsType[*csv.ParseError](err)
+		switch {
+		case err == nil:
+		case t.rowBytes > t.limit+1 && t.number == t.rowStart:
+			return t.tooLong(t.rowStart)
+		case (malformed || errors.Is(err, errRowTooLong)) && t.number > t.rowStart:
+			return t.skip(t.rowStart, "a quote is not closed, so the rows down to line %d are lost; close it", t.number)
+		case malformed:
+			return t.skip(t.rowStart, `a quote stands inside a cell, or is not closed; put quotes around the whole cell, and write "" for each within it`)
+		default:
+			return err
+		}
+		written := len(cells)
+		if cells = trimCells(cells); len(cells) > 0 && !slices.Equal(cells, t.header) { // joined exports repeat the header
+			return t.convert(cells, written)
+		}
+	}
+}
+
+func (t *table) convert(cells []string, written int) error {
+	if written < len(t.columns) || len(cells) > len(t.columns) {
+		return t.skip(t.rowStart, "the row has %d cells, and the header on line %d has %d; complete the row, or put quotes around a cell that holds %q",
+			written, t.layout.line, len(t.columns), t.separator)
+	}
+	t.object = append(t.object[:0], '{')
+	for i := range t.columns {
+		c, cell := &t.columns[i], ""
+		if i < len(cells) {
+			cell = cells[i]
+		}
+		if c.isTime && !hasDigit(cell) {
+			return t.skip(t.rowStart, "column %q holds %.40q, not a time; if this is a row of units or totals, nothing is lost", c.name, cell)
+		}
+		if c.name == "" || cell == "" {
+			continue
+		}
+		if len(t.object) > 1 {
+			t.object = append(t.object, ',')
+		}
+		t.object = append(appendJSONString(t.object, c.name), ':')
+		if err := t.appendCell(c, cell); err != nil {
+			return err
+		}
+	}
+	t.object = append(t.object, '}')
+	t.message.Payload, t.message.Line = t.object, t.rowStart
+	return nil
+}
+
+// learn notes what a cell proves about the decimal mark, and returns the marks that it allows.
+func (t *table) learn(c *column, cell string) marks {
+	if c.isLabel || c.name == "" {
+		return 0
+	}
+	possible := possibleMarks(cell)
+	c.proven |= evidence(cell, possible)
+	if !c.isTime { // software writes epoch fractions with a point in any locale
+		t.proven |= c.proven
+	}
+	return possible
+}
+
+func (t *table) appendCell(c *column, cell string) error {
+	mark := t.learn(c, cell)
+	if mark != 0 && evidence(cell, mark) == 0 && strings.ContainsAny(cell, ".,") {
+		usual := t.markFor(c, cell)
+		if usual == 0 && mark == either {
+			return fmt.Errorf("%s:%d: in column %q, %q may be a fraction or thousands, and no other number tells which; pass --decimal point or --decimal comma",
+				t.name, t.rowStart, c.name, cell)
+		}
+		mark &= usual
+	}
+	if mark == 0 {
+		t.object = appendJSONString(t.object, cell)
+		return nil
+	}
+	t.object, _ = readAs(append(t.object, '"'), cell, mark)
+	t.object = append(t.object, '"')
+	return nil
+}
+
+// markFor settles a number such as 1,234, or returns 0.
+func (t *table) markFor(c *column, cell string) marks {
+	for _, mark := range []marks{t.options.Decimal.marks(), c.proven, t.proven} {
+		if mark == point || mark == comma {
+			return mark
+		}
+	}
+	// Spreadsheets that write decimal commas separate with semicolons.
+	if t.separator != ';' && t.proven == 0 && !strings.Contains(cell, ",") {
+		return point
+	}
+	return 0
+}
+
+// appendJSONString leaves bytes that are not UTF-8 as they are, so that two names never become one.
+func appendJSONString(out []byte, text string) []byte {
+	out = append(out, '"')
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			out = append(out, '\\', c)
+		case c < ' ':
+			out = fmt.Appendf(out, `\u%04x`, c)
+		default:
+			out = append(out, c)
+		}
+	}
+	return append(out, '"')
+}

@@ -1,0 +1,140 @@
+package recording
+
+import (
+	"bytes"
+	"slices"
+)
+
+// nextVerbose reads what mosquitto_sub -v prints: the topic, a space, and the payload as it is.
+func (r *Reader) nextVerbose() error {
+	line, err := r.filled()
+	if err != nil {
+		return err
+	}
+	r.message.Line = r.number
+	space := bytes.IndexByte(line, ' ')
+	if space < 0 {
+		return r.skip(r.number, "not a message; a line of mosquitto_sub -v has a topic, a space and a payload")
+	}
+	certain := true
+	if isDocument := startsDocument(line[space+1:]); !isDocument {
+		space, certain = r.endOfTopic(line, space)
+	} else if isClosedObject(line[space+1:]) {
+		r.message.Topic, r.message.Payload = line[:space], line[space+1:]
+		return nil
+	}
+	if line, err = r.wholeMessage(line, line[space+1:]); err != nil {
+		return err
+	}
+	if !certain {
+		return r.skip(r.message.Line, "the topic may end at more than one space, such as after %.80q; record with mosquitto_sub -F %%j", line[:space])
+	}
+	r.message.Topic, r.message.Payload = line[:space], bytes.TrimSpace(line[space+1:])
+	if string(r.message.Payload) == "(null)" { // how an empty payload is printed
+		r.message.Payload = r.message.Payload[:0]
+	}
+	return nil
+}
+
+// isClosedObject is a quick test for the usual payload: an object that holds no other.
+func isClosedObject(payload []byte) bool {
+	return payload[0] == '{' && payload[len(payload)-1] == '}' && bytes.IndexByte(payload[1:], '{') < 0 &&
+		bytes.IndexByte(payload, '}') == len(payload)-1
+}
+
+// wholeMessage adds the further lines of a payload that spans several.
+func (r *Reader) wholeMessage(line, payload []byte) ([]byte, error) {
+	switch {
+	case startsDocument(payload):
+		var n nesting
+		if n.scan(payload); !n.over() {
+			return r.joinDocument(line, &n, continuesDocument)
+		}
+	case bytes.ContainsAny(payload, ",;=#"):
+		return r.join(line, r.continuesRows, func() bool { return false })
+	}
+	return line, nil
+}
+
+// continuesRows reports whether a line is one more of line protocol or CSV, rather than a new message.
+func (r *Reader) continuesRows(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	word, _, spaced := bytes.Cut(line, []byte{' '})
+	start, _, _ := bytes.Cut(word, []byte{','})
+	switch {
+	case !spaced || line[0] == '#':
+		return true
+	case bytes.IndexByte(start, '/') >= 0 || documentAt(line) >= 0:
+		return false
+	}
+	return len(word) > len(start) || bytes.ContainsAny(line, ",;=") && !r.subscribed(word)
+}
+
+// endOfTopic chooses among the spaces of a line whose first space is not followed by JSON.
+func (r *Reader) endOfTopic(line []byte, first int) (space int, certain bool) {
+	const mostSpaces = 64
+	if bytes.IndexByte(line[first+1:], ' ') < 0 {
+		return first, true
+	}
+	if space := documentAt(line); space >= 0 && (r.subscribed(line[:space]) || !r.subscribed(line[:first])) {
+		return len(bytes.TrimRight(line[:space], " ")), true
+	}
+	spaces := make([]int, 0, mostSpaces)
+	for i := first; i < len(line) && len(spaces) < mostSpaces; i++ {
+		if line[i] == ' ' && line[i-1] != ' ' && (r.patterns == nil || r.subscribed(line[:i])) {
+			spaces = append(spaces, i)
+		}
+	}
+	if len(spaces) == 0 {
+		return first, true // nothing reads it, wherever it ends
+	}
+	if i := slices.IndexFunc(spaces, func(space int) bool { return isLineProtocol(line[space+1:]) }); i >= 0 {
+		return spaces[i], true
+	}
+	return spaces[0], len(spaces) == 1
+}
+
+// documentAt returns the space before a JSON document that fills the rest of the line, or -1.
+func documentAt(line []byte) int {
+	for i := 1; i < len(line) && line[i] != '"'; i++ {
+		if line[i-1] != ' ' || !startsDocument(line[i:]) {
+			continue
+		}
+		end := i + new(nesting).scan(line[i:])
+		if end == len(line) {
+			return i - 1
+		}
+		i = end
+	}
+	return -1
+}
+
+// isLineProtocol reports whether the second word, by unescaped spaces, sets a field.
+func isLineProtocol(text []byte) bool {
+	words := 1
+	for i := 0; i < len(text) && words <= 2; i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case ' ':
+			words++
+		case '=':
+			if words == 2 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// looksVerbose reports whether a line is a message, and cannot be a table's title, header or row.
+func (r *Reader) looksVerbose(line []byte) bool {
+	word, rest, spaced := bytes.Cut(line, []byte{' '})
+	if space := documentAt(line); space >= 0 && line[space+1] == '{' {
+		return true
+	}
+	if !spaced || bytes.ContainsAny(word, separators+`"`) || bytes.IndexByte(word, '/') < 0 || len(bytes.Trim(word, "0123456789/")) == 0 {
+		return false
+	}
+	return r.subscribed(word) || startsDocument(rest) || isLineProtocol(rest) || !bytes.ContainsAny(rest, separators+" ")
+}
