@@ -1,0 +1,92 @@
+package mqtt
+
+import (
+	"time"
+
+	"weir/source"
+)
+
+const (
+	// smallestWindow is the least in-flight window worth watching for. A smaller one is
+	// found too, but only after a whole source.SyncEvery.
+	smallestWindow = 10
+	// A silence this long may mean that the window is used up. mosquitto's stock queue
+	// of 1,000 lasts 200 ms at 5,000 messages a second.
+	shortestStall = 45 * time.Millisecond
+	longestStall  = 120 * time.Millisecond
+	stallGaps     = 10 // of the batch's mean gap between messages
+
+	longestPace = 20 * time.Millisecond
+	probeEvery  = 64 // rounds
+	probeWait   = 2 * time.Millisecond
+)
+
+// cadence decides when to sync and how long reads may pause.
+//
+// Rare syncs spare the flash and the CPU, but the broker sends only so many messages ahead of the
+// acknowledgements, and MQTT 3.1.1 does not say how many. So a silence is taken as a sign. If as
+// many messages follow the acknowledgement at once, that number is the window, and weir neither
+// waits nor paces until the window fills slowly again, or more than that arrive.
+type cadence struct {
+	pending       int // messages since the last commit
+	unacked       int // those of them that take a place in the window
+	first, latest time.Duration
+	committed     time.Duration
+	suspected     int // the window, if the last commit ended a silence
+	rounds        int // commits in a row at exactly that number
+}
+
+func (c *cadence) arrived(now time.Duration, inWindow bool) {
+	if c.pending == 0 {
+		c.first = now
+	}
+	c.pending++
+	c.latest = now
+	if inWindow {
+		c.unacked++
+	}
+}
+
+func (c *cadence) windowIsFull() bool {
+	return c.unacked > 0 && c.unacked == c.suspected && c.latest-c.committed < shortestStall
+}
+
+func (c *cadence) stall() time.Duration {
+	meanGap := (c.latest - c.first) / time.Duration(c.pending)
+	return min(max(stallGaps*meanGap, shortestStall), longestStall)
+}
+
+func (c *cadence) commitBy() time.Duration {
+	regular := c.committed + source.SyncEvery
+	switch {
+	case c.pending >= source.BatchSize:
+		return c.latest
+	case c.windowIsFull() && c.rounds%probeEvery == 0:
+		return c.latest + probeWait // one more message would prove it wrong
+	case c.windowIsFull():
+		return c.latest
+	case c.unacked >= smallestWindow:
+		return min(regular, c.latest+c.stall())
+	}
+	return regular
+}
+
+// commit starts the next batch, and returns how long its reads may pause.
+func (c *cadence) commit(now time.Duration) (pace time.Duration) {
+	next := cadence{committed: now}
+	switch {
+	case c.pending == 0:
+		pace = longestPace
+	case c.windowIsFull():
+		next.suspected, next.rounds = c.unacked, c.rounds+1
+	case c.pending >= source.BatchSize:
+		// Two reads to a batch, at the rate of this one: a backlog is soon not paced at all.
+		pace = min((now-c.committed)*source.BatchSize/2/time.Duration(c.pending), longestPace)
+	case now-c.latest >= shortestStall && c.latest-c.first < shortestStall:
+		next.suspected = c.unacked // a burst, then silence: read what follows at once
+	default:
+		pace = longestPace
+	}
+	*c = next
+	return pace
+}

@@ -1,0 +1,115 @@
+package mqtt
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"weir/configs"
+)
+
+// A Transport is the network side of a Session. Its methods act on the connection
+// that Poll last announced, and do nothing if that one is gone.
+type Transport interface {
+	Start()
+	Ready() <-chan struct{}
+	Poll(Events)
+	Acknowledge(ids []uint16)
+	// Subscribe is answered by Events.Subscribed, unless the connection is lost first.
+	Subscribe(add, remove []string)
+	// Pace sets how long reading may pause to gather a batch.
+	Pace(time.Duration)
+	Close()
+}
+
+// Events are what happens on a Transport, in order.
+type Events interface {
+	Connected(sessionPresent bool)
+	Received(*Publish)
+	Subscribed(err error)
+	Lost(err error)
+}
+
+// link is the Transport to a real broker.
+type link struct {
+	options connectOptions
+	inbox   *inbox
+	current *connection // the agent's goroutine alone touches it
+	acks    []byte
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// NewTransport returns a link to the broker that c names. It keeps only the start of a payload past sizeLimit.
+func NewTransport(c configs.MQTT, sizeLimit int) Transport {
+	in := newInbox()
+	return &link{inbox: in, stop: func() {}, options: connectOptions{MQTT: c, sizeLimit: sizeLimit, deliver: in.put}}
+}
+
+func (l *link) Start() {
+	var ctx context.Context
+	ctx, l.stop = context.WithCancel(context.Background())
+	l.running.Go(func() { l.keepConnected(ctx) })
+}
+
+func (l *link) keepConnected(ctx context.Context) {
+	// The broker's queue fills while weir is away, so the pause stays short.
+	retry := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 1.6, MaxInterval: 3 * time.Second}
+	for l.inbox.waitForRoom(ctx) == nil {
+		c, err := connect(ctx, l.options)
+		if err == nil {
+			began := time.Now()
+			l.inbox.notify(func(to Events) { l.current = c; to.Connected(c.sessionPresent) })
+			close(c.accepted)
+			<-c.ctx.Done()
+			err = context.Cause(c.ctx)
+			c.close()
+			if time.Since(began) > retry.MaxInterval {
+				retry.Reset()
+			}
+		}
+		l.inbox.notify(func(to Events) { l.current = nil; to.Lost(err) })
+		select {
+		case <-time.After(retry.NextBackOff()):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (l *link) Ready() <-chan struct{} { return l.inbox.ready }
+
+func (l *link) Poll(to Events) { l.inbox.drain(to) }
+
+func (l *link) Acknowledge(ids []uint16) {
+	if l.current != nil {
+		l.acks = l.current.tap.acknowledge(l.acks, ids)
+	}
+}
+
+func (l *link) Subscribe(add, remove []string) {
+	c := l.current
+	if c == nil {
+		return
+	}
+	l.running.Go(func() {
+		err := c.subscribe(add, remove)
+		l.inbox.notify(func(to Events) {
+			if l.current == c && c.ctx.Err() == nil {
+				to.Subscribed(err)
+			}
+		})
+	})
+}
+
+func (l *link) Pace(pause time.Duration) {
+	if l.current != nil {
+		l.current.pace.Store(int64(pause))
+	}
+}
+
+func (l *link) Close() {
+	l.stop()
+	l.running.Wait()
+}
