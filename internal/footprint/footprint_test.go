@@ -1,0 +1,30 @@
+package footprint
+
+import (
+	"os"
+	"testing"
+	"testing/fstest"
+)
+
+func TestCgroupLimit(t *testing.T) {
+	for _, tc := range []struct {
+		name, high, max string
+		want            int64
+	}{
+		{"no limit", "max\n", "max\n", 0},
+		{"MemoryMax", "max\n", "1000\n", 1000},
+		{"the lower of the two", "800\n", "1000\n", 800},
+	} {
+		root := t.TempDir()
+		if err := os.CopyFS(root, fstest.MapFS{
+			"proc/self/cgroup": {Data: []byte("1:cpu:/other\n0::/system.slice/weir.service\n")},
+			"sys/fs/cgroup/system.slice/weir.service/memory.high": {Data: []byte(tc.high)},
+			"sys/fs/cgroup/system.slice/weir.service/memory.max":  {Data: []byte(tc.max)},
+		}); err != nil {
+			t.Fatal(err)
+		}
+		if got := cgroupLimit(root); got != tc.want {
+			t.Errorf("%s: got %d, want %d", tc.name, got, tc.want)
+		}
+	}
+}
