@@ -1,15 +1,163 @@
 package configs
 
-import "cmp"
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
 
 // check fills in an upstream's defaults, and applies its rules.
-func (u *Upstream) check(c checker, _ []Pipeline) {
+func (u *Upstream) check(c checker, pipelines []Pipeline) {
 	u.Name = cmp.Or(u.Name, u.Type)
-	if !c.at("type").oneOf(u.Type, "influxdb", "stdout") || u.Type == "stdout" {
+	if !c.at("type").oneOf(u.Type, ToInfluxDB, ToInfluxDB3, ToVictoriaMetrics, ToMQTT, ToKafka, ToRedis, ToWebhook, ToStdout) {
 		return
 	}
-	c.address(&u.URL, &u.Username, &u.Password, "http://influx:8086", "http", "https")
-	if u.Database == "" && u.Bucket == "" {
-		c.at("database").fail("InfluxDB needs a place to write; set database for 1.x, or org and bucket for 2.x")
+	u.refuseOtherKeys(c)
+	positive(c.at("timeout"), &u.Timeout, Duration(30*time.Second))
+	switch u.Type {
+	case ToInfluxDB, ToInfluxDB3, ToVictoriaMetrics:
+		u.checkDatabase(c)
+		u.checkFieldTypes(c, pipelines)
+	case ToWebhook:
+		u.checkWebhook(c)
+	case ToRedis:
+		u.checkRedis(c)
+	case ToMQTT:
+		u.checkMQTT(c, pipelines)
+	case ToKafka:
+		u.checkKafka(c)
+	case ToStdout:
+		u.checkFormat(c, "table")
 	}
+}
+
+func (u *Upstream) refuseOtherKeys(c checker) {
+	const login, token = " tls username password password_file", " token token_file"
+	keysOf := map[string]string{
+		ToInfluxDB:        "url database retention_policy org bucket" + login + token,
+		ToInfluxDB3:       "url database tls" + token,
+		ToVictoriaMetrics: "url database" + login + token,
+		ToWebhook:         "url format headers" + login + token,
+		ToRedis:           "url prefix" + login,
+		ToMQTT:            "url format topic client_id retain separate_broker" + login,
+		ToKafka:           "brokers format topic late_topic mechanism separate_broker" + login,
+		ToStdout:          "format",
+	}
+	own := strings.Fields(keysOf[u.Type])
+	for _, keys := range keysOf {
+		for key := range strings.FieldsSeq(keys) {
+			if !slices.Contains(own, key) {
+				c.refuse("an upstream of type "+u.Type+" has no use for it", key)
+			}
+		}
+	}
+}
+
+func (u *Upstream) checkFormat(c checker, others ...string) {
+	orDefault(c.at("format"), &u.Format, "json")
+	c.at("format").oneOf(u.Format, append([]string{"json", "line"}, others...)...)
+}
+
+// checkURL returns nil if the URL is unusable. secure is the scheme that encrypts.
+func (u *Upstream) checkURL(c checker, example, plain, secure string) *url.URL {
+	address := c.address(&u.URL, &u.Username, &u.Password, example, plain, secure)
+	if address != nil && address.Scheme == plain && u.TLS != (TLS{}) {
+		c.at("url").fail("tls is set, but %s:// does not encrypt; use %s://", plain, secure)
+	}
+	return address
+}
+
+func (u *Upstream) checkHTTP(c checker, example string) *url.URL {
+	address := u.checkURL(c, example, "http", "https")
+	switch {
+	case u.Token != "" && u.Username != "":
+		c.at("username").fail("a token is set too, and a request carries only one of them; keep one")
+	case u.Password != "" && u.Username == "":
+		c.at("username").fail("a password needs a user name; add one, or give the secret as token")
+	case strings.ContainsFunc(string(u.Token), unicode.IsControl):
+		c.at("token").fail("the token has a line break or a control character; remove it")
+	}
+	return address
+}
+
+func (u *Upstream) checkDatabase(c checker) {
+	example := map[string]string{ToInfluxDB: "http://influx:8086", ToInfluxDB3: "http://influx:8181", ToVictoriaMetrics: "http://victoria:8428"}[u.Type]
+	if address := u.checkHTTP(c, example); address != nil {
+		path := strings.TrimSuffix(address.Path, "/")
+		if address.RawQuery != "" || strings.HasSuffix(path, "/write") || strings.HasSuffix(path, "/write_lp") {
+			c.at("url").fail("weir adds the write endpoint and its query; give the server's address alone, such as %q", example)
+		}
+	}
+	switch {
+	case u.Type == ToInfluxDB3 && u.Database == "":
+		c.at("database").fail("InfluxDB needs a place to write; set database")
+	case u.Type != ToInfluxDB:
+	case u.Database == "" && u.Bucket == "":
+		c.at("database").fail("InfluxDB needs a place to write; set database for 1.x, or org and bucket for 2.x")
+	case u.Bucket == "":
+		c.refuse("org goes with bucket, for 2.x, and database is for 1.x", "org")
+	case u.Org == "":
+		c.at("org").fail("a bucket belongs to an organization; set org")
+	default:
+		c.refuse("this is for 1.x, and bucket is for 2.x", "database", "retention_policy")
+	}
+}
+
+// sendsTo reports whether p's results go to u.
+func (p *Pipeline) sendsTo(u *Upstream) bool {
+	return p.Upstreams == nil || slices.Contains(p.Upstreams, u.Name)
+}
+
+// checkFieldTypes refuses pipelines that could write one field both as an integer and as a float:
+// the database would keep whichever came first, and refuse the other for good.
+func (u *Upstream) checkFieldTypes(c checker, pipelines []Pipeline) {
+	if u.Type == ToVictoriaMetrics {
+		return
+	}
+	for _, p := range pipelines {
+		if !p.sendsTo(u) || p.Window.Type == NoWindow || p.Output.Counts == "float" || !slices.Contains(p.usedAggregates(), "count") {
+			continue
+		}
+		for _, q := range pipelines {
+			switch {
+			case !q.sendsTo(u):
+			case q.AllowedLateness != nil && p.Output.Measurement == q.Name+"_late":
+				c.fail("pipeline %q writes to %q, where the too-late readings of %q go; give it another output.measurement", p.Name, p.Output.Measurement, q.Name)
+			case q.Output.Measurement == p.Output.Measurement && q.Output.Counts == "float" && q.Window.Type != NoWindow && slices.Contains(q.usedAggregates(), "count"):
+				c.fail("pipelines %q and %q write counts to %q, one as integers and one as floats; give them the same output.counts", p.Name, q.Name, p.Output.Measurement)
+			}
+		}
+	}
+}
+
+func (u *Upstream) checkWebhook(c checker) {
+	u.checkHTTP(c, "https://example.com/hook")
+	u.checkFormat(c)
+	for i, h := range u.Headers {
+		at := c.at("headers").index(i)
+		if !consistsOf(h.Name, "-_.") {
+			at.at("name").fail("%q cannot name a header; use letters, digits and hyphens", h.Name)
+		}
+		if strings.ContainsFunc(string(h.Value), unicode.IsControl) {
+			at.at("value").fail("the value has a line break or a control character; remove it")
+		}
+	}
+}
+
+// consistsOf reports whether name is one or more ASCII letters, digits and marks.
+func consistsOf(name, marks string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
+	})
+}
+
+func (u *Upstream) checkRedis(c checker) {
+	address := u.checkURL(c, "redis://127.0.0.1:6379", "redis", "rediss")
+	if address != nil && (strings.Trim(address.Path, "/0123456789") != "" || address.RawQuery != "") {
+		c.at("url").fail(`only a database number may follow the port; write a URL such as "redis://127.0.0.1:6379/2"`)
+	}
+	u.Prefix = cmp.Or(strings.TrimSuffix(u.Prefix, ":"), "weir")
 }

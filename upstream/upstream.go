@@ -87,6 +87,12 @@ func opener(kind string) func(configs.Upstream) (*receiver, error) {
 		return openInflux
 	case configs.ToWebhook:
 		return openWebhook
+	case configs.ToMQTT:
+		return openMQTT
+	case configs.ToRedis:
+		return openRedis
+	case configs.ToKafka:
+		return openKafka
 	case configs.ToStdout:
 		return openStdout
 	}
@@ -109,4 +115,14 @@ func Probe(ctx context.Context, u configs.Upstream) error {
 		return s.secrets.hideIn(err)
 	}
 	return nil
+}
+
+// outcome waits for work that may not heed ctx itself.
+func outcome(ctx context.Context, done <-chan error) error {
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

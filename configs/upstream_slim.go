@@ -1,0 +1,5 @@
+//go:build !full
+
+package configs
+
+const withKafka = false
