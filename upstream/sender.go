@@ -50,7 +50,6 @@ type Sender struct {
 	batch []byte
 	// A refusal halves a limit, down to the one result at fault. Success doubles maxResults again.
 	maxResults, maxBytes int
-	drained              bool // the last batch held all that was waiting
 
 	mu     sync.Mutex
 	health Health
@@ -90,16 +89,15 @@ func (s *Sender) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishFor, abort) })()
 	for ctx.Err() == nil {
 		retryIn, idle := s.Step(writing)
-		switch {
-		case idle:
+		if idle {
 			select {
 			case <-s.queue.Ready():
 			case <-ctx.Done():
 			}
-		case retryIn > 0:
+			retryIn = gatherFor - time.Since(s.Health().LastDelivery)
+		}
+		if retryIn > 0 {
 			sleep(ctx, retryIn)
-		case s.drained:
-			sleep(ctx, gatherFor)
 		}
 	}
 }
@@ -129,7 +127,6 @@ func (s *Sender) Step(ctx context.Context) (retryIn time.Duration, idle bool) {
 			return firstRetry, false
 		}
 		if err != nil {
-			s.drained = false
 			return s.refused(count, err), false
 		}
 		s.recovered(time.Now())
@@ -152,7 +149,7 @@ func (s *Sender) fill() (int, error) {
 			unwritable error
 		)
 		s.batch = s.batch[:0]
-		seen, err := s.queue.Peek(s.maxResults, func(r *results.Result) {
+		_, err := s.queue.Peek(s.maxResults, func(r *results.Result) {
 			if full {
 				return
 			}
@@ -171,7 +168,6 @@ func (s *Sender) fill() (int, error) {
 			return 0, fmt.Errorf("read the outbox: %w", err)
 		}
 		if unwritable == nil {
-			s.drained = !full && seen < s.maxResults
 			if full {
 				s.maxResults = count // or the outbox would decode far more than fits, each time
 			}
