@@ -6,6 +6,9 @@ import (
 	"weir/snapshots/changes"
 )
 
+// MaxKeySize is bbolt's limit, less the prefix.
+const MaxKeySize = 32767
+
 // Checkpoint collects the changes that take the place of the journal so far.
 type Checkpoint struct {
 	store    *Store
@@ -25,7 +28,12 @@ func (s *Store) Begin() *Checkpoint {
 }
 
 // Put stores a record. It copies its arguments, and the last change to a key wins.
-func (c *Checkpoint) Put(key, value []byte) { c.list.Put(statePrefix, key, value) }
+func (c *Checkpoint) Put(key, value []byte) {
+	if len(key) > MaxKeySize {
+		c.err = fmt.Errorf("the key %.80q has %d bytes, over the limit of %d", key, len(key), MaxKeySize)
+	}
+	c.list.Put(statePrefix, key, value)
+}
 
 // Delete removes a record.
 func (c *Checkpoint) Delete(key []byte) { c.list.Delete(statePrefix, key) }

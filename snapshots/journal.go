@@ -50,6 +50,7 @@ type journal struct {
 
 	lock     sync.Mutex // never held across I/O
 	segments []segment
+	start    uint64 // the number of the first record that no checkpoint has
 	written  int64
 }
 
@@ -126,6 +127,9 @@ func (j *journal) rotate() (uint64, error) {
 
 // removeBefore removes the segments that a committed checkpoint has made needless.
 func (j *journal) removeBefore(position uint64) {
+	j.lock.Lock()
+	j.start = position
+	j.lock.Unlock()
 	for _, s := range j.list() {
 		if s.first >= position {
 			return

@@ -123,7 +123,7 @@ func (q *Queue) skipTo(position uint64) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	if n := q.dropTo(position); n > 0 {
-		o.store.lost(fmt.Sprintf("%d results that waited for upstream %q (from its result %d) are damaged or missing", n, q.name, position-n))
+		o.store.note(fmt.Sprintf("%d results that waited for upstream %q (from its result %d) are damaged or missing", n, q.name, position-n))
 		o.version++
 		o.trim()
 	}

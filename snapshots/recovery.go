@@ -15,7 +15,7 @@ const (
 
 // open checks the segments from position on, makes them durable, and cuts off a torn last record.
 func (j *journal) open(names []string, position uint64) error {
-	j.next = position
+	j.start, j.next = position, position
 	var aside []byte
 	for _, first := range segmentsFrom(names, 0) {
 		if first < position {
@@ -96,7 +96,17 @@ func (j *journal) withSegment(first uint64, use func(File, *frameReader) error) 
 }
 
 func (j *journal) replay(visit func(record []byte) error) error {
-	var record []byte
+	j.lock.Lock()
+	expected := j.start
+	j.lock.Unlock()
+	reach := func(number uint64) error {
+		if number <= expected {
+			return nil
+		}
+		expected = number
+		return visit(nil)
+	}
+	record := []byte{}
 	for _, s := range j.list() {
 		err := j.withSegment(s.first, func(_ File, frames *frameReader) error {
 			frames.size = s.size
@@ -107,9 +117,16 @@ func (j *journal) replay(visit func(record []byte) error) error {
 				} else if err != nil {
 					return err
 				}
-				if record, err = decompress(record, f.body); err != nil {
+				decoded, err := decompress(record, f.body)
+				if err != nil {
 					j.lost(fmt.Sprintf("the record at byte %d of %s will not decompress", f.start, segmentName(s.first)))
-				} else if err := visit(record); err != nil {
+					continue
+				}
+				if err := reach(f.number); err != nil {
+					return err
+				}
+				record, expected = decoded, f.number+1
+				if err := visit(record); err != nil {
 					return err
 				}
 			}
@@ -118,7 +135,7 @@ func (j *journal) replay(visit func(record []byte) error) error {
 			return err
 		}
 	}
-	return nil
+	return reach(j.next)
 }
 
 // replaceFile writes a file that nothing depends on, so it is not synced.

@@ -79,6 +79,7 @@ type Store struct {
 
 	damageLock sync.Mutex
 	damage     []string
+	unsound    atomic.Bool
 }
 
 // Open opens or creates the state in dir, and repairs any damage.
@@ -99,7 +100,7 @@ func Open(dir string, o Options) (*Store, error) {
 func OpenOn(disk Disk, o Options) (*Store, error) {
 	o = o.withDefaults()
 	s := &Store{disk: disk, log: o.Log}
-	s.journal = &journal{disk: disk, log: o.Log, lost: s.lost}
+	s.journal = &journal{disk: disk, log: o.Log, lost: s.note}
 	if err := s.open(o); err != nil {
 		s.Close()
 		return nil, err
@@ -197,8 +198,14 @@ func putPosition(list *changes.List, position uint64) {
 	list.Put(storePrefix, positionKey[1:], binary.BigEndian.AppendUint64(nil, position))
 }
 
-// lost reports a loss, once.
+// lost reports a loss to the state that recovery starts from.
 func (s *Store) lost(what string) {
+	s.unsound.Store(true)
+	s.note(what)
+}
+
+// note reports any loss, once.
+func (s *Store) note(what string) {
 	s.damageLock.Lock()
 	defer s.damageLock.Unlock()
 	if len(s.damage) < maxDamageNotes && !slices.Contains(s.damage, what) {
@@ -224,6 +231,10 @@ func (s *Store) Damage() []string {
 	return slices.Clone(s.damage)
 }
 
+// CheckpointDamaged says that Damage has more than gaps in the journal, which Replay
+// shows in their place, and results lost from the outbox.
+func (s *Store) CheckpointDamaged() bool { return s.unsound.Load() }
+
 func stateKey(key []byte) []byte {
 	return append(append(make([]byte, 0, 1+len(key)), statePrefix), key...)
 }
@@ -243,7 +254,8 @@ func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) error 
 }
 
 // Replay visits the sound journal records since the checkpoint, all of them durable.
-// A record is valid until visit returns. Do not call Append or Begin from visit.
+// Where records are lost it visits nil. A record is valid until visit returns.
+// Do not call Append or Begin from visit.
 func (s *Store) Replay(visit func(record []byte) error) error { return s.journal.replay(visit) }
 
 // Append makes a record durable. After an error the record is not there, and a later Append may work.

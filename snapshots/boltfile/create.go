@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -38,15 +37,11 @@ func openBolt(path string) (*bolt.DB, error) {
 // Create makes a database of the records that fill puts. It appears whole or not at all.
 func Create(path string, fill func(put func(key, value []byte) error) error) error {
 	err := build(path+newSuffix, func(b *builder) error {
-		return fill(func(key, value []byte) error { return b.put(key, seal(key, value, 0)) })
+		return fill(b.put)
 	})
 	if err != nil {
 		return err
 	}
-	return install(path)
-}
-
-func install(path string) error {
 	if err := os.Rename(path+newSuffix, path); err != nil {
 		return err
 	}
@@ -115,16 +110,13 @@ func (b *builder) flush() (err error) {
 	return nil
 }
 
-// put adds a sealed value, which it keeps.
-func (b *builder) put(key, stored []byte) error {
-	if err := b.bucket.Put(key, stored); err != nil {
+// put copies a record in. Its stamp is 0, since a new file numbers its transactions afresh.
+func (b *builder) put(key, value []byte) error {
+	if err := b.bucket.Put(key, seal(key, value, 0)); err != nil {
 		return err
 	}
-	if b.size += len(key) + len(stored); transactionFull(b.tx, b.size) {
+	if b.size += len(key) + len(value); transactionFull(b.tx, b.size) {
 		return b.flush()
 	}
 	return nil
 }
-
-// copy adds a record from another file. Stamps start again, as transaction numbers do.
-func (b *builder) copy(key, value []byte) error { return b.put(slices.Clone(key), seal(key, value, 0)) }
