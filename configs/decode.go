@@ -132,6 +132,10 @@ func (c checker) refuseUnknownKeys(t reflect.Type) {
 			c.at(previous.key).fail("the value ends at a comma, and what follows is no key; put quotes around the whole value")
 			continue
 		}
+		if end := strings.IndexAny(child.key, ":= "); end > 0 && slices.Contains(known, child.key[:end]) {
+			c.down(c.at(child.key[:end]).path, child).fail("the key has run into its value; put a colon and a space between them")
+			continue
+		}
 		fix := advise(child.key, known)
 		if section, rest, dotted := strings.Cut(child.key, "."); dotted && slices.Contains(known, section) {
 			fix = fmt.Sprintf("nest it, as in %s: {%s: ...}", section, rest)

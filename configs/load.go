@@ -44,6 +44,8 @@ type loader struct {
 	failed   map[string]bool // keys with a mistake
 	unusable []string        // unused sections that lack a variable or a file
 	secrets  []string
+
+	onChoices func(path string, choices []string) // how the schema learns what a key allows
 }
 
 // Load reads a file, and then those in the conf.d beside it. Its error is a *Problems.

@@ -106,6 +106,9 @@ func (c checker) mute() { c.loader.failed[c.path] = true }
 
 // oneOf reports whether value is among the choices, and fails if not.
 func (c checker) oneOf(value string, choices ...string) bool {
+	if c.loader.onChoices != nil {
+		c.loader.onChoices(c.path, choices)
+	}
 	if slices.Contains(choices, value) {
 		return true
 	}

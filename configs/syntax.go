@@ -114,11 +114,11 @@ func (l *loader) dropRepeatedKeys(file string, n *node) {
 	firstLine := make(map[string]int, len(n.children))
 	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
 		line, repeated := firstLine[child.key]
-		if repeated {
+		if !repeated {
+			firstLine[child.key] = child.line
+		} else if child.shape != blank { // that loses nothing, and may be a piece of an unquoted password
 			l.problems = append(l.problems, Problem{file, child.line, child.key,
 				fmt.Sprintf("this key is already on line %d; keep one of the two", line)})
-		} else {
-			firstLine[child.key] = child.line
 		}
 		return repeated
 	})

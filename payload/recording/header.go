@@ -26,11 +26,16 @@ func columnsOf(pipelines []configs.Pipeline) known {
 	k := known{needsTime: len(pipelines) > 0}
 	for _, p := range pipelines {
 		if p.Time.Field != "" {
-			k.times = append(k.times, p.Time.Field)
+			for choice := range strings.SplitSeq(p.Time.Field, "|") {
+				k.times = append(k.times, strings.TrimSpace(choice))
+			}
 		} else if p.From == "" {
 			k.needsTime = false
 		}
 		k.labels = slices.Concat(k.labels, p.KeyLabels(), p.DeviceLabels())
+		for _, label := range p.Labels {
+			k.labels = append(k.labels, label.Path)
+		}
 		for _, f := range p.Fields {
 			k.all = append(k.all, f.Name, f.Path)
 		}

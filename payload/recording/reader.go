@@ -69,9 +69,7 @@ func NewReader(r io.Reader, name string, o Options) *Reader {
 	text := transform.NewReader(bufio.NewReaderSize(r, bufferSize), unicode.BOMOverride(transform.Nop))
 	reader := &Reader{options: o, lines: lines{name: name, limit: cmp.Or(o.MaxLine, DefaultMaxLine), from: bufio.NewReaderSize(text, bufferSize)}}
 	for _, p := range o.Pipelines {
-		if pattern, err := topics.Parse(p.Topic); err == nil {
-			reader.patterns = append(reader.patterns, pattern)
-		}
+		reader.patterns = append(reader.patterns, p.Patterns()...)
 	}
 	return reader
 }

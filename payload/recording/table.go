@@ -32,6 +32,12 @@ var errRowTooLong = errors.New("row too long")
 
 func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	t := &table{Reader: r, layout: l}
+	timeColumn := "" // the first that the config names; any others are fallbacks
+	if i := slices.IndexFunc(l.known.times, func(name string) bool {
+		return slices.ContainsFunc(l.header, func(cell string) bool { return strings.EqualFold(cell, name) })
+	}); i >= 0 {
+		timeColumn = l.known.times[i]
+	}
 	for _, name := range l.header {
 		if own := l.known.spelling(name); own != "" && !slices.Contains(l.header, own) {
 			name = own
@@ -39,9 +45,9 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 		if name != "" && slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name }) {
 			return t, fmt.Errorf("%s:%d: two columns are named %q; rename one", r.name, l.line, name)
 		}
-		t.columns = append(t.columns, column{name: name, isTime: slices.Contains(l.known.times, name), isLabel: slices.Contains(l.known.labels, name)})
+		t.columns = append(t.columns, column{name: name, isTime: name == timeColumn && name != "", isLabel: slices.Contains(l.known.labels, name)})
 	}
-	if l.known.needsTime && !slices.ContainsFunc(t.columns, func(c column) bool { return c.isTime }) {
+	if l.known.needsTime && timeColumn == "" {
 		return t, fmt.Errorf("%s:%d: no column is named %q; set time.field to one of %.200q", r.name, l.line, strings.Join(l.known.times, `" or "`), l.header)
 	}
 	for _, data := range sampleRows(sample, l.separator) {
