@@ -28,6 +28,7 @@ func (cfg *Config) check(c checker) {
 	cfg.checkTags(c.at("tags"))
 	cfg.checkUpstreams(c.at("upstreams"))
 	cfg.checkRoutes(c)
+	cfg.checkDelivery(c)
 }
 
 func (cfg *Config) checkState(c checker) {
@@ -70,9 +71,6 @@ func (m *MQTT) check(c checker) {
 }
 
 func (k *Kafka) checkSource(c checker) {
-	if len(k.Brokers) == 0 {
-		c.at("brokers").fail(`no broker is named; write a list such as ["kafka:9092"]`)
-	}
 	if len(k.Topics) == 0 {
 		c.at("topics").fail("no topic is named; list those to read")
 	}
