@@ -49,9 +49,11 @@ func (n *notes) aboutOutbox(s *Snapshot) {
 			slowest = u
 		}
 	}
-	// What waits was gathered since the oldest result, which gives the rate without sampling.
-	if o := s.Outbox; slowest.OldestAge >= grace && o.Bytes > 0 && o.Max > 0 {
-		left := slowest.OldestAge * Seconds(max(0, o.Max-o.Bytes)) / Seconds(o.Bytes)
+	// What this run has added to the queue came since its oldest result, which gives the rate.
+	o, waiting := s.Outbox, slowest.Results.Waiting
+	if slowest.OldestAge >= grace && o.Bytes > 0 && waiting > slowest.Inherited {
+		added := Seconds(o.Bytes) * Seconds(waiting-slowest.Inherited) / Seconds(waiting)
+		left := slowest.OldestAge * Seconds(max(0, o.Max-o.Bytes)) / added
 		n.add("The outbox is filling while upstream %s fails: %s of %s used, about %s left at this rate. After that, results are dropped.",
 			slowest.Name, size(o.Bytes), size(o.Max), roughly(left))
 	}

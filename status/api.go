@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"path"
@@ -78,7 +77,7 @@ func (a *API) serveSnapshot(w http.ResponseWriter, r *http.Request) error {
 		writeMetrics(w, s)
 	case r.URL.Path == "/api/status":
 		s.Advice = advise(s)
-		return writeJSON(w, s)
+		return serveJSON(w, s)
 	case len(s.Problems) == 0:
 		fmt.Fprintln(w, "ok")
 	default:
@@ -104,7 +103,7 @@ func (a *API) serveDevices(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, list)
+	return serveJSON(w, list)
 }
 
 func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
@@ -125,7 +124,7 @@ func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, report)
+	return serveJSON(w, report)
 }
 
 // paced is a Source whose passes over all devices take turns, and rest in between.
@@ -160,9 +159,9 @@ func badRequest(w http.ResponseWriter, why string) error {
 	return nil
 }
 
-func writeJSON[T Snapshot | DeviceList | DeviceReport](w http.ResponseWriter, value *T) error {
+func serveJSON[T Answer](w http.ResponseWriter, value *T) error {
 	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(value)
+	return WriteJSON(w, value)
 }
 
 // serveFile names the types itself, since package mime would load the system's whole table.

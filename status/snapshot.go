@@ -174,6 +174,7 @@ type Upstream struct {
 	Fault
 	Results      Results   `json:"results"`
 	OldestAge    Seconds   `json:"oldest_waiting_seconds"`
+	Inherited    uint64    `json:"waiting_since_before_start"` // among those waiting; their age counts from the start
 	LastDelivery time.Time `json:"last_delivery,omitzero"`
 }
 

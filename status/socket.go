@@ -139,7 +139,7 @@ func (c *Client) Device(ctx context.Context, name string) (*DeviceReport, error)
 	return ask[DeviceReport](ctx, c, "/api/device?name="+url.QueryEscape(name))
 }
 
-func ask[T Snapshot | DeviceList | DeviceReport](ctx context.Context, c *Client, path string) (*T, error) {
+func ask[T Answer](ctx context.Context, c *Client, path string) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, scanTime+answerTime)
 	defer cancel()
 	body, err := c.Get(ctx, path)
