@@ -61,6 +61,12 @@ func (c *clock) read(text []byte, arrival int64) stamp {
 	return believe(seconds, nanos, arrival)
 }
 
+// IsTime reports whether a decoder with this layout, which may be empty, would take text for a device's time.
+func IsTime(text, layout string) bool {
+	c, err := newClock(configs.Time{Layout: layout, Zone: "UTC"})
+	return err == nil && !c.read([]byte(text), 0).onArrival
+}
+
 func believe(seconds, nanos, arrival int64) stamp {
 	switch {
 	case seconds < earliest:
@@ -117,15 +123,21 @@ func parseEpoch(text []byte, unit int64) (seconds, nanos int64, ok bool) {
 		integer, fraction := math.Modf(min(max(number, 0), 1e19))
 		whole, billionths = uint64(integer), uint64(math.Round(fraction*1e6))*1e3
 	}
+	seconds, nanos = splitEpoch(whole, billionths, unit)
+	return seconds, nanos, true
+}
+
+// splitEpoch takes a count of units. With no unit, it takes the one that gives a date before the year 5138.
+func splitEpoch(whole, billionths uint64, unit int64) (seconds, nanos int64) {
 	switch {
 	case unit == 1e9 || unit == 0 && whole < 1e11:
-		return int64(min(whole, latest)), int64(billionths), true
+		return int64(min(whole, latest)), int64(billionths)
 	case unit == 1e6 || unit == 0 && whole < 1e14:
-		return int64(whole / 1e3), int64(whole%1e3*1e6 + billionths/1e3), true
+		return int64(whole / 1e3), int64(whole%1e3*1e6 + billionths/1e3)
 	case unit == 1e3 || unit == 0 && whole < 1e17:
-		return int64(whole / 1e6), int64(whole%1e6*1e3 + billionths/1e6), true
+		return int64(whole / 1e6), int64(whole%1e6*1e3 + billionths/1e6)
 	}
-	return int64(whole / 1e9), int64(whole % 1e9), true
+	return int64(whole / 1e9), int64(whole % 1e9)
 }
 
 // cutFraction takes a decimal point and its digits from the start of text, if they are there.

@@ -41,14 +41,16 @@ type Outcome struct {
 
 // Limits that are not settings. They bound the memory that one message can take.
 const (
-	maxValues      = 100_000   // in one message
-	largeMessage   = 128 << 10 // the buffers of a larger one are not kept for the next
-	maxNameBytes   = 512
-	maxDeviceBytes = 4096 // all of a reading's labels
+	maxValues        = 100_000   // in one message
+	largeMessage     = 128 << 10 // the buffers of a larger one are not kept for the next
+	maxAllNamesBytes = 4 << 20   // in one message, where each value repeats the keys around it
+	maxNameBytes     = 512
+	maxDeviceBytes   = 4096 // all of a reading's labels
 )
 
 var (
 	errTooManyValues = fmt.Errorf("the message has more than %d values; send it in parts", maxValues)
+	errLongNames     = fmt.Errorf("the names of the message's values take more than %d MiB; send it in parts", maxAllNamesBytes>>20)
 	errLongLabels    = fmt.Errorf("the labels take more than %d bytes; shorten the device's name", maxDeviceBytes)
 )
 
@@ -167,7 +169,7 @@ func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arr
 		return Outcome{Verdict: Refused, Reason: fmt.Errorf("the message is larger than %d bytes; raise limits.message_size", limit)}
 	}
 	d.shape, d.arrival, d.emit = s, arrival, emit
-	d.outcome, d.fatal, d.rejected = Outcome{}, nil, nil
+	d.outcome, d.fatal, d.rejected, d.record.nameBytes = Outcome{}, nil, nil, 0
 	clear(d.labels)
 	for i, value := range d.captured {
 		d.setLabel(s.topicSlots[i], value)
@@ -179,6 +181,7 @@ func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arr
 	d.json.release(len(body))
 	if len(body) > largeMessage {
 		d.rows = rowBuffers{}
+		s.names.rewind()
 	}
 	switch {
 	case d.fatal != nil:

@@ -126,6 +126,9 @@ func (d *Decoder) readJSON(body []byte) {
 	if body = trimText(body); len(body) == 0 {
 		return
 	}
+	if d.shape.flat && d.topic != nil && len(d.labels[d.fieldSlot]) == 0 && d.readFlat(body) {
+		return
+	}
 	if body[0] != '{' && body[0] != '[' && body[0] != '"' {
 		if _, ok := parseText(body, '.'); ok && len(d.shape.labels) == 0 && d.topic != nil {
 			d.readValue(body)

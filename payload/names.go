@@ -41,13 +41,14 @@ type nameTable struct {
 	bytes  int
 	recent []*name // in the order of the last record, which the next one is likely to repeat
 	next   int
+	flat   []flatMember
 }
 
 // rewind is called between records, the only time when no field is in use.
 func (t *nameTable) rewind() {
 	t.next = 0
 	if t.names == nil || len(t.names) > maxNames || t.bytes > maxNamesBytes {
-		t.names, t.fields, t.bytes, t.recent = map[string]*name{}, map[string]*field{}, 0, nil
+		t.names, t.fields, t.bytes, t.recent, t.flat = map[string]*name{}, map[string]*field{}, 0, nil, nil
 	}
 }
 
@@ -57,18 +58,21 @@ func (t *nameTable) find(text []byte) *name {
 	if place < len(t.recent) && t.recent[place].text == string(text) {
 		return t.recent[place]
 	}
-	n := t.names[string(text)]
-	if n == nil {
-		n = t.describe(text)
-		if len(t.names) <= 2*maxNames || len(n.outputs) > 0 { // one huge record must not swell the table
-			t.names[n.text] = n
-			t.bytes += len(text)
-		}
-	}
+	n := t.lookUp(text)
 	if place < len(t.recent) {
 		t.recent[place] = n
 	} else if place < maxRecent {
 		t.recent = append(t.recent, n)
+	}
+	return n
+}
+
+func (t *nameTable) lookUp(text []byte) *name {
+	n := t.names[string(text)]
+	if n == nil {
+		n = t.describe(text)
+		t.names[n.text] = n
+		t.bytes += len(text)
 	}
 	return n
 }

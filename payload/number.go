@@ -6,43 +6,61 @@ import (
 	"strconv"
 )
 
+// exactDigits is how many digits a float64 always holds exactly.
+const exactDigits = 15
+
+var powersOfTen = [exactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// decimal is a number without an exponent.
+type decimal struct {
+	mantissa         uint64
+	digits, decimals int
+	negative         bool
+}
+
+// scanDecimal reads the decimal that text starts with, and returns its length.
+func scanDecimal(text []byte, point byte) (n decimal, size int) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		n.negative, size = text[0] == '-', 1
+	}
+	start := size
+	for ; size < len(text) && text[size]-'0' <= 9; size++ {
+		n.mantissa = n.mantissa*10 + uint64(text[size]-'0')
+	}
+	n.digits = size - start
+	if size < len(text) && (text[size] == '.' || text[size] == point) {
+		size++
+		for start = size; size < len(text) && text[size]-'0' <= 9; size++ {
+			n.mantissa = n.mantissa*10 + uint64(text[size]-'0')
+		}
+		n.decimals = size - start
+		n.digits += n.decimals
+	}
+	return n, size
+}
+
+// float needs at most exactDigits: both operands are then exact, and the quotient correctly rounded.
+func (n decimal) float() float64 {
+	number := float64(int64(n.mantissa)) / powersOfTen[n.decimals]
+	if n.negative {
+		return -number
+	}
+	return number
+}
+
 // parseNumber reads a decimal number, which may overflow to an infinity. Unlike strconv,
 // it takes no hexadecimal and no words, and allocates no error for the texts that most messages have.
 func parseNumber(text []byte, point byte) (float64, bool) {
-	rest := text
-	if len(rest) > 0 && (rest[0] == '-' || rest[0] == '+') {
-		rest = rest[1:]
-	}
-	var mantissa uint64
-	digits, pointAt, i := 0, -1, 0
-	for ; i < len(rest); i++ {
-		if digit := rest[i] - '0'; digit <= 9 {
-			mantissa = mantissa*10 + uint64(digit)
-			digits++
-		} else if (rest[i] == '.' || rest[i] == point) && pointAt < 0 {
-			pointAt = digits
-		} else {
-			break
-		}
-	}
-	if digits == 0 || i < len(rest) && !isExponent(rest[i:]) {
+	n, size := scanDecimal(text, point)
+	switch {
+	case n.digits == 0 || size < len(text) && !isExponent(text[size:]):
 		return 0, false
+	case size == len(text) && n.digits <= exactDigits:
+		return n.float(), true
+	case point != '.':
+		text = bytes.Replace(text, []byte{point}, []byte{'.'}, 1)
 	}
-	if i < len(rest) || digits > 15 {
-		if point != '.' {
-			text = bytes.Replace(text, []byte{point}, []byte{'.'}, 1)
-		}
-		number, _ := strconv.ParseFloat(string(text), 64) // the syntax is checked, and overflow gives an infinity
-		return number, true
-	}
-	// Both operands are exact, so the quotient is correctly rounded.
-	number := float64(int64(mantissa))
-	if pointAt >= 0 {
-		number /= math.Pow10(digits - pointAt)
-	}
-	if text[0] == '-' {
-		number = -number
-	}
+	number, _ := strconv.ParseFloat(string(text), 64) // the syntax is checked, and overflow gives an infinity
 	return number, true
 }
 

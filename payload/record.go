@@ -19,14 +19,15 @@ type stamp struct {
 // record is the reading being put together. Every format fills it in the same way:
 // begin, then values, then commit.
 type record struct {
-	serial  uint64
-	name    []byte // of the value in hand
-	at      stamp
-	values  []Value
-	texts   []Text
-	key     []byte
-	device  []byte
-	reading Reading
+	serial    uint64
+	name      []byte // of the value in hand
+	nameBytes int    // of all the message's values so far
+	at        stamp
+	values    []Value
+	texts     []Text
+	key       []byte
+	device    []byte
+	reading   Reading
 }
 
 // begin starts a record, whose names all start with the field label, if there is one.
@@ -47,7 +48,10 @@ func (d *Decoder) begin() {
 // leaf returns the name in hand.
 func (d *Decoder) leaf() *name {
 	r := &d.record
-	switch {
+	switch r.nameBytes += len(r.name); {
+	case r.nameBytes > maxAllNamesBytes:
+		d.refuse(errLongNames)
+		return &unread
 	case len(r.name) == 0:
 		return d.shape.names.find(append(r.name, defaultName...))
 	case len(r.name) > maxNameBytes:

@@ -33,6 +33,7 @@ type shape struct {
 	samples     *samples
 	csv         configs.CSV
 	names       nameTable
+	flat        bool // see readFlat
 }
 
 // recordStep is one step of the records path: a key, or every key.
@@ -86,6 +87,7 @@ func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted W
 	if source.Quality != nil && values == "" {
 		s.names.skip = append(slices.Clone(source.Skip), parsePath(source.Quality.Path).flatNames()...)
 	}
+	s.flat = s.allowsFlat()
 	return s, nil
 }
 
