@@ -57,6 +57,9 @@ func (c checker) decode(into reflect.Value) {
 	t := into.Type()
 	switch {
 	case c.node == nil || c.node.shape == null:
+	case c.node.shape == blank && isSection(t) && (t.Kind() == reflect.Pointer || t == reflect.TypeFor[TLS]()):
+		c.node.shape = mapping // the key alone switches something on, as {} does
+		c.decode(into)
 	case c.node.shape == blank:
 		if !isSection(t) { // a section whose keys are all commented out is harmless
 			c.fail("this key has no value; write one, in quotes if it starts with #")

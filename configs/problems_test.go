@@ -224,6 +224,12 @@ func TestAPipelineOverridesItsPreset(t *testing.T) {
 	equal(t, "undone", parse(t, "w.yaml", start+"time: null}]", configs.ForRun).Pipelines[0].Time, configs.Time{})
 }
 
+func TestASectionWithNoKeysStillSwitchesItsFeatureOn(t *testing.T) {
+	if parse(t, "w.yaml", minimal+"    dedup:\n      # sequence: n", configs.ForRun).Pipelines[0].Dedup == nil {
+		t.Error("dedup is off")
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(minimal+"    trigger: {any: [{count: 1}]}\ntags: [&a {name: a, value: '${A:-b}'}, *a]", uint8(0))
 	f.Add("[[pipelines]]\nname = 'a'\ntopic = 'a'\nfields = ['a', {name = 'b'}]\n[pipelines.window]\ntype = 'count'\nsize = 0x10", uint8(1))

@@ -57,6 +57,7 @@ Upstream.topic A topic template for MQTT, or a topic's name for Kafka.
 Upstream.late_topic The Kafka topic for readings that came too late.
 Upstream.client_id The client's name at the MQTT broker.
 Upstream.retain Publishes results as retained messages.
+Upstream.separate_broker Says that nothing sent there comes back to this agent.
 Upstream.prefix The start of every Redis key.
 Upstream.headers Sent with each request to a webhook.
 Header.name The header's name.
