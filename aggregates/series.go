@@ -1,0 +1,120 @@
+package aggregates
+
+import (
+	"slices"
+	"sort"
+
+	"weir/state/wire"
+)
+
+const (
+	recentSamples = 32 // a series can always place a straggler beside the samples that came last
+	longestGaps   = 8  // and within its longest silences, which is where a backlog goes
+)
+
+// Series is the recent history of one device's field: enough to find a reading's neighbours in time.
+type Series struct {
+	Credited int64 // the last sample's value has been credited to windows up to here
+	points   []point
+	arrivals int64
+	thinAt   int
+}
+
+type point struct {
+	Sample
+	arrival int64
+	sealed  bool // samples between this one and the next were forgotten
+}
+
+// Neighbours are the samples on either side of a new one.
+type Neighbours struct {
+	Before, After       Sample
+	HasBefore, HasAfter bool
+}
+
+// Last is the latest sample in time.
+func (s *Series) Last() (Sample, bool) {
+	if len(s.points) == 0 {
+		return Sample{}, false
+	}
+	return s.points[len(s.points)-1].Sample, true
+}
+
+// Around finds the neighbours of a time. It reports false where they have been forgotten.
+func (s *Series) Around(t int64) (n Neighbours, known bool) {
+	i := s.search(t)
+	if n.HasAfter = i < len(s.points); n.HasAfter {
+		n.After = s.points[i].Sample
+	}
+	if n.HasBefore = i > 0; n.HasBefore {
+		n.Before = s.points[i-1].Sample
+	}
+	return n, i == 0 || !s.points[i-1].sealed
+}
+
+func (s *Series) search(t int64) int {
+	if n := len(s.points); n == 0 || s.points[n-1].Time <= t {
+		return n
+	}
+	return sort.Search(len(s.points), func(i int) bool { return s.points[i].Time > t })
+}
+
+// Insert adds a sample whose neighbours are known. Up to limit samples from settled on are all remembered.
+func (s *Series) Insert(sample Sample, settled int64, limit int) {
+	s.arrivals++
+	s.points = slices.Insert(s.points, s.search(sample.Time), point{Sample: sample, arrival: s.arrivals})
+	if len(s.points) > max(s.thinAt, 2*recentSamples) {
+		if len(s.points) > limit {
+			settled = max(settled, s.points[len(s.points)-1-limit/2].Time+1)
+		}
+		s.thin(settled)
+		s.thinAt = len(s.points) * 3 / 2
+	}
+}
+
+// thin seals the stretches where no straggler is expected, and keeps only their ends.
+func (s *Series) thin(settled int64) {
+	points := s.points
+	gap := func(i int) uint64 { return uint64(points[i+1].Time - points[i].Time) }
+	wanted := func(i int) bool { return points[i].Time >= settled || points[i].arrival > s.arrivals-recentSamples }
+	var longest [longestGaps + 1]uint64 // ascending; a gap must beat the first
+	for i := range len(points) - 1 {
+		if !points[i].sealed && gap(i) > longest[0] {
+			longest[0] = gap(i)
+			slices.Sort(longest[:])
+		}
+	}
+	for i := range len(points) - 1 {
+		if !wanted(i) && !wanted(i+1) && gap(i) <= longest[0] {
+			points[i].sealed = true
+		}
+	}
+	s.points = slices.CompactFunc(points, func(a, b point) bool { return a.sealed && b.sealed })
+}
+
+// Restart forgets every sample.
+func (s *Series) Restart() { *s = Series{points: s.points[:0]} }
+
+// Size is about how many bytes the series holds.
+func (s *Series) Size() int { return 48 + 32*cap(s.points) }
+
+// Code writes or reads the series.
+func (s *Series) Code(c *wire.Codec) {
+	c.Time(&s.Credited)
+	c.Int(&s.arrivals)
+	wire.Small(c, &s.thinAt)
+	for i := range wire.List(c, &s.points) {
+		p := &s.points[i]
+		p.code(c)
+		c.Int(&p.arrival)
+		c.Flags(&p.sealed)
+	}
+}
+
+// Rise is how far a meter moved between two samples. One that fell was reset, and has risen from zero.
+func Rise(from, to Sample) float64 {
+	if to.Value < from.Value {
+		return max(to.Value, 0)
+	}
+	return to.Value - from.Value
+}

@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+
+	"weir/aggregates"
+	"weir/configs"
+)
+
+// reference is a name such as power_time_mean, with each way to read it. With none, it is the count of readings.
+type reference []meaning
+
+type meaning struct {
+	field string
+	aggregates.Aggregate
+}
+
+func (p *pipeline) refer(name string) (r reference) {
+	if i := slices.IndexFunc(p.Output.Rename, func(r configs.Rename) bool { return r.To == name }); i >= 0 {
+		name = p.Output.Rename[i].From
+	}
+	aggregates.Split(name, func(field, _ string, a aggregates.Aggregate) {
+		r = append(r, meaning{field, a})
+		p.referred[field] |= a.Parts()
+	})
+	return r
+}
+
+func (r reference) value(l *layout, set *aggregates.Set) (float64, bool) {
+	for _, m := range r {
+		if i, known := l.index[m.field]; known && i < len(set.Cells) && !set.Cells[i].Empty() {
+			return set.Cells[i].Value(m.Aggregate)
+		}
+	}
+	return float64(set.Readings), r == nil
+}
+
+// condition is an expression over a window's aggregates.
+type condition struct{}
+
+func (p *pipeline) compileCondition(source string) (*condition, error) {
+	return nil, fmt.Errorf("%q: expressions are not available yet", source)
+}
+
+func (c *condition) holds(*layout, *aggregates.Set) bool { return true }

@@ -1,0 +1,261 @@
+package pipeline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"weir/aggregates"
+	"weir/configs"
+	"weir/payload"
+	"weir/results"
+	"weir/windows"
+)
+
+// fire emits a pane for a trigger, its end or a late reading: unlike a preview, it evicts, resets and purges.
+func (p *pipeline) fire(k *key, w *pane, kind results.Pane) {
+	if p.evictor != nil {
+		w.extras().rows.Evict(p.evictor)
+	}
+	p.emit(k, w, kind)
+	w.trigger.Fired()
+	if p.trigger != nil && p.trigger.Purge {
+		p.purge(k, w)
+	} else if p.Window.Type == configs.Global || p.slidesByCount() {
+		p.startPoint(k, w)
+	}
+}
+
+func (p *pipeline) purge(k *key, w *pane) {
+	p.startPoint(k, w)
+	if w.empty(); w.more != nil {
+		w.more.rows.List, w.more.members, w.more.byName = w.more.rows.List[:0], nil, nil
+	}
+	if !p.bounded {
+		w.batch, w.newest = 0, -windows.Forever
+	}
+}
+
+// startPoint sends a pane's next result to a new point, and leaves the earlier ones standing.
+func (p *pipeline) startPoint(k *key, w *pane) {
+	p.abandonAll(k, w)
+	w.revision = 0
+	if w.fresh.Reset(); w.more != nil {
+		w.more.reported = 0
+	}
+}
+
+// contents is what a pane would emit now.
+func (p *pipeline) contents(k *key, w *pane) *aggregates.Set {
+	if p.evictor == nil {
+		return &w.total
+	}
+	rows := &w.extras().rows
+	survivors := rows.Survivors(p.evictor)
+	p.folded.Reset()
+	for i := range rows.List {
+		if survivors.Keep(i, &rows.List[i]) {
+			p.folded.Add(&rows.List[i].Reading, k.layout.plans)
+		}
+	}
+	return &p.folded
+}
+
+// report marks the rows that are about to be emitted. If the last result had any that this one lacks, it must not be overwritten.
+func (p *pipeline) report(k *key, w *pane) {
+	more := w.more
+	survivors := more.rows.Survivors(p.evictor)
+	var kept, again int64
+	w.fresh.Reset()
+	for i := range more.rows.List {
+		row := &more.rows.List[i]
+		keep := survivors.Keep(i, row)
+		if keep {
+			if kept++; kept == 1 && p.slidesByCount() {
+				w.start = row.Time
+			}
+			if row.Reported {
+				again++
+			} else if p.keepsFresh {
+				w.fresh.Add(&row.Reading, k.layout.plans)
+			}
+		}
+		row.Reported = keep
+	}
+	if again < more.reported {
+		p.startPoint(k, w)
+	}
+	more.reported = kept
+}
+
+// blank reports whether a window has nothing to say. Time that a reading lends to a
+// neighbouring slice does not make a result of every window around that slice.
+func (p *pipeline) blank(set *aggregates.Set) bool {
+	return set.Readings == 0 && (set.Empty() || p.Hold == 0 && !p.merges && p.grid != nil && p.grid.Overlap() > 1)
+}
+
+func (p *pipeline) emit(k *key, w *pane, kind results.Pane) {
+	if w.idleDue = never; p.Top != nil {
+		p.emitRanking(k, w, kind)
+		return
+	}
+	set := p.contents(k, w)
+	if p.blank(set) {
+		return
+	}
+	if p.evictor != nil {
+		p.report(k, w)
+	}
+	if p.Window.Type == configs.Session {
+		p.supersede(k, w)
+	}
+	if p.having.holds(k.layout, set) {
+		p.publish(k, w, &w.share, set, k.name, kind, 0)
+	} else {
+		p.retract(k, k.name, [2]int64{w.start, w.end}, &w.point)
+	}
+}
+
+func (p *pipeline) baseOf(w *pane) int64 {
+	switch {
+	case p.Window.Type == configs.Global:
+		return w.newest
+	case p.bounded && p.Output.Timestamp == "end":
+		return w.end
+	}
+	return w.start
+}
+
+// begin starts the result for a point, with no fields.
+func (p *pipeline) begin(labels []string, values string, bounds [2]int64, pt *point, kind results.Pane) *results.Result {
+	r := &p.result
+	*r = results.Result{
+		Pipeline: p.Name, Measurement: p.Output.Measurement, Upstreams: p.Upstreams, Key: p.appendLabels(r.Key[:0], labels, values),
+		Start: bounds[0], End: bounds[1], Point: pt.base + p.core.floor + pt.n, Pane: kind, Fields: r.Fields[:0], Revision: pt.revision,
+	}
+	if !p.bounded {
+		r.Shape, r.Start, r.End = results.Unbounded, pt.base, 0
+	}
+	return r
+}
+
+func (p *pipeline) appendLabels(labels []results.Label, names []string, values string) []results.Label {
+	p.labels = payload.SplitLabels(p.labels[:0], values)
+	for i, value := range p.labels[:min(len(p.labels), len(names))] {
+		labels = append(labels, results.Label{Name: names[i], Value: value})
+	}
+	return labels
+}
+
+func (p *pipeline) send(r *results.Result) {
+	p.stats.Firings[r.Pane]++
+	p.core.emit(r)
+}
+
+// publish writes a share's point, and passes on the readings that are new since it last did.
+func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name string, kind results.Pane, rank int) {
+	if !s.placed {
+		var least int64
+		if w.supplement {
+			least = 1
+		}
+		p.place(k, &s.point, p.baseOf(w), least)
+	}
+	r, fresh := p.begin(p.keyLabels, name, [2]int64{w.start, w.end}, &s.point, kind), set
+	if r.Fields = k.layout.appendFields(r.Fields, set); rank > 0 {
+		r.Fields = append(r.Fields, results.Field{Name: "rank", Value: float64(rank), Integer: p.Output.Counts != "float"})
+	}
+	if s.revision > 0 {
+		if fresh = &s.fresh; p.needs.Increments {
+			p.increment = k.layout.appendFields(p.increment[:0], fresh)
+			r.Increment = p.increment
+		}
+	}
+	if p.needs.Accumulators {
+		r.Accumulators = p.encodeMessage(k, r, fresh)
+	}
+	if len(r.Fields) > 0 || r.Accumulators != nil {
+		p.send(r)
+	}
+	p.passWindow(k, w, fresh)
+	s.fresh.Reset()
+	s.revision++
+}
+
+// retract rewrites a point with zero counts and sums, as its readings now stand elsewhere, or nowhere.
+// It is no firing, so like a preview it has the pane idle.
+func (p *pipeline) retract(k *key, name string, bounds [2]int64, pt *point) {
+	if !pt.placed {
+		return
+	}
+	r := p.begin(p.keyLabels, name, bounds, pt, results.Idle)
+	r.Superseded = true
+	for _, f := range k.layout.fields {
+		for _, o := range f.outputs {
+			if o.Additive() {
+				r.Fields = append(r.Fields, results.Field{Name: o.name, Integer: o.integer})
+			}
+		}
+	}
+	p.send(r)
+	pt.revision++
+	p.abandon(k, pt)
+}
+
+type ranked struct {
+	*member
+	value float64
+}
+
+// emitRanking emits the top members of a pane, and retracts those that have dropped out.
+func (p *pipeline) emitRanking(k *key, w *pane, kind results.Pane) {
+	ranking, bounds := p.ranking[:0], [2]int64{w.start, w.end}
+	for _, m := range w.extras().members {
+		if value, ok := p.rankBy.value(k.layout, &m.total); ok && !p.blank(&m.total) && p.having.holds(k.layout, &m.total) {
+			if !p.Top.Ascending {
+				value = -value
+			}
+			ranking = append(ranking, ranked{m, value})
+		} else {
+			p.retract(k, m.name, bounds, &m.point)
+		}
+	}
+	slices.SortFunc(ranking, func(a, b ranked) int {
+		if a.value != b.value {
+			return cmp.Compare(a.value, b.value)
+		}
+		return strings.Compare(a.name, b.name)
+	})
+	for i, m := range ranking {
+		if i < p.Top.N {
+			p.publish(k, w, &m.share, &m.total, m.name, kind, i+1)
+		} else {
+			p.retract(k, m.name, bounds, &m.point)
+		}
+	}
+	clear(ranking)
+	p.ranking = ranking
+}
+
+func (p *pipeline) emitTooLate(k *key) {
+	p.in.device.tally.tooLate++
+	p.stats.TooLate++
+	p.emitReading(k, p.Output.Measurement+"_late", p.deviceLabels, p.in.device.name, results.TooLate)
+}
+
+// emitReading sends the input as it is.
+func (p *pipeline) emitReading(k *key, measurement string, labels []string, values string, kind results.Pane) {
+	if len(p.in.Values) == 0 {
+		return
+	}
+	var pt point
+	p.place(k, &pt, p.in.Time, 0)
+	r := p.begin(labels, values, [2]int64{p.in.Time}, &pt, kind)
+	r.Shape, r.Measurement = results.Single, measurement
+	for _, v := range p.in.Values {
+		name := k.layout.fields[v.Field].name
+		r.Fields = append(r.Fields, results.Field{Name: p.rename(name, name), Value: v.Number})
+	}
+	p.send(r)
+	p.abandon(k, &pt)
+}

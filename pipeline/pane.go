@@ -1,0 +1,226 @@
+package pipeline
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"weir/aggregates"
+	"weir/state"
+	"weir/state/wire"
+	"weir/triggers"
+	"weir/windows"
+)
+
+// pane is one window of one key, with accumulators of its own.
+type pane struct {
+	start, end int64 // count and global windows: the first reading's time, and never
+	newest     int64
+	idleDue    int64 // when silence emits it; never while nothing in it is new
+	batch      int64 // readings towards a count window's next firing
+
+	ended      bool // the mark has passed its end
+	final      bool // it has fired for that
+	supplement bool // it ended too long ago for a result with each reading: silence emits it, then it goes
+	stray      bool // only doubtful readings are in it
+
+	share
+	trigger triggers.State
+	more    *paneExtras
+}
+
+// share is what goes to one point.
+type share struct {
+	total aggregates.Set
+	fresh aggregates.Set // not in any result so far; kept only after the first, and only if wanted
+	point
+}
+
+// paneExtras is what only some kinds of window need.
+type paneExtras struct {
+	rows     windows.Rows // with an evictor, in place of total
+	reported int64        // rows in the last result
+
+	shown [2]int64     // a session's bounds in its last result
+	stale []stalePoint // of sessions that merged into this one
+
+	members []*member // with top, in place of the pane's own share
+	byName  map[string]*member
+}
+
+type member struct {
+	name string
+	share
+}
+
+func (w *pane) extras() *paneExtras {
+	if w.more == nil {
+		w.more = new(paneExtras)
+	}
+	return w.more
+}
+
+func (w *pane) changed() bool { return w.idleDue != never }
+
+func (w *pane) eachShare(visit func(*share)) {
+	if visit(&w.share); w.more != nil {
+		for _, m := range w.more.members {
+			visit(&m.share)
+		}
+	}
+}
+
+// shareFor finds where the input of a key goes: with top, all keys are members of one pane.
+func (p *pipeline) shareFor(w *pane, name string) *share {
+	if p.Top == nil {
+		return &w.share
+	}
+	more := w.extras()
+	m := more.byName[name]
+	if m == nil {
+		m = entry(&more.byName, name)
+		m.name, more.members = name, append(more.members, m)
+	}
+	return &m.share
+}
+
+func (s *share) empty() {
+	s.total.Reset()
+	s.fresh.Reset()
+	s.point = point{}
+}
+
+func (s *share) unpassed() *aggregates.Set {
+	if s.revision == 0 {
+		return &s.total
+	}
+	return &s.fresh
+}
+
+func (w *pane) size() int {
+	size := int(unsafe.Sizeof(*w)) + w.total.Size() + w.fresh.Size()
+	if more := w.more; more != nil {
+		if size += int(unsafe.Sizeof(*more)) + more.rows.Size(); len(more.members) > 0 {
+			size += len(more.members) * (int(unsafe.Sizeof(member{})) + 64 + more.members[0].total.Size())
+		}
+	}
+	return size
+}
+
+func (p *pipeline) blankPane() *pane {
+	n := len(p.sparePanes)
+	if n == 0 {
+		return new(pane)
+	}
+	w := p.sparePanes[n-1]
+	p.sparePanes = p.sparePanes[:n-1]
+	w.empty()
+	w.trigger.Fired()
+	w.trigger.Forget()
+	*w = pane{share: w.share, trigger: w.trigger}
+	return w
+}
+
+func (p *pipeline) recyclePane(w *pane) {
+	if w.more = nil; len(p.sparePanes) < maxSpares {
+		p.sparePanes = append(p.sparePanes, w)
+	}
+}
+
+func (k *key) search(start, end int64) (int, bool) {
+	if n := len(k.panes); n > 0 && k.panes[n-1].end == end && k.panes[n-1].start == start {
+		return n - 1, true
+	}
+	return slices.BinarySearchFunc(k.panes, [2]int64{start, end}, func(w *pane, bounds [2]int64) int {
+		return cmp.Or(cmp.Compare(w.end, bounds[1]), cmp.Compare(w.start, bounds[0]))
+	})
+}
+
+// paneAt finds a window's pane, or opens it.
+func (p *pipeline) paneAt(k *key, start, end int64) *pane {
+	i, found := k.search(start, end)
+	if found {
+		return k.panes[i]
+	}
+	w := p.unshelve(k, end)
+	if w == nil {
+		w = p.blankPane()
+		w.start, w.end, w.newest, w.idleDue, w.stray = start, end, -windows.Forever, never, p.in.stray
+	}
+	w.ended, w.supplement = end <= k.mark, p.gone(k, end)
+	if !w.ended {
+		p.setOpen(k, k.open+1)
+	}
+	k.panes = slices.Insert(k.panes, i, w)
+	p.stirred.opened = true
+	return w
+}
+
+// gone reports whether a window with this end, if there was one, need no longer be kept.
+func (p *pipeline) gone(k *key, end int64) bool { return end <= k.mark-p.retention }
+
+// schedule brings the key's timers forward to the pane's.
+func (p *pipeline) schedule(k *key, w *pane) {
+	running, event := w.idleDue, int64(never)
+	if !w.ended {
+		if event = w.end; p.trigger != nil {
+			running = min(running, p.trigger.NextTimeout(&w.trigger))
+			if tick := p.trigger.NextTick(&w.trigger); tick < w.lastTick() {
+				event = tick + 1
+			}
+		}
+	} else if !w.supplement && !p.gone(k, w.end) {
+		event = w.end + p.retention
+	}
+	k.due = state.Dues{state.Running: min(k.due[state.Running], running), state.Event: min(k.due[state.Event], event)}
+}
+
+// lastTick is where ticks stop: in Flink, one in a window's last millisecond is its end.
+func (w *pane) lastTick() int64 { return w.end - 1e6 }
+
+func (s *share) code(c *wire.Codec, fields int) {
+	s.point.code(c)
+	if s.total.Code(c, fields); s.revision > 0 {
+		s.fresh.Code(c, fields)
+	}
+}
+
+func (w *pane) code(c *wire.Codec, fields int) {
+	changed := w.changed()
+	c.Flags(&w.ended, &w.final, &w.supplement, &w.stray, &changed)
+	c.Time(&w.start)
+	c.Time(&w.newest)
+	if c.Time(&w.end); changed {
+		c.Int(&w.idleDue)
+	} else {
+		w.idleDue = never
+	}
+	c.Int(&w.batch)
+	w.share.code(c, fields)
+	w.trigger.Code(c)
+	if wire.Optional(c, &w.more) {
+		w.more.code(c, fields)
+	}
+}
+
+func (more *paneExtras) code(c *wire.Codec, fields int) {
+	more.rows.Code(c, fields)
+	c.Int(&more.reported)
+	c.Time(&more.shown[0])
+	c.Time(&more.shown[1])
+	for i := range wire.List(c, &more.stale) {
+		c.Time(&more.stale[i].bounds[0])
+		c.Time(&more.stale[i].bounds[1])
+		more.stale[i].code(c)
+	}
+	for i := range wire.List(c, &more.members) {
+		if c.Reading() {
+			name := string(c.View(""))
+			more.members[i] = entry(&more.byName, name)
+			more.members[i].name = name
+		} else {
+			c.View(more.members[i].name)
+		}
+		more.members[i].code(c, fields)
+	}
+}

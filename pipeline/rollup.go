@@ -1,0 +1,195 @@
+package pipeline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"weir/aggregates"
+	"weir/payload"
+	"weir/results"
+	"weir/state"
+	"weir/state/wire"
+	"weir/windows"
+)
+
+const messageMagic = "weir"
+
+// message is a window's accumulators on their way from a gateway to a hub.
+type message struct {
+	origin   string // the gateway's state and pipeline
+	sequence int64
+	labels   []results.Label
+	names    string // as layout.names
+	parcel
+
+	received    aggregates.Set
+	key, device []byte
+	values      []payload.Value // a field's name, and the index of its cell
+}
+
+func (m *message) code(c *wire.Codec) (newer bool) {
+	magic := messageMagic
+	c.String(&magic)
+	c.Require(magic == messageMagic)
+	newer = codeVersion(c)
+	c.String(&m.origin)
+	c.Int(&m.sequence)
+	for i := range wire.List(c, &m.labels) {
+		c.String(&m.labels[i].Name)
+		c.String(&m.labels[i].Value)
+	}
+	c.Time(&m.start)
+	c.Time(&m.end)
+	c.Require(-windows.Limit <= m.start && m.start < m.end && m.end <= windows.Limit)
+	closes := m.mark == m.end
+	if c.Flags(&closes); closes {
+		m.mark = m.end
+	} else {
+		m.mark = -windows.Forever
+	}
+	c.String(&m.names)
+	m.set.Code(c, len(m.names))
+	return newer
+}
+
+// encodeMessage wraps the readings that a result adds. A final result also closes the window for its key.
+func (p *pipeline) encodeMessage(k *key, r *results.Result, fresh *aggregates.Set) []byte {
+	c := p.core
+	c.sequence++
+	m := message{
+		// After a loss of state the sequence may repeat, so each era is another origin.
+		origin: c.settings.Origin + "/" + strconv.FormatUint(uint64(c.era), 36) + "/" + p.Name, sequence: c.sequence,
+		labels: slices.Concat(r.Key, c.settings.Tags), names: k.layout.names,
+		parcel: parcel{start: r.Start, end: r.End, mark: -windows.Forever, set: fresh},
+	}
+	if r.Pane == results.Final && k.mark < windows.Forever {
+		m.mark = r.End
+	}
+	p.codec.Write(p.outgoing[:0])
+	m.code(&p.codec)
+	p.outgoing = p.codec.Bytes()
+	return p.outgoing
+}
+
+func (p *pipeline) merge(body []byte, topic []results.Label) error {
+	m := &p.message
+	m.set = &m.received
+	p.codec.Read(body)
+	if m.code(&p.codec) {
+		return errors.New("these accumulators are from a newer weir; upgrade the hub")
+	}
+	names := payload.SplitLabels(p.labels[:0], m.names)
+	if p.labels = names; p.codec.Err() != nil || len(names) < len(m.set.Cells) {
+		return errors.New("this is not a message of accumulators; give the gateway's upstream format: accumulators")
+	}
+	if m.end > p.grid.SliceEnd(m.start) {
+		return fmt.Errorf("the gateway's window of %v does not fit within the hub's; make the hub's size, slide and offset whole multiples of it",
+			time.Duration(m.end-m.start))
+	}
+	last := p.origins[m.origin]
+	switch {
+	case last != nil && m.sequence <= *last:
+		p.stats.Duplicates += uint64(m.set.Readings)
+		return nil
+	case last == nil && len(p.origins) >= p.limits.Keys:
+		return fmt.Errorf("%w: pipeline %q has heard %d gateways; raise limits.keys", ErrTooManyKeys, p.Name, len(p.origins))
+	}
+	m.values = m.values[:0]
+	for i := range m.set.Cells {
+		m.values = append(m.values, payload.Value{Name: names[i], Number: float64(i)})
+	}
+	if err := p.identify(m, topic); err != nil {
+		return err
+	}
+	if err := p.receive(m.parcel); err != nil {
+		return err
+	}
+	*entry(&p.origins, m.origin) = m.sequence
+	return nil
+}
+
+// identify names the key and the device of a message.
+func (p *pipeline) identify(m *message, topic []results.Label) error {
+	m.key, m.device, p.name = m.key[:0], payload.AppendLabel(m.device[:0], []byte(m.origin)), p.name[:0]
+	for i, label := range m.labels {
+		if i > 0 {
+			p.name = append(p.name, ',')
+		}
+		p.name = append(p.name, label.Value...)
+	}
+	m.device = payload.AppendLabel(m.device, p.name)
+	m.labels = append(m.labels, topic...)
+	for _, name := range p.keyLabels {
+		i := slices.IndexFunc(m.labels, func(l results.Label) bool { return l.Name == name })
+		if i < 0 {
+			return fmt.Errorf("the key needs the label %q, which is neither in the gateway's key and tags nor in the topic; add it to one, or change key", name)
+		}
+		m.key = payload.AppendLabel(m.key, []byte(m.labels[i].Value))
+	}
+	return nil
+}
+
+// shelved is a hub's closed window, kept as a record of its own so that a gateway
+// that was away for days corrects it in place, and yet it costs no memory meanwhile.
+type shelved []byte
+
+func (s shelved) Size() int { return len(s) }
+
+type shelfPacker struct{}
+
+func (shelfPacker) Pack(b []byte, v state.Value) []byte { return append(b, v.(shelved)...) }
+func (shelfPacker) Recycle(state.Value)                 {}
+
+func (shelfPacker) Unpack(_ string, record []byte) (state.Value, error) {
+	return shelved(bytes.Clone(record)), nil
+}
+
+func shelfName(k *key, end int64) []byte {
+	return fmt.Appendf(nil, "%d %d %d %s", end, k.born, k.era, k.name)
+}
+
+func (p *pipeline) shelve(k *key, w *pane) {
+	if !p.shelves || k.mark == windows.Forever {
+		return
+	}
+	var c wire.Codec
+	codeVersion(&c)
+	w.code(&c, len(k.layout.fields))
+	s := p.shelf.Create(string(shelfName(k, w.end)), shelved(c.Bytes()))
+	p.shelf.Changed(s, state.Dues{state.Running: windows.Plus(p.core.now, p.ttl), state.Event: never})
+}
+
+func (p *pipeline) unshelve(k *key, end int64) *pane {
+	if !p.shelves {
+		return nil
+	}
+	s, v := p.shelf.Find(shelfName(k, end))
+	if s == nil {
+		return nil
+	}
+	p.shelf.Delete(s)
+	var c wire.Codec
+	c.Read(v.(shelved))
+	codeVersion(&c)
+	w := p.blankPane()
+	if w.code(&c, len(k.layout.fields)); c.Err() != nil || w.end != end {
+		p.core.damaged++ // the ledger has its point, so a supplement is safe
+		return nil
+	}
+	w.trigger.Forget()
+	return w
+}
+
+func (p *pipeline) expireShelf() {
+	for range wakesPerStep {
+		s, _ := p.shelf.Due(state.Running, p.core.now)
+		if s == nil {
+			return
+		}
+		p.shelf.Delete(s)
+	}
+}

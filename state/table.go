@@ -1,0 +1,236 @@
+package state
+
+import "math"
+
+// Never is the due time of a timer that is not set.
+const Never = math.MaxInt64
+
+// Clock says what a timer waits for.
+type Clock int
+
+// Every entry has one timer on each clock.
+const (
+	Running Clock = iota
+	Event
+	clocks
+)
+
+// Dues is when an entry next has work, by Clock.
+type Dues [clocks]int64
+
+// Value is an entry's state, unpacked for use.
+type Value interface {
+	Size() int // about how many bytes of memory it holds
+}
+
+// Packer turns the values of one Space into records and back.
+type Packer interface {
+	Pack(b []byte, v Value) []byte
+	Unpack(name string, record []byte) (Value, error)
+	Recycle(v Value) // v is no longer used
+}
+
+// Slot is a resident entry. It is valid until the next Trim.
+type Slot struct {
+	name   string
+	space  *Space
+	value  Value  // nil while packed
+	packed []byte // stale while value is set
+
+	due, storedDue Dues
+	heapAt         [clocks]int32 // position + 1, as is dirtyAt
+	dirtyAt        int32
+	size           int32
+
+	changes                       uint8
+	inStore, deleted, saving      bool
+	hot, queued, used, usedLately bool
+}
+
+// Name is the entry's key within its Space.
+func (s *Slot) Name() string { return s.name }
+
+const (
+	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
+	maxHot       = 8192 // small values kept unpacked
+	smallValue   = 2048 // a larger one costs too much to unpack for each reading
+)
+
+// Table holds entries in three tiers: unpacked while in use, packed in memory, and, past the
+// memory limit, in the store alone. Which tier an entry is in never changes what a caller sees.
+type Table struct {
+	stored Reader
+	limit  int64
+
+	resident   int64 // bytes
+	dirtyBytes int64
+	changes    int64 // since the last Save
+	dirty      []*Slot
+	hot        queue // unpacked, to be packed
+	clean      queue // as in the store, to be evicted
+
+	saving  []savedSlot
+	orphans []string // timer records that match no entry
+	Dropped []uint32 // spaces whose records are still to be deleted; the caller saves this list
+
+	err      error
+	onDamage func(record []byte)
+	key, buf []byte
+}
+
+// NewTable opens a table over the last checkpoint. With a nil Reader or no limit, nothing is evicted.
+// onDamage hears of each record that will not decode, which is then treated as absent.
+func NewTable(stored Reader, limit int64, onDamage func(record []byte)) *Table {
+	return &Table{stored: stored, limit: limit, onDamage: onDamage}
+}
+
+// SetLimit changes the memory limit, from the next Trim.
+func (t *Table) SetLimit(limit int64) { t.limit = limit }
+
+// Err is the first failure to read the store. After it, entries may seem absent.
+func (t *Table) Err() error { return t.err }
+
+// Resident estimates the bytes of memory that entries hold.
+func (t *Table) Resident() int64 { return t.resident }
+
+func (t *Table) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// Trim packs and evicts entries until the table is within its limits. No Value may be in use.
+func (t *Table) Trim() {
+	room := maxHot
+	if t.limit > 0 {
+		room = int(min(maxHot, t.limit/4/smallValue))
+	}
+	for t.hot.len() > room {
+		s := t.hot.pop()
+		if s.usedLately {
+			s.usedLately = false
+			t.hot.push(s)
+			continue
+		}
+		s.hot = false
+		t.pack(s)
+	}
+	for t.resident > t.limit && t.limit > 0 && t.clean.len() > 0 {
+		s := t.clean.pop()
+		if s.used {
+			s.used = false
+			t.clean.push(s)
+			continue
+		}
+		if s.queued = false; s.dirtyAt == 0 && !s.saving && s.space != nil {
+			s.space.evict(s)
+		}
+	}
+}
+
+func (t *Table) pack(s *Slot) {
+	if s.value == nil || s.space == nil {
+		return
+	}
+	if s.value.Size() <= smallValue {
+		t.buf = s.space.packer.Pack(t.buf[:0], s.value)
+		if cap(s.packed) < len(t.buf) {
+			s.packed = nil // so that append does not double it
+		}
+		s.packed = append(s.packed[:0], t.buf...)
+		s.space.packer.Recycle(s.value)
+		s.value = nil
+	} else {
+		s.packed = nil
+	}
+	t.measure(s)
+}
+
+func (t *Table) measure(s *Slot) {
+	size := int64(slotOverhead + len(s.name) + cap(s.packed))
+	if s.value != nil {
+		size += int64(s.value.Size())
+	}
+	t.resize(s, int32(min(size, math.MaxInt32)))
+}
+
+func (t *Table) resize(s *Slot, size int32) {
+	growth := int64(size) - int64(s.size)
+	t.resident += growth
+	if s.dirtyAt != 0 {
+		t.dirtyBytes += growth
+	}
+	s.size = size
+}
+
+func (t *Table) markHot(s *Slot) {
+	if !s.hot {
+		s.hot = true
+		t.hot.push(s)
+	}
+	t.measure(s)
+}
+
+func (t *Table) markClean(s *Slot) {
+	if !s.queued && t.stored != nil {
+		s.queued = true
+		t.clean.push(s)
+	}
+}
+
+func (t *Table) markDirty(s *Slot) {
+	if s.dirtyAt == 0 {
+		t.dirty = append(t.dirty, s)
+		s.dirtyAt = int32(len(t.dirty))
+		t.dirtyBytes += int64(s.size)
+	}
+}
+
+func (t *Table) unmarkDirty(s *Slot) {
+	if s.dirtyAt == 0 {
+		return
+	}
+	end := len(t.dirty) - 1
+	last := t.dirty[end]
+	t.dirty[s.dirtyAt-1], last.dirtyAt = last, s.dirtyAt
+	t.dirty[end], s.dirtyAt = nil, 0
+	t.dirty = t.dirty[:end]
+	t.dirtyBytes -= int64(s.size)
+}
+
+// queue is first in, first out.
+type queue struct {
+	slots []*Slot
+	head  int
+}
+
+func (q *queue) len() int { return len(q.slots) - q.head }
+
+func (q *queue) push(s *Slot) {
+	if len(q.slots) == cap(q.slots) {
+		q.compact()
+	}
+	q.slots = append(q.slots, s)
+}
+
+// compact drops what was popped, and slots that have left their space.
+func (q *queue) compact() {
+	kept := q.slots[:0]
+	for _, s := range q.slots[q.head:] {
+		if s.space != nil {
+			kept = append(kept, s)
+		}
+	}
+	clear(q.slots[len(kept):])
+	if len(kept) > cap(kept)/2 {
+		kept = append(make([]*Slot, 0, 2*len(kept)), kept...)
+	}
+	q.slots, q.head = kept, 0
+}
+
+func (q *queue) pop() *Slot {
+	s := q.slots[q.head]
+	q.slots[q.head] = nil
+	q.head++
+	return s
+}

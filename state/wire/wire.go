@@ -1,0 +1,174 @@
+// Package wire is the byte layout of the engine's records, the same on every architecture.
+//
+// A type describes its layout once, in a method that takes a Codec, and that method both
+// writes and reads it. Reading never panics, and allocates in proportion to its input.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+)
+
+// ErrMalformed means that bytes are not what a Codec wrote.
+var ErrMalformed = errors.New("the record is cut short or malformed")
+
+// Codec writes values to bytes, or fills them in from bytes. After a failure it reads zeros.
+type Codec struct {
+	bytes   []byte
+	instant int64
+	reading bool
+	failed  bool
+}
+
+// Write starts appending to b.
+func (c *Codec) Write(b []byte) { *c = Codec{bytes: b} }
+
+// Read starts reading b, which is neither changed nor kept by what is read.
+func (c *Codec) Read(b []byte) { *c = Codec{bytes: b, reading: true} }
+
+// Reading reports the direction.
+func (c *Codec) Reading() bool { return c.reading }
+
+// Bytes is what has been written, or what is left to read.
+func (c *Codec) Bytes() []byte { return c.bytes }
+
+// Require fails a read unless ok.
+func (c *Codec) Require(ok bool) {
+	if c.reading && !ok {
+		c.bytes, c.failed = nil, true
+	}
+}
+
+// Err ends a read, which must have used every byte.
+func (c *Codec) Err() error {
+	if c.failed || c.reading && len(c.bytes) > 0 {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// Int codes a zigzag varint.
+func (c *Codec) Int(v *int64) {
+	if !c.reading {
+		c.bytes = binary.AppendVarint(c.bytes, *v)
+		return
+	}
+	value, used := binary.Varint(c.bytes)
+	if *v = value; used <= 0 {
+		c.Require(false)
+		return
+	}
+	c.bytes = c.bytes[used:]
+}
+
+// Small codes a narrower integer as Int does.
+func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
+	wide := int64(*v)
+	c.Int(&wide)
+	*v = T(wide)
+	c.Require(int64(*v) == wide)
+}
+
+// Time codes an instant as its distance from the previous one.
+func (c *Codec) Time(t *int64) {
+	distance := *t - c.instant
+	c.Int(&distance)
+	c.instant += distance
+	*t = c.instant
+}
+
+// Float codes eight bytes, little-endian.
+func (c *Codec) Float(v *float64) {
+	if !c.reading {
+		c.bytes = binary.LittleEndian.AppendUint64(c.bytes, math.Float64bits(*v))
+		return
+	}
+	if len(c.bytes) < 8 {
+		*v = 0
+		c.Require(false)
+		return
+	}
+	*v, c.bytes = math.Float64frombits(binary.LittleEndian.Uint64(c.bytes)), c.bytes[8:]
+}
+
+// Flags codes booleans as the bits of an Int, the first one lowest.
+func (c *Codec) Flags(flags ...*bool) {
+	var bits int64
+	for i, flag := range flags {
+		if *flag {
+			bits |= 1 << i
+		}
+	}
+	c.Int(&bits)
+	for i, flag := range flags {
+		*flag = bits&(1<<i) != 0
+	}
+}
+
+// Len codes the length of a list whose items take at least a byte each.
+func (c *Codec) Len(n int) int {
+	Small(c, &n)
+	if c.reading && (n < 0 || n > len(c.bytes)) {
+		c.Require(false)
+		return 0
+	}
+	return n
+}
+
+// View writes s, or reads a string and returns its bytes in place.
+func (c *Codec) View(s string) []byte {
+	n := c.Len(len(s))
+	if !c.reading {
+		c.bytes = append(c.bytes, s...)
+		return nil
+	}
+	view := c.bytes[:n]
+	c.bytes = c.bytes[n:]
+	return view
+}
+
+// String codes a length and the bytes.
+func (c *Codec) String(s *string) {
+	if view := c.View(*s); c.reading && string(view) != *s {
+		*s = string(view)
+	}
+}
+
+// List codes a slice's length, and returns the slice for the caller to code each item.
+// A read reuses the slice's capacity, so its items hold old values until they are coded.
+func List[T any](c *Codec, list *[]T) []T {
+	if n := c.Len(len(*list)); c.reading {
+		*list = slices.Grow((*list)[:0], n)[:n]
+	}
+	return *list
+}
+
+// Optional codes whether a pointer is set, and reports whether the caller should code its target.
+func Optional[T any](c *Codec, pointer **T) bool {
+	present := *pointer != nil
+	if c.Flags(&present); !present {
+		*pointer = nil
+	} else if *pointer == nil {
+		*pointer = new(T)
+	}
+	return present
+}
+
+// Foreign is a value with a layout of its own.
+type Foreign interface {
+	AppendTo([]byte) []byte
+	Decode([]byte) (rest []byte, err error)
+}
+
+// Embed codes v in its own layout.
+func (c *Codec) Embed(v Foreign) {
+	if !c.reading {
+		c.bytes = v.AppendTo(c.bytes)
+		return
+	}
+	rest, err := v.Decode(c.bytes)
+	c.bytes = rest
+	c.Require(err == nil)
+}
