@@ -1,0 +1,63 @@
+//go:build full
+
+package kafka
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+type partition struct {
+	Topic  string `json:"topic"`
+	Number int32  `json:"partition"`
+}
+
+// A position is the next offset to read. It means nothing in a topic that was deleted and made
+// again, or in another cluster, and there the topic has another id.
+type position struct {
+	TopicID string `json:"topic_id,omitempty"` // empty before Kafka 2.8
+	Next    int64  `json:"next"`
+}
+
+func (p position) holdsIn(topicID string) bool {
+	return p.TopicID == topicID || p.TopicID == "" || topicID == ""
+}
+
+type offsets map[partition]position
+
+// storedOffset is part of the disk format.
+type storedOffset struct {
+	partition
+	position
+}
+
+func (o offsets) appendTo(b []byte) []byte {
+	if len(o) == 0 {
+		return b
+	}
+	var list []storedOffset
+	for _, p := range slices.SortedFunc(maps.Keys(o), func(a, b partition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Number, b.Number))
+	}) {
+		list = append(list, storedOffset{p, o[p]})
+	}
+	text, _ := json.Marshal(list) // strings and integers cannot fail
+	return append(b, text...)
+}
+
+func (o offsets) restore(text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
+	var list []storedOffset
+	if err := json.Unmarshal(text, &list); err != nil {
+		return fmt.Errorf("read the stored Kafka offsets: %w", err)
+	}
+	for _, stored := range list {
+		o[stored.partition] = stored.position
+	}
+	return nil
+}
