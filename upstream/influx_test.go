@@ -214,7 +214,7 @@ func promQL(t *testing.T, server *rig.Server, query string) []sample {
 }
 
 func TestVictoriaMetrics(t *testing.T) {
-	// Both queries are in the manual.
+	// These queries are in the manual.
 	const perWindow = "sum(sum_over_time(last_over_time(env_v_count[1m])[1h:1m]))"
 	const plain = "sum(sum_over_time(env_v_count[1h]))"
 	for _, tc := range []struct {
@@ -251,6 +251,19 @@ func TestVictoriaMetrics(t *testing.T) {
 			if got := promQL(t, vm, tc.query); len(got) != 1 || got[0].Value[1].String() != fmt.Sprint(historyTotal) {
 				t.Errorf("%s is %v", tc.query, got)
 			}
+
+			mean := `sum without (weir_part) (last_over_time(m_v_mean[1m]) * last_over_time(m_v_count[1m]))
+				/ sum without (weir_part) (last_over_time(m_v_count[1m]))`
+			first := minute("d1", 30, 3)
+			first.Measurement = "m"
+			second := revised(first, results.Late, 1)
+			first.Fields = append(first.Fields, results.Field{Name: "v_mean", Value: 10})
+			second.Increment = append(second.Increment, results.Field{Name: "v_mean", Value: 30})
+			r.send(first, first, second)
+			rig.Eventually(t, "the mean of both parts", func() bool {
+				got := promQL(t, vm, mean)
+				return len(got) == 1 && got[0].Value[1] == "15"
+			})
 
 			if r.send(minute("d1", -3e7, 1), minute(strings.Repeat("x", 20000), 0, 1)); len(r.aside) != 2 {
 				t.Errorf("of two results that it would drop or cut, %d were set aside", len(r.aside))
