@@ -22,7 +22,7 @@ var (
 
 const (
 	transactionBytes = 1 << 20
-	transactionPages = 256
+	transactionPages = 128
 
 	// Even deleting needs room, so some is kept back for a commit on a full disk.
 	reserveName = "reserve"
@@ -124,6 +124,7 @@ func applySome(tx *bolt.Tx, bucket *bolt.Bucket, list *changes.List, next int) (
 	for size := 0; err == nil && next < list.Len() && !transactionFull(tx, size); next++ {
 		c := list.At(next)
 		if size += len(c.Key) + len(c.Value); c.Deleted {
+			size += len(bucket.Get(c.Key)) // its pages get mapped too
 			err = bucket.Delete(c.Key)
 		} else {
 			err = bucket.Put(c.Key, seal(c.Key, c.Value, uint32(tx.ID())))
