@@ -158,6 +158,21 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	}
 }
 
+func TestCreationCutShortIsNoDamage(t *testing.T) {
+	steps := []string{databaseName, segmentName(0), "format-1"}
+	for done := range steps {
+		dir := t.TempDir()
+		must(t, open(t, dir, Options{}).Close())
+		for _, name := range steps[done:] {
+			must(t, os.Remove(filepath.Join(dir, name)))
+		}
+		must(t, os.WriteFile(filepath.Join(dir, databaseName+".new"), []byte("torn"), 0o600))
+		s := open(t, dir, Options{})
+		checkpoint(t, s, "k", "v")
+		expect(t, "losses without "+steps[done], len(s.Damage()), 0)
+	}
+}
+
 func TestDamagedState(t *testing.T) {
 	const frameSize = headerSize + 5 // of a record of three letters
 	edit := func(name string, change func([]byte) []byte) func(dir string) error {
@@ -196,6 +211,9 @@ func TestDamagedState(t *testing.T) {
 		{"database removed", remove(databaseName), all, "", "checkpoint is missing", true},
 		{"database emptied", edit(databaseName, func([]byte) []byte { return nil }), all, "", "state.db is unreadable", true},
 		{"flip in a value", edit(databaseName, func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("value"), []byte("valve")) }), all, "", "1 of the records", true},
+		{"rebuild cut short", func(dir string) error {
+			return os.WriteFile(filepath.Join(dir, databaseName+".new"), make([]byte, 5000), 0o600)
+		}, all, "k=value", "", false},
 		{"marker removed", remove("format-1"), all, "k=value", "", false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
