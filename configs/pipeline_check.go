@@ -1,7 +1,6 @@
 package configs
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,11 +18,18 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	p.checkFiring(c)
 	p.checkTop(c.at("top"))
 	p.checkOutput(c.at("output"), earlier)
+	p.checkNeighbours(c)
+	if p.From != "" || p.Format == FormatAccumulators {
+		p.checkMerging(c)
+	}
 	if p.From != "" {
 		p.checkCascade(c, earlier)
 	}
 	if p.Dedup != nil {
 		positive(c.at("dedup").at("keep"), &p.Dedup.Keep, 64)
+		if p.Dedup.Keep > maxDedupKeep {
+			c.at("dedup").at("keep").fail("at most %d readings are remembered for each device; lower it", maxDedupKeep)
+		}
 	}
 }
 
@@ -33,14 +39,17 @@ func (p *Pipeline) checkTiming(c checker) {
 	positive(at.at("idle_timeout"), &w.IdleTimeout, Duration(30*time.Second))
 	orDefault(at.at("scope"), &w.Scope, DeviceScope)
 	at.at("scope").oneOf(string(w.Scope), string(DeviceScope), string(PipelineScope))
-	if p.Window.Type == NoWindow {
-		c.refuse("with no window there is nothing to fill", "hold")
+	checkLength(at.at("out_of_orderness"), w.OutOfOrderness)
+	checkLength(at.at("idle_timeout"), w.IdleTimeout)
+	if p.AllowedLateness != nil {
+		checkLength(c.at("allowed_lateness"), *p.AllowedLateness)
 	}
+	checkLength(c.at("hold"), p.Hold)
 }
 
 func (p *Pipeline) checkFields(c checker) {
 	if p.Window.Type == NoWindow {
-		c.refuse("window type none forwards each reading as it is", "aggregates", "trigger", "evictor", "top")
+		c.refuse("window type none forwards each reading as it is", "aggregates", "trigger", "evictor", "top", "having")
 	}
 	orDefault(c.at("aggregates"), &p.Aggregates, []string{"mean", "min", "max", "count"})
 	if len(p.Aggregates) == 0 {
@@ -147,6 +156,9 @@ func (p *Pipeline) checkTop(c checker) {
 	if t := p.Window.Type; t != Tumbling && t != Sliding && t != "" {
 		c.fail("keys are ranked within a window that they share; use a tumbling or sliding window")
 	}
+	if p.Evictor != nil || p.Trigger.uses(func(t *Trigger) bool { return t.Delta != nil || t.When != "" }) {
+		c.fail("the keys of a ranking fire together, so one key's values cannot evict or trigger; remove the evictor, delta or when")
+	}
 }
 
 func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
@@ -212,60 +224,4 @@ func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
 		return shares(p.Aggregates, other.Aggregates)
 	}
 	return slices.ContainsFunc(p.listedResults(), other.mayProduce) || slices.ContainsFunc(other.listedResults(), p.mayProduce)
-}
-
-func (p *Pipeline) checkCascade(c checker, earlier []Pipeline) {
-	var names []string
-	for _, e := range earlier {
-		names = append(names, e.Name)
-	}
-	i := slices.Index(names, p.From)
-	if i < 0 {
-		c.at("from").fail("no pipeline above this one is named %q; %s", p.From, advise(p.From, names))
-		return
-	}
-	below := &earlier[i]
-	c.refuse("with from there are only accumulators to merge, and no readings", "filter", "dedup", "evictor")
-	for j, label := range p.Key {
-		if !slices.Contains(below.KeyLabels(), label) {
-			c.at("key").index(j).fail("pipeline %q has no label %q; %s", below.Name, label, advise(label, below.KeyLabels()))
-		}
-	}
-	switch w := below.Window; {
-	case below.Evictor != nil || w.Type == Sliding && w.Slide != w.Size || w.Type == Count && w.Slide.Readings != 0 && w.Slide != w.Size:
-		c.at("from").fail("the windows of %q overlap or evict, so readings would be counted twice or not at all; read from a tumbling pipeline", below.Name)
-	case w.Type != Tumbling && w.Type != Sliding && w.Type != Adaptive && w.Type != "":
-		c.at("from").fail("the %s windows of %q have no fixed bounds to merge by; read from a tumbling pipeline", w.Type, below.Name)
-	case p.Window.Type != Tumbling && p.Window.Type != Sliding:
-		c.at("window").at("type").fail("accumulators are merged into tumbling or sliding windows; use one of those")
-	case !c.at("window").at("size").failed() && !p.Window.contains(w):
-		c.at("window").fail("a window of %q would straddle two of these; make size, slide and offset whole multiples of its size", below.Name)
-	}
-}
-
-// contains reports whether every window of inner lies within one slice of w.
-func (w Window) contains(inner Window) bool {
-	step := cmp.Or(inner.Size.Duration, inner.MaxSize)
-	switch {
-	case step == 0 && inner.Zone == "": // inner has a mistake of its own
-		return true
-	case step == 0:
-		a, b := inner.Size, w.Size
-		return w.Zone == inner.Zone && w.Offset == inner.Offset && (a.Days == 1 || a.Days > 0 && b.Days > 0 && b.Days%a.Days == 0 ||
-			a.Weeks > 0 && b.Weeks > 0 && b.Weeks%a.Weeks == 0 || a.Months > 0 && b.Months > 0 && b.Months%a.Months == 0)
-	case (w.Offset-inner.Offset)%step != 0:
-		return false
-	case w.Zone == "":
-		return w.Size.Duration%step == 0 && w.Slide.Duration%step == 0
-	}
-	zone, err := time.LoadLocation(w.Zone)
-	if err != nil {
-		return true
-	}
-	for _, month := range []time.Month{time.January, time.July} {
-		if time.Date(2026, month, 1, 0, 0, 0, 0, zone).UnixNano()%int64(step) != 0 {
-			return false
-		}
-	}
-	return Duration(day)%step == 0
 }

@@ -1,9 +1,44 @@
 package configs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
+
+const (
+	// MaxConditions bounds the conditions of one trigger, nested ones included.
+	MaxConditions = 64
+
+	longestDays     = 1100      // keeps the arithmetic on times within 64 bits
+	maxOverlap      = 1_000_000 // sliding windows that one reading is in
+	maxOverlapApart = 3600      // the same, where they cannot share slices
+	maxFilled       = 100_000   // windows that hold fills after one reading
+	maxDedupKeep    = 100_000
+)
+
+func checkLength(c checker, d Duration) {
+	if max(d, -d) > longestDays*Duration(day) {
+		c.fail("the longest that weir handles is %dd; shorten it", longestDays)
+	}
+}
+
+// nominal is about how long a span of time is.
+func (s Span) nominal() Duration {
+	return s.Duration + Duration(min(s.Days+7*s.Weeks+30*s.Months, 2*longestDays))*Duration(day)
+}
+
+// overlap is how many windows one reading is in.
+func (w *Window) overlap() int64 {
+	if w.Type != Sliding || w.Slide.nominal() <= 0 {
+		return 1
+	}
+	return int64(w.Size.nominal() / w.Slide.nominal())
+}
+
+func (w *Window) slidesByCount() bool {
+	return w.Type == Count && w.Slide.Readings != 0 && w.Slide != w.Size
+}
 
 func (w *Window) check(c checker) {
 	if !c.set() {
@@ -26,6 +61,11 @@ func (w *Window) check(c checker) {
 			c.refuse("window type "+string(w.Type)+" has no "+key, key)
 		}
 	}
+	checkLength(c.at("size"), w.Size.nominal())
+	checkLength(c.at("slide"), w.Slide.nominal())
+	checkLength(c.at("offset"), w.Offset)
+	checkLength(c.at("gap"), w.Gap)
+	checkLength(c.at("max_size"), w.MaxSize)
 	switch w.Type {
 	case Tumbling, Sliding:
 		w.checkTimed(c)
@@ -53,6 +93,12 @@ func (w *Window) checkTimed(c checker) {
 	w.Size.checkTimed(c.at("size"), w.Zone)
 	if w.Type == Sliding {
 		w.Slide.checkTimed(c.at("slide"), w.Zone)
+		if (w.Size.Months > 0) != (w.Slide.Months > 0) && !c.at("size").failed() {
+			c.at("slide").fail("months differ in length; write both size and slide in months, or neither")
+		}
+	}
+	if w.overlap() > maxOverlap {
+		c.at("slide").fail("each reading would be in %d windows, and the limit is %d; lengthen the slide", w.overlap(), maxOverlap)
 	}
 }
 
@@ -82,7 +128,7 @@ func (w *Window) checkAdaptive(c checker) {
 		return
 	}
 	size := w.MinSize
-	for size < w.MaxSize {
+	for size < min(w.MaxSize, longestDays*Duration(day)) {
 		size *= 2
 	}
 	if size != w.MaxSize {
@@ -93,6 +139,9 @@ func (w *Window) checkAdaptive(c checker) {
 func (p *Pipeline) checkFiring(c checker) {
 	if p.Trigger != nil {
 		p.Trigger.check(c.at("trigger"), true)
+		if n := p.Trigger.conditions(); n > MaxConditions {
+			c.at("trigger").fail("it has %d conditions, and the limit is %d; remove some", n, MaxConditions)
+		}
 	} else if p.Window.Type == Global {
 		c.at("trigger").fail("a global window never ends, so nothing would be emitted; add a trigger, such as {count: 100}")
 	}
@@ -102,8 +151,66 @@ func (p *Pipeline) checkFiring(c checker) {
 		}
 		positive(at.at("count"), &e.Count, 0)
 		positive(at.at("age"), &e.Age, 0)
+		checkLength(at.at("age"), e.Age)
 		e.Delta.check(at.at("delta"))
+		if e.Delta != nil && e.Delta.Threshold == 0 {
+			at.at("delta").at("threshold").fail("a reading at the threshold is evicted, so 0 would keep none; raise it")
+		}
 	}
+	if p.Window.slidesByCount() {
+		c.refuse("a sliding count window has its own trigger and evictor, which a global window lets you choose", "trigger", "evictor")
+	}
+	if n := p.Window.overlap(); n > maxOverlapApart && (p.Trigger != nil || p.Evictor != nil || p.Top != nil) {
+		c.at("window").at("slide").fail("with a trigger, an evictor or top, each reading is added to each of its %d windows, and the limit is %d; lengthen the slide",
+			n, maxOverlapApart)
+	}
+}
+
+// usesAny returns the first of these aggregates that the pipeline has, or "".
+func (p *Pipeline) usesAny(names ...string) string {
+	used := p.usedAggregates()
+	if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(used, name) }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// checkNeighbours applies the rules for what depends on the time between readings.
+func (p *Pipeline) checkNeighbours(c checker) {
+	w := &p.Window
+	evicts := p.Evictor != nil || w.slidesByCount()
+	if name := p.usesAny("time_mean", "integral", "increase", "rate"); name != "" && evicts {
+		c.at("aggregates").fail("%s comes from the time between readings, which evicting one cannot take back; use a sliding time window", name)
+	}
+	unaligned := w.Type == Session || w.Type == Adaptive
+	if name := p.usesAny("time_mean", "integral"); name != "" && unaligned {
+		c.at("aggregates").fail("%s carries a value from one window into the next, which %s windows cannot do; use a tumbling window", name, w.Type)
+	}
+	switch step := cmp.Or(w.Slide.nominal(), w.Size.nominal()); {
+	case w.Type == NoWindow:
+		c.refuse("with no window there is nothing to fill", "hold")
+	case unaligned || evicts:
+		c.refuse("sessions, adaptive windows and those that evict are never filled", "hold")
+	case step > 0 && p.Hold/step > maxFilled:
+		c.at("hold").fail("one reading would fill %d windows, and the limit is %d; shorten hold", int64(p.Hold/step), maxFilled)
+	}
+}
+
+// uses reports whether the trigger, or one within it, matches.
+func (t *Trigger) uses(matches func(*Trigger) bool) bool {
+	return t != nil && (matches(t) || slices.ContainsFunc(slices.Concat(t.Any, t.All), func(inner Trigger) bool { return inner.uses(matches) }))
+}
+
+func (t *Trigger) conditions() (n int) {
+	t.uses(func(t *Trigger) bool {
+		for _, set := range []bool{t.Count > 0, t.Every > 0, t.Timeout > 0, t.Delta != nil, t.When != ""} {
+			if set {
+				n++
+			}
+		}
+		return false
+	})
+	return n
 }
 
 // keysSet counts the keys that are written, or misspelt.
@@ -118,6 +225,8 @@ func (t *Trigger) check(c checker, outermost bool) {
 	positive(c.at("count"), &t.Count, 0)
 	positive(c.at("every"), &t.Every, 0)
 	positive(c.at("timeout"), &t.Timeout, 0)
+	checkLength(c.at("every"), t.Every)
+	checkLength(c.at("timeout"), t.Timeout)
 	t.Delta.check(c.at("delta"))
 	if !outermost {
 		c.refuse("purge belongs to the outermost trigger", "purge")

@@ -87,6 +87,7 @@ func (b *bench) open() {
 		b.results = append(b.results, kept)
 	})
 	must(b.t, err)
+	b.core.now, b.core.wall = int64(b.now), epoch+int64(b.now) // as Advance would, but without a step that other storages lack
 }
 
 func (b *bench) checkpoint() {

@@ -17,7 +17,7 @@ type lane struct {
 	windows.Slices
 	floor, closed int64 // window numbers
 	open          int64
-	runs          []run
+	runs          []run     // in order, and apart
 	receipts      []receipt // by window
 }
 
@@ -70,32 +70,27 @@ func (p *pipeline) sliceAt(k *key, t, newest, lag int64) (slice *aggregates.Set,
 	return slice, l.floor
 }
 
+// extendRun notes windows that have something new. A run only grows forward, so that
+// a straggler does not put off the previews of later windows.
 func (p *pipeline) extendRun(k *key, added run) {
-	l, at := k.lane, -1
-	for i := 0; i < len(l.runs); i++ {
-		r := l.runs[i]
-		if r.next > added.last+1 || added.next > r.last+1 {
-			continue
-		}
-		if added.newest < r.newest {
-			added.newest, added.lag = r.newest, r.lag
-			if added.next < r.next { // previewed already: wait for more stragglers
-				added.lag = max(r.lag, windows.Distance(p.grid.End(added.next), p.core.now+p.patience))
-			}
-		}
-		if added.next, added.last = min(added.next, r.next), max(added.last, r.last); at < 0 {
-			at = i
-		} else {
-			l.runs = slices.Delete(l.runs, i, i+1)
-			i--
-		}
+	l, i := k.lane, len(k.lane.runs)
+	for i > 0 && l.runs[i-1].last+1 >= added.next {
+		i--
 	}
-	if at < 0 {
-		l.runs = append(l.runs, added)
-	} else {
-		l.runs[at] = added
+	for ; added.next <= added.last; i++ {
+		if i == len(l.runs) || l.runs[i].next > added.next {
+			l.runs = slices.Insert(l.runs, i, run{added.next, added.next, added.newest, added.lag})
+		}
+		r, last := &l.runs[i], added.last
+		if i+1 < len(l.runs) {
+			last = min(last, l.runs[i+1].next-1)
+		}
+		if r.last = max(r.last, last); added.newest >= r.newest {
+			r.newest, r.lag = added.newest, added.lag
+		}
+		added.next = r.last + 1
+		k.due[state.Running] = min(k.due[state.Running], p.runDue(*r))
 	}
-	k.due[state.Running] = min(k.due[state.Running], p.runDue(added))
 }
 
 func (p *pipeline) runDue(r run) int64 { return windows.Plus(r.lag, p.grid.End(r.next)) }

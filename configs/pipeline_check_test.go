@@ -1,0 +1,45 @@
+package configs_test
+
+import (
+	"strings"
+	"testing"
+
+	"weir/configs"
+)
+
+func TestWhatTheEngineCannotDoIsRefusedAtLoad(t *testing.T) {
+	const minute, raw = "window: {type: tumbling, size: 1m}", `topic: "s/{device}", `
+	for _, tc := range []struct{ first, second, want string }{
+		{"window: {type: tumbling, size: 2000d}", "", "longest"},
+		{minute + ", allowed_lateness: 2000d", "", "longest"},
+		{"window: {type: sliding, size: 30d, slide: 1s}", "", "lengthen the slide"},
+		{"window: {type: sliding, size: 1d, slide: 1s}, trigger: {count: 5}", "", "limit is 3600"},
+		{"window: {type: sliding, size: 3mo, slide: 1d, zone: UTC}", "", "both size and slide"},
+		{"window: {type: count, size: 5, slide: 1}, trigger: {count: 5}", "", "global window"},
+		{"window: {type: session, gap: 1m}, aggregates: [integral]", "", "use a tumbling window"},
+		{"window: {type: session, gap: 1m}, hold: 5m", "", "never filled"},
+		{minute + ", evictor: {count: 3}, aggregates: [increase]", "", "cannot take back"},
+		{minute + ", evictor: {delta: {field: v, threshold: 0}}", "", "keep none"},
+		{"window: {type: tumbling, size: 1s}, hold: 30d", "", "shorten hold"},
+		{minute + ", top: {n: 1, by: v_mean}, evictor: {count: 3}", "", "fire together"},
+		{minute + ", dedup: {keep: 1000000}", "", "lower it"},
+		{minute + ", trigger: {any: [" + strings.Repeat("{count: 1}, ", 65) + "]}", "", "65 conditions"},
+		{"format: accumulators, window: {type: session, gap: 1m}", "", "tumbling or sliding"},
+		{"format: accumulators, allowed_lateness: 1s, " + minute, "", "sees no readings"},
+		{"window: {type: sliding, size: 1m, slide: 1s}", "window: {type: tumbling, size: 1h}", "counted twice"},
+		{minute + ", top: {n: 1, by: v_mean}", "window: {type: tumbling, size: 1h}", "leave some"},
+		{minute, "window: {type: tumbling, size: 90s}", "straddle"},
+		{"window: {type: tumbling, size: 2d, zone: UTC}", "window: {type: sliding, size: 4d, slide: 1d, zone: UTC}", "straddle"},
+		{minute + ", fields: [power]", "fields: [powr], " + minute, `did you mean "power"`},
+		{minute, "aggregates: [weighted_mean], weight: flow, " + minute, "same weight"},
+		{minute, "watermark: {scope: pipeline}, " + minute, "remove scope"},
+	} {
+		text := "pipelines:\n  - {name: a, " + raw + tc.first + "}\n"
+		if tc.second != "" {
+			text += "  - {name: b, from: a, " + tc.second + "}\n"
+		}
+		if _, err := configs.Parse("weir.yaml", []byte(text), configs.ForReplay); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("%sgot %v, want an error with %q", text, err, tc.want)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package pipeline
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	"weir/payload"
+	"weir/results"
+	"weir/state"
+	"weir/state/memstore"
+)
+
+// load feeds a core three fields from each of some devices in turn, 10,000 readings to a second.
+type load struct {
+	core     *Core
+	readings []*payload.Reading
+	sent     int64
+	emitted  int64
+}
+
+func newLoad(t testing.TB, devices int, stored state.Reader, s Settings) *load {
+	l := &load{}
+	var err error
+	l.core, err = Open(s, stored, func(*results.Result) { l.emitted++ })
+	must(t, err)
+	values := []payload.Value{{Name: "temperature"}, {Name: "humidity"}, {Name: "pressure"}}
+	for i := range devices {
+		l.readings = append(l.readings, reading(&s.Pipelines[0], "device-"+strconv.Itoa(i), 0, values...))
+	}
+	return l
+}
+
+func (l *load) step(t testing.TB) {
+	const interval = 100 * time.Microsecond
+	now := time.Duration(l.sent) * interval
+	if l.sent%200 == 0 {
+		l.core.Advance(Now{Running: now})
+	}
+	r := l.readings[l.sent%int64(len(l.readings))]
+	r.Time = epoch + int64(now) - l.sent*7919%1000*1e6
+	for i := range r.Values {
+		r.Values[i].Number = float64(20 + (l.sent*31+int64(i))%97)
+	}
+	if err := l.core.Add(0, r); err != nil {
+		t.Fatal(err)
+	}
+	l.sent++
+}
+
+const tenSeconds = "window: {type: tumbling, size: 10s}"
+
+var benchmarked = []struct{ name, pipeline string }{
+	{"tumbling", tenSeconds},
+	{"pipeline scope", tenSeconds + ", watermark: {scope: pipeline}"},
+	{"one key", tenSeconds + ", key: []"},
+	{"top", tenSeconds + ", top: {n: 10, by: humidity_mean}"},
+	{"calendar", "window: {type: tumbling, size: 1d, zone: Europe/Berlin}"},
+	{"sliding 1h by 1s", "window: {type: sliding, size: 1h, slide: 1s}"},
+	{"sliding 1h by 1s, none closing", "window: {type: sliding, size: 1h, slide: 1s}, watermark: {out_of_orderness: 1d}"},
+	{"sliding with a trigger", "window: {type: sliding, size: 1m, slide: 10s}, trigger: {count: 500}"},
+	{"session", "window: {type: session, gap: 5s}"},
+	{"count", "window: {type: count, size: 100}"},
+	{"count sliding", "window: {type: count, size: 100, slide: 10}"},
+	{"global", "window: {type: global}, trigger: {count: 100, timeout: 5s, purge: true}"},
+	{"adaptive", "window: {type: adaptive, target: 100, min_size: 1s, max_size: 64s}"},
+	{"none", "window: {type: none}"},
+	{"every", tenSeconds + ", trigger: {every: 2s}"},
+	{"evictor", tenSeconds + ", evictor: {age: 5s}"},
+	{"dedup", tenSeconds + ", dedup: {}"},
+	{"stddev first last", tenSeconds + ", aggregates: [stddev, first, last]"},
+	{"median", tenSeconds + ", aggregates: [median]"},
+	{"p95", tenSeconds + ", aggregates: [p95]"},
+	{"distinct", tenSeconds + ", aggregates: [distinct]"},
+	{"time_mean", tenSeconds + ", aggregates: [time_mean]"},
+	{"increase", tenSeconds + ", aggregates: [increase]"},
+}
+
+func benchmarkAdd(b *testing.B, devices int, pipelines ...string) {
+	l := newLoad(b, devices, nil, settingsOf(b, pipelines...))
+	for range 300_000 {
+		l.step(b)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		l.step(b)
+	}
+}
+
+func BenchmarkAdd(b *testing.B) {
+	for _, tc := range benchmarked {
+		b.Run(tc.name, func(b *testing.B) { benchmarkAdd(b, 1000, tc.pipeline) })
+	}
+	b.Run("cascade", func(b *testing.B) { benchmarkAdd(b, 1000, tenSeconds, "from: p, window: {type: tumbling, size: 1m}") })
+	b.Run("100,000 devices", func(b *testing.B) { benchmarkAdd(b, 100_000, tenSeconds) })
+}
+
+func TestATumblingReadingAllocatesNothing(t *testing.T) {
+	for _, devices := range []int{100, 2 * 8192} {
+		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 2s}, watermark: {out_of_orderness: 1s}"))
+		for range 150_000 {
+			l.step(t)
+		}
+		const readings = 30_000
+		if n := testing.AllocsPerRun(1, func() {
+			for range readings {
+				l.step(t)
+			}
+		}); n > readings/20 {
+			t.Errorf("%d devices: %v allocations for %d readings", devices, n, readings)
+		}
+	}
+}
+
+func heapInUse() int64 {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+type discard struct{}
+
+func (discard) Put(_, _ []byte) {}
+func (discard) Delete([]byte)   {}
+
+func BenchmarkMemory(b *testing.B) {
+	const devices = 100_000
+	for b.Loop() {
+		l := newLoad(b, devices, nil, settingsOf(b, tenSeconds))
+		before := heapInUse()
+		for range 5 * devices {
+			l.step(b)
+		}
+		b.ReportMetric(float64(heapInUse()-before)/devices, "B/key")
+		b.ReportMetric(float64(l.core.Resident())/devices, "estimated-B/key")
+		start := time.Now()
+		l.core.Save(discard{})
+		b.ReportMetric(float64(time.Since(start))/devices, "save-ns/key")
+	}
+}
+
+func TestColdKeysAndTheirTimersLiveInTheStoreAlone(t *testing.T) {
+	const devices, limit = 20_000, 1 << 20
+	s, store := settingsOf(t, "window: {type: tumbling, size: 1m}"), memstore.New()
+	s.MemoryLimit, s.StateTTL = limit, time.Hour
+	l := newLoad(t, devices, store, s)
+	var peak int64
+	checkpoint := func() {
+		peak = max(peak, l.core.Resident())
+		l.core.Save(store)
+		store.Commit()
+		l.core.Saved(true)
+	}
+	for range devices {
+		if l.step(t); l.core.Pressed() {
+			checkpoint()
+		}
+	}
+	checkpoint()
+	if l.core.Save(store); store.Pending() != 0 {
+		t.Errorf("an idle core wrote %d records", store.Pending())
+	}
+	l.core.Saved(true)
+	for _, now := range []time.Duration{10 * time.Minute, 2 * time.Hour} {
+		for due, ok := l.core.NextDue(); ok && due <= now; due, ok = l.core.NextDue() {
+			l.core.Advance(Now{Running: now})
+			checkpoint()
+		}
+	}
+	got := fmt.Sprint(l.core.Stats()[0].Firings[results.Idle], l.core.Stats()[0].Keys, len(store.Records))
+	if want := fmt.Sprint(devices, 0, 1); got != want || peak > 3*limit {
+		t.Errorf("previews, keys and records: got %s, want %s; %d bytes were resident under a limit of %d", got, want, peak, limit)
+	}
+}
