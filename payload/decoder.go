@@ -180,7 +180,8 @@ func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arr
 	d.flush()
 	d.json.release(len(body))
 	if len(body) > largeMessage {
-		d.rows = rowBuffers{}
+		d.rows, d.record = rowBuffers{}, record{serial: d.record.serial}
+		clear(d.labels)
 		s.names.rewind()
 	}
 	switch {

@@ -31,7 +31,7 @@ func (j *jsonReader) release(size int) {
 	if size <= 1<<10 {
 		return
 	}
-	if j.parsed += size; size > largeMessage || j.parsed > 16<<20 {
+	if j.parsed += size; size > largeMessage || j.parsed > 4<<20 {
 		*j = jsonReader{}
 	}
 }

@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -18,12 +19,40 @@ const (
 
 var errBadLine = errors.New("not valid line protocol")
 
+// lineReader reuses the library's decoder, which has no Reset and allocates a buffer when it is
+// made. Each message gets a copy of one that has read a first line, and so has its buffers.
+type lineReader struct {
+	source          bytes.Reader
+	primed, current lineprotocol.Decoder
+}
+
+func newLineReader() *lineReader {
+	r := &lineReader{}
+	r.source.Reset([]byte("m v=1 1\n"))
+	r.primed = *lineprotocol.NewDecoder(&r.source)
+	r.primed.Next()
+	_, _ = r.primed.TimeBytes() // which ends the line
+	return r
+}
+
+func (r *lineReader) open(body []byte) *lineprotocol.Decoder {
+	r.source.Reset(body)
+	r.current = r.primed
+	return &r.current
+}
+
 // readLines reads InfluxDB line protocol. A bad line does not spoil the others.
 func (d *Decoder) readLines(body []byte) {
-	lines := lineprotocol.NewDecoderWithBytes(trimText(body))
+	if d.rows.lines == nil {
+		d.rows.lines = newLineReader()
+	}
+	lines := d.rows.lines.open(trimText(body))
 	for d.fatal == nil && lines.Next() {
 		if err := d.rewriteLine(lines); err != nil {
 			if d.rejected == nil {
+				if place, ok := errors.AsType[*lineprotocol.DecodeError](err); ok {
+					place.Line-- // the decoder counts the line that primed it
+				}
 				d.rejected = fmt.Errorf("%w: %.160s", errBadLine, err.Error())
 			}
 			d.reject("line", errBadLine)

@@ -4,8 +4,8 @@ import "slices"
 
 // The table starts afresh past these sizes, so names that never come again cost nothing lasting.
 const (
-	maxNames      = 4096
-	maxNamesBytes = 128 << 10
+	maxNames      = 16384
+	maxNamesBytes = 512 << 10
 	maxRecent     = 256
 )
 

@@ -4,6 +4,7 @@ package payload
 // labels, times, quality and field paths mean the same in all of them.
 type rowBuffers struct {
 	json   []byte
+	lines  *lineReader
 	cells  []span
 	header []span
 	text   []byte // what cells and header point into

@@ -1,0 +1,99 @@
+package discover
+
+import (
+	"bytes"
+	"encoding/csv"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"weir/configs"
+	"weir/payload"
+)
+
+// formatOf returns the first format whose own decoder finds a reading in the message, or "".
+func formatOf(m message) string {
+	if strings.Contains(m.topic, "spBv1.0/") {
+		return configs.FormatSparkplug
+	}
+	for _, format := range []string{configs.FormatValue, configs.FormatSenML, configs.FormatJSON, configs.FormatLine, configs.FormatCBOR} {
+		// Short text can happen to be CBOR, and an array of {"v": 1} to be SenML.
+		if format == configs.FormatCBOR && utf8.Valid(m.payload) || format == configs.FormatSenML && utf8.Valid(m.payload) && !hasSenMLKeys(m.payload) {
+			continue
+		}
+		p := &configs.Pipeline{Source: configs.Source{Topic: "probe", Format: format}}
+		d, err := payload.NewDecoder(p, configs.Limits{}, payload.Wanted{All: true})
+		if err == nil && d.Decode([]byte("probe"), m.payload, 0, func(*payload.Reading) {}).Readings > 0 {
+			return format
+		}
+	}
+	if rows, _ := csvRows(m.payload); slices.ContainsFunc(rows, hasNumber) && utf8.Valid(m.payload) && !bytes.ContainsAny(m.payload, "{[") {
+		return configs.FormatCSV
+	}
+	return ""
+}
+
+func hasSenMLKeys(body []byte) bool {
+	return bytes.Contains(body, []byte(`"bn"`)) || bytes.Contains(body, []byte(`"n"`)) && bytes.Contains(body, []byte(`"u"`))
+}
+
+// csvRows splits a payload at the first separator that gives it several columns.
+func csvRows(body []byte) (rows [][]string, separator rune) {
+	for _, separator := range "\t;|," {
+		r := csv.NewReader(bytes.NewReader(body))
+		r.Comma, r.LazyQuotes = separator, true
+		if rows, err := r.ReadAll(); err == nil && len(rows) > 0 && len(rows[0]) > 1 {
+			return rows, separator
+		}
+	}
+	return nil, 0
+}
+
+func hasNumber(row []string) bool { return slices.ContainsFunc(row, isNumber) }
+
+func isNumber(text string) bool {
+	_, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
+	return err == nil
+}
+
+// csvTable names the columns after the first header, or else by their places. It also returns the csv key.
+func csvTable(messages []message) (*table, string) {
+	var header, first []string
+	separator := ','
+	for _, m := range messages {
+		rows, found := csvRows(m.payload)
+		if rows != nil && first == nil {
+			first, separator = rows[0], found
+		}
+		if rows != nil && header == nil && !hasNumber(rows[0]) {
+			header = rows[0]
+		}
+	}
+	comment := ""
+	if header == nil {
+		comment = "  # no header was heard: give the columns their names"
+		for i := range first {
+			header = append(header, "column_"+strconv.Itoa(i+1))
+		}
+	}
+	for i := range header {
+		header[i] = strings.TrimSpace(header[i])
+	}
+	t := &table{unnamed: comment != ""}
+	for _, m := range messages {
+		rows, _ := csvRows(m.payload)
+		for _, row := range rows {
+			if len(row) == len(header) && hasNumber(row) && t.addRow(m.topic) {
+				for i, text := range row {
+					t.set(header[i], strings.TrimSpace(text))
+				}
+			}
+		}
+	}
+	key := "csv: {columns: " + quoteList(header)
+	if separator != ',' {
+		key += ", separator: " + quote(string(separator))
+	}
+	return t, key + "}" + comment
+}

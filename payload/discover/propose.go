@@ -1,0 +1,106 @@
+package discover
+
+import (
+	"slices"
+	"strings"
+
+	"weir/configs"
+)
+
+// pipeline returns the first of the group's possible pipelines that gives readings.
+func (g *group) pipeline() (Pipeline, bool) {
+	for _, p := range g.proposals() {
+		if p.try(g.messages) {
+			return p, true
+		}
+	}
+	return Pipeline{}, false
+}
+
+// proposals go from the most particular to the plainest.
+func (g *group) proposals() []Pipeline {
+	var all []Pipeline
+	switch g.format {
+	case "":
+		return nil
+	case configs.FormatLine:
+		all = append(all, g.withPreset("line-protocol"))
+	case configs.FormatSenML:
+		all = append(all, g.withPreset("senml"))
+	case configs.FormatSparkplug:
+		prefix, _, _ := strings.Cut(g.messages[0].topic, "spBv1.0/")
+		return []Pipeline{{Name: "sparkplug_b", Keys: []string{"preset: sparkplug-b", "topic: " + quote(prefix+"spBv1.0/#")}}}
+	case configs.FormatCSV:
+		t, settings := csvTable(g.messages)
+		all = append(all, g.withTable(t, "format: csv", settings))
+	case configs.FormatJSON:
+		for _, f := range families {
+			if slices.ContainsFunc(g.messages, f.marked) {
+				all = append(all, g.withPreset(f.preset))
+			}
+		}
+		all = append(all, g.withTable(jsonTable(g.messages)))
+	}
+	plain := g.withTopic(-1, false)
+	if g.format != configs.FormatJSON {
+		plain.Keys = append(plain.Keys, "format: "+g.format)
+	}
+	return append(all, plain)
+}
+
+// withTopic starts a pipeline, named after the last fixed level of its topic.
+func (g *group) withTopic(device int, inPayload bool) Pipeline {
+	pattern, name := g.topicPattern(device, inPayload), ""
+	for level := range strings.SplitSeq(pattern, "/") {
+		if !strings.ContainsAny(level, "+#{") && level != "" && (name == "" || level != "state" && level != "value") {
+			name = level
+		}
+	}
+	key := "topic: " + quote(pattern)
+	switch _, sure := g.deviceLevel(); {
+	case !g.hasTopics():
+		key += "  # the recording has no topics: for weir run, write the real one"
+	case !sure && device < 0 && strings.Contains(pattern, "{device}"):
+		key += "  # only one device was heard: check that {device} is at the right level"
+	case strings.Contains(pattern, "{field}"):
+		key += "  # {field} names the value; other labels become tags"
+	case strings.Contains(pattern, "{"):
+		key += "  # each {label} becomes a tag"
+	}
+	return Pipeline{Name: pipelineName(name), Keys: []string{key}}
+}
+
+// withPreset is for a known family on topics of the user's own.
+func (g *group) withPreset(preset string) Pipeline {
+	inTopic := []string{"tasmota", "zigbee2mqtt", "shelly-gen2", "openmqttgateway", "ruuvi", "azure-array", "things-stack", "chirpstack"}
+	p := g.withTopic(-1, !slices.Contains(inTopic, preset))
+	return Pipeline{Name: pipelineName(preset), Keys: append([]string{"preset: " + preset}, p.Keys...)}
+}
+
+// withTable reads the roles of a table's columns from their names and values.
+func (g *group) withTable(t *table, formatKeys ...string) Pipeline {
+	keys := slices.Clone(formatKeys)
+	if t.records != "" {
+		keys = append(keys, "records: "+quote(t.records))
+	}
+	timeKey := t.timeKey()
+	field, valueKeys := t.rowKeys()
+	device, level := t.deviceColumn(g)
+	var labels []string
+	if device != "" {
+		labels = append(labels, "{name: device, path: "+quote(device)+"}")
+	}
+	if field != "" {
+		labels = append(labels, "{name: field, path: "+quote(field)+"}")
+	}
+	if labels != nil {
+		keys = append(keys, "labels: ["+strings.Join(labels, ", ")+"]")
+	}
+	keys = slices.Concat(keys, valueKeys, []string{timeKey}, t.samplesKey())
+	if unused := t.unusedColumns(); unused != nil && field == "" {
+		keys = append(keys, "skip: "+quoteList(unused)+"  # these look like ids or times")
+	}
+	p := g.withTopic(level, device != "" || t.records == deviceKeys)
+	p.Keys = append(p.Keys, keys...)
+	return p
+}
