@@ -40,12 +40,12 @@ func TestRecipesFromTheManual(t *testing.T) {
 		{"no time", "preset: zigbee2mqtt, time: null", `zigbee2mqtt/d {"a":1}`, "d ~0s a=1"},
 		{"no status topics", "preset: shelly-gen2, also: []", `d/status/switch:0 {"a":1}`, "unmatched"},
 		{"dedup", "preset: rtl_433, dedup: {}", `rtl_433/g/events {"model":"m","a":1}`, "m,, ~0s a=1"},
-		{"a renamed property", "preset: aws-sitewise, fields: [{name: pressure, path: 3f-1}]",
-			`$aws/sitewise/asset-models/m/assets/a/properties/3f-1 {"payload":{"values":[{"value":{"doubleValue":2}}]}}`, "a ~0s pressure=2"},
 		{"values as keys", `topic: "s/{device}", records: "{field}", values: value, time: {field: ts}`,
 			`s/d {"speed":{"value":1,"ts":1741942801},"load":{"value":2,"ts":1741942801}}`, "d @1s speed=1 load=2"},
 	})
 	check(t, payload.Wanted{Numbers: []string{"t"}}, []row{
+		{"a renamed property", "preset: aws-sitewise, fields: [{name: t, path: 3f-1}]",
+			`$aws/sitewise/asset-models/m/assets/a/properties/3f-1 {"payload":{"values":[{"value":{"doubleValue":2}}]}}`, "a ~0s t=2"},
 		{"pairs", `topic: "s/{device}", time: {field: "0"}, fields: [{name: t, path: "1"}]`, `s/d [[1741942801,5],[1741942802,6]]`, "d @1s t=5; d @2s t=6"},
 	})
 }
