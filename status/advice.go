@@ -28,6 +28,10 @@ func advise(s *Snapshot) []string {
 		n.add("The broker skipped %s, which suggests that its queue overflowed. Raise its limit (mosquitto: max_queued_messages).",
 			counted(s.Broker.IDGaps, "packet id"))
 	}
+	if s.Broker.AtMostOnce > 0 {
+		n.add("%s came at QoS 0, which the broker does not keep while weir is down. Publish at QoS 1 (or in mosquitto: upgrade_outgoing_qos true).",
+			counted(s.Broker.AtMostOnce, "message"))
+	}
 	for i := range s.Pipelines {
 		n.aboutPipeline(s, &s.Pipelines[i])
 	}

@@ -34,6 +34,8 @@ func TestAdviceOnDevices(t *testing.T) {
 		{"a rare straggler", 1, func(d *Device) { d.Stragglers, d.MaxDisorder = 4, 23 }, ""},
 		{"the setting has since been raised", 1, func(d *Device) { straggling(d); d.OutOfOrderness = 30 }, ""},
 		{"a backlog", 1, func(d *Device) { d.Backlog = 900 }, ""},
+		{"backlogs, each begun by a few stragglers", 1, func(d *Device) { straggling(d); d.Backlog = 400 }, ""},
+		{"an earlier pipeline's results", 1, func(d *Device) { straggling(d); d.Derived = true }, ""},
 	} {
 		s := healthySite()
 		for i := range tc.devices {
@@ -75,6 +77,7 @@ func TestAdviceOnTheAgent(t *testing.T) {
 		{"no times", func(s *Snapshot) { s.Pipelines[0].TimeFallbacks = 5000 }, "time.field"},
 		{"a lost session", func(s *Snapshot) { s.Broker.SessionsLost = 1 }, "persistence"},
 		{"skipped ids", func(s *Snapshot) { s.Broker.IDGaps = 40 }, "max_queued_messages"},
+		{"QoS 0", func(s *Snapshot) { s.Broker.AtMostOnce = 40 }, "upgrade_outgoing_qos"},
 		{"dropped", func(s *Snapshot) { s.Upstreams[0].Results.Dropped = 7 }, "outbox.max_size"},
 		{"set aside", func(s *Snapshot) { s.Upstreams[0].Results.SetAside = 7 }, "rejected 7 results"},
 		{"damage", func(s *Snapshot) { s.Disk.Damage = []string{"3 keys lost"} }, "3 keys lost"},

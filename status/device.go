@@ -10,7 +10,8 @@ import (
 type Device struct {
 	Pipeline string   `json:"pipeline"`
 	ID       []byte   `json:"id"`
-	Labels   []string `json:"labels"` // their values
+	Labels   []string `json:"labels"`  // their values
+	Derived  bool     `json:"derived"` // the pipeline takes an earlier one's results, and lists leave it out
 
 	SilentFor   Seconds   `json:"silent_seconds"` // running time since it was last heard
 	Interval    Seconds   `json:"interval_seconds,omitempty"`
@@ -37,8 +38,8 @@ type Device struct {
 // DeviceDetail is a device with its windows and results.
 type DeviceDetail struct {
 	Device
-	Windows     []Window `json:"open_windows"` // the newest, if there are many
-	OpenWindows int      `json:"open_window_count"`
+	Windows     []Window `json:"open_windows"` // oldest first
+	MoreWindows bool     `json:"more_open_windows"`
 	Recent      []Point  `json:"recent_results"` // oldest first
 	Advice      []string `json:"advice"`         // the API adds it
 }
@@ -67,6 +68,9 @@ const (
 )
 
 func (d *Device) trouble() (t trouble) {
+	if d.Derived {
+		return 0 // the pipeline that hears it knows better
+	}
 	patience := unknownSilence
 	if d.Interval > 0 {
 		patience = max(leastSilence, missedIntervals*d.Interval)
@@ -84,7 +88,10 @@ func (d *Device) trouble() (t trouble) {
 }
 
 // straggles reports whether stragglers are a habit: several, and one reading in a hundred.
-func (d *Device) straggles() bool { return d.Stragglers >= 3 && d.Stragglers*100 >= d.Readings }
+// The first few readings of a backlog pass for stragglers, so they must outnumber it too.
+func (d *Device) straggles() bool {
+	return d.Stragglers >= 5 && d.Stragglers*100 >= d.Readings && d.Stragglers > d.Backlog
+}
 
 func (t trouble) names() []string {
 	names := []string{}

@@ -51,6 +51,9 @@ func (f *fleet) group(pipeline string, zone Seconds) *group {
 }
 
 func (f *fleet) add(d *Device) {
+	if d.Derived {
+		return
+	}
 	if d.straggles() && d.MaxDisorder > d.OutOfOrderness {
 		g := f.group(d.Pipeline, 0)
 		g.add(d, d.MaxDisorder)

@@ -69,6 +69,7 @@ func measure(s *Snapshot) []sample {
 	var m meter
 	m.flag("healthy", "Whether /healthz passes.", len(problems(s)) == 0)
 	m.gauge("uptime_seconds", "Time since the agent started.", float64(s.Uptime))
+	m.gauge("goroutines", "Goroutines that exist.", float64(s.Goroutines))
 	m.broker(s)
 	m.disk(s)
 	for i := range s.Pipelines {
@@ -86,6 +87,8 @@ func (m *meter) broker(s *Snapshot) {
 	m.counter("broker_sessions_lost", "Times that the broker had forgotten the session.", b.SessionsLost)
 	m.counter("broker_skipped_ids", "Packet ids that the broker skipped, a hint that it dropped messages.", b.IDGaps)
 	m.counter("broker_redeliveries", "Messages sent again that had already been counted.", b.Redelivered)
+	m.counter("broker_qos0_messages", "Messages that came at QoS 0, which a crash or an outage can lose.", b.AtMostOnce)
+	m.flag("broker_at_least_once", "Whether repeats go unrecognised, so that a crash can count a message twice.", b.AtLeastOnce)
 	m.timestamp("last_message", "When the last message came, or 0.", b.LastMessage)
 	m.counter("messages_received", "Messages received.", s.Messages.Received)
 	outcome := m.counters("messages", "Messages received, by what became of them.", "outcome")
@@ -103,6 +106,7 @@ func (m *meter) disk(s *Snapshot) {
 	m.summary("commit_size_bytes", "Size of a batch, before compression.", float64(d.Commits.Bytes), d.Commits.Count)
 	m.summary("checkpoint_duration_seconds", "Time to write a checkpoint.", float64(d.Checkpoints.Took), d.Checkpoints.Count)
 	m.summary("checkpoint_size_bytes", "Size of a checkpoint.", float64(d.Checkpoints.Bytes), d.Checkpoints.Count)
+	m.gauge("checkpoint_pause_max_seconds", "The longest that a checkpoint has held up the intake.", float64(d.LongestPause))
 	var last time.Time
 	if len(d.Recent) > 0 {
 		last = d.Recent[0].Time

@@ -31,17 +31,18 @@ func In(d time.Duration) Seconds { return Seconds(d.Seconds()) }
 
 // Snapshot is the agent at one instant.
 type Snapshot struct {
-	Version   string     `json:"version"`
-	Time      time.Time  `json:"time"`
-	Uptime    Seconds    `json:"uptime_seconds"`
-	Broker    Broker     `json:"broker"`
-	Messages  Messages   `json:"messages"`
-	Pipelines []Pipeline `json:"pipelines"`
-	Disk      Disk       `json:"disk"`
-	Outbox    Outbox     `json:"outbox"`
-	Upstreams []Upstream `json:"upstreams"`
-	Refusals  []Refusal  `json:"refusals"`         // the last few, newest first
-	Unmatched []string   `json:"unmatched_topics"` // the last few that no pipeline wanted
+	Version    string     `json:"version"`
+	Time       time.Time  `json:"time"`
+	Uptime     Seconds    `json:"uptime_seconds"`
+	Goroutines int        `json:"goroutines"`
+	Broker     Broker     `json:"broker"`
+	Messages   Messages   `json:"messages"`
+	Pipelines  []Pipeline `json:"pipelines"`
+	Disk       Disk       `json:"disk"`
+	Outbox     Outbox     `json:"outbox"`
+	Upstreams  []Upstream `json:"upstreams"`
+	Refusals   []Refusal  `json:"refusals"`         // the last few, newest first
+	Unmatched  []string   `json:"unmatched_topics"` // the last few that no pipeline wanted
 
 	// The API adds these.
 	Problems []string `json:"problems"` // why /healthz fails
@@ -63,6 +64,8 @@ type Broker struct {
 	SessionsLost uint64    `json:"sessions_lost"`
 	IDGaps       uint64    `json:"id_gaps"`     // packet ids skipped: a hint that the broker dropped messages
 	Redelivered  uint64    `json:"redelivered"` // sent again, recognised, and left out of the ledger
+	AtMostOnce   uint64    `json:"qos0_messages"`
+	AtLeastOnce  bool      `json:"at_least_once"` // repeats cannot be recognised
 }
 
 // Messages is the first line of the ledger: Received = Decoded + Ignored + Refused.
@@ -139,7 +142,8 @@ type Disk struct {
 	Fault
 	Commits      Writes       `json:"commits"`
 	Checkpoints  Writes       `json:"checkpoints"`
-	Recent       []Checkpoint `json:"recent_checkpoints"` // newest first
+	Recent       []Checkpoint `json:"recent_checkpoints"`               // newest first
+	LongestPause Seconds      `json:"longest_checkpoint_pause_seconds"` // that one held up the intake
 	JournalSize  int64        `json:"journal_bytes"`
 	DatabaseSize int64        `json:"database_bytes"`
 	BytesWritten uint64       `json:"written_bytes"`

@@ -72,7 +72,7 @@ func (s *site) Devices(_ context.Context, visit func(*Device)) error {
 func (s *site) Device(_ context.Context, pipeline string, id []byte) (*DeviceDetail, error) {
 	for _, d := range s.devices {
 		if d.Pipeline == pipeline && string(d.ID) == string(id) {
-			detail := &DeviceDetail{Device: d, OpenWindows: 1, Windows: []Window{{Start: noon, End: noon.Add(time.Minute), Readings: 7}}}
+			detail := &DeviceDetail{Device: d, Windows: []Window{{Start: noon, End: noon.Add(time.Minute), Readings: 7}}}
 			for i := range 5 {
 				detail.Recent = append(detail.Recent, Point{Time: noon.Add(time.Duration(i-5) * time.Minute), Pane: "final",
 					Fields: map[string]float64{"t_mean": float64(20 + i), d.Labels[0]: 1}})

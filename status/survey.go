@@ -79,6 +79,9 @@ func listDevices(ctx context.Context, source Source, text string, limit int) (*D
 	var habits fleet
 	wanted, first := newSearch(text), shortlist{limit: limit}
 	err := source.Devices(ctx, func(d *Device) {
+		if d.Derived {
+			return
+		}
 		t := d.trouble()
 		list.Total++
 		if t&silent != 0 {

@@ -238,7 +238,11 @@ func (s *screen) device(d *DeviceDetail) {
 		heard += fmt.Sprintf(", usually every %v", d.Interval)
 	}
 	if !d.HasClock {
-		offset = "none: its readings are stamped on arrival"
+		offset = "none: it gives no time of its own"
+	}
+	windows := count(len(d.Windows))
+	if d.MoreWindows {
+		windows += " or more"
 	}
 	s.table([][]string{
 		{"last heard", heard},
@@ -246,10 +250,10 @@ func (s *screen) device(d *DeviceDetail) {
 		{"watermark", clock(d.Watermark)},
 		{"readings", fmt.Sprintf("%s, with %s and %s from a backlog", count(d.Readings), counted(d.Stragglers, "straggler"), count(d.Backlog))},
 		{"dropped", fmt.Sprintf("%s, %s too late for allowed_lateness", counted(d.Duplicates, "duplicate"), count(d.TooLate))},
-		{"open windows", count(d.OpenWindows)},
+		{"open windows", windows},
 	})
 	rows := [][]string{{"WINDOW START", "END", "READINGS"}}
-	for _, w := range d.Windows[max(0, len(d.Windows)-shownWindows):] {
+	for _, w := range d.Windows[:min(len(d.Windows), shownWindows)] {
 		rows = append(rows, []string{clock(w.Start), clock(w.End), count(w.Readings)})
 	}
 	s.table(rows)

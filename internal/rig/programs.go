@@ -39,8 +39,12 @@ func Tool(t T, name string) string {
 }
 
 // Weir returns the path of the agent, built from this tree with the given build tags.
+// $WEIR_BINARY names another build, such as a release's.
 func Weir(t T, tags ...string) string {
 	t.Helper()
+	if path := os.Getenv("WEIR_BINARY"); path != "" {
+		return path
+	}
 	return Build(t, "cmd/weir", tags...)
 }
 

@@ -63,13 +63,12 @@ export function showDevice(report, field, now) {
     return;
   }
   const width = byId("device").clientWidth - 28;
-  const hidden = d.open_window_count > d.open_windows.length;
   show("device",
     el("div", "title", el("h3", {}, el("bdi", {}, visible(d.name)), " ", el("code", "dim", d.pipeline)), el("span", {}, ...states(d))),
     el("ul", "notes", ...d.advice.map((text) => el("li", "warn", text))),
     facts({
       "Last heard": ago(d.silent_seconds),
-      "Clock offset": d.has_clock ? offset(d) : "stamped on arrival",
+      "Clock offset": offset(d),
       "Watermark, UTC": d.watermark ? clock(Date.parse(d.watermark), true).replace(`${clock(Date.parse(now), true).slice(0, 10)} `, "") : "–",
       Readings: count(d.readings),
       Stragglers: count(d.stragglers),
@@ -78,7 +77,7 @@ export function showDevice(report, field, now) {
       "Too late": count(d.too_late),
     }),
     ...results(d, field, width),
-    el("p", "caption part", hidden ? `Open windows: the newest ${d.open_windows.length} of ${count(d.open_window_count)}` : "Open windows"),
+    el("p", "caption part", d.more_open_windows ? `The first ${d.open_windows.length} open windows` : "Open windows"),
     d.open_windows.length ? timeline(d.open_windows, d.watermark, width) : el("p", "dim", "None."),
     report.refusals.length > 0 && el("p", "caption part", "Last refusal"),
     report.refusals.length > 0 && refusal(now, report.refusals[0]));

@@ -26,7 +26,7 @@
  * @typedef {{total: number, silent: number, late: number, skewed: number, found: number, devices: Device[], advice: string[]}} DeviceList
  * @typedef {{start: string, end?: string, readings: number}} OpenWindow
  * @typedef {{time: string, pane: string, fields: Record<string, number>}} Point
- * @typedef {Device & {open_windows: OpenWindow[], open_window_count: number, recent_results: Point[], advice: string[]}} DeviceDetail
+ * @typedef {Device & {open_windows: OpenWindow[], more_open_windows: boolean, recent_results: Point[], advice: string[]}} DeviceDetail
  * @typedef {{name: string, devices: DeviceDetail[], refusals: Refusal[]}} DeviceReport
  */
 export {};
