@@ -101,7 +101,8 @@ func (s *Source) refuseOtherFormats(c checker) {
 		c.refuse(why, "records", "values", "samples")
 	}
 	if !s.hasPaths() {
-		c.refuse(why, "time", "labels", "quality")
+		c.refuse(why, "labels", "quality")
+		c.at("time").refuse(why, "field", "nanos", "unit", "layout")
 	}
 }
 

@@ -145,8 +145,8 @@ func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*Reading))
 	if s == nil {
 		return Outcome{}
 	}
-	for _, pattern := range s.exclude {
-		if matchLevels(pattern, topic) {
+	for i := range s.exclude {
+		if s.exclude[i].matches(topic) {
 			return Outcome{Verdict: Ignored}
 		}
 	}

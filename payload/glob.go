@@ -1,6 +1,29 @@
 package payload
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
+
+// exclusion is a pattern of topics to leave out.
+type exclusion struct {
+	levels []string
+	needs  []byte // its longest literal text, which rules out most topics at little cost
+}
+
+func newExclusion(pattern string) exclusion {
+	e := exclusion{levels: strings.Split(pattern, "/")}
+	for text := range strings.FieldsFuncSeq(pattern, func(r rune) bool { return strings.ContainsRune("/+#*", r) }) {
+		if len(text) > len(e.needs) {
+			e.needs = []byte(text)
+		}
+	}
+	return e
+}
+
+func (e *exclusion) matches(topic []byte) bool {
+	return bytes.Contains(topic, e.needs) && matchLevels(e.levels, topic)
+}
 
 // matchGlob reports whether text fits a pattern in which * is any run of bytes.
 func matchGlob(pattern string, text []byte) bool {

@@ -109,6 +109,19 @@ func TestWantedNames(t *testing.T) {
 	})
 }
 
+func TestANameWithDotsIsAPath(t *testing.T) {
+	check(t, payload.Wanted{Numbers: []string{"a.b", "pm2.5"}}, []row{
+		{"nested or not", untimed, `s/d {"a":{"b":1},"pm2.5":2}`, "d ~0s a.b=1 pm2.5=2"},
+	})
+}
+
+func TestARepeatAmongManyRowsStartsAnotherReading(t *testing.T) {
+	got := feed(decoder(t, untimed, everything), "s/d ["+members(40, `{"f%d":1}`)+`,{"f30":2}]`)
+	if !strings.HasSuffix(got, " f38=1 f39=1; d ~0s f30=2") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func members(count int, format string) string {
 	parts := make([]string, count)
 	for i := range parts {
@@ -157,7 +170,7 @@ func TestSourceMistakesAreNamed(t *testing.T) {
 	for keys, want := range map[string]string{
 		`topic: s, format: value, key: [id]`:                          "key[0]: \"id\" is no label",
 		`topic: s, key: [a, a]`:                                       "key[1]: \"a\" is listed twice",
-		`topic: s, format: senml, time: {field: t}`:                   "time: format senml has no use",
+		`topic: s, format: senml, time: {field: t}`:                   "time.field: format senml has no use",
 		`topic: s, time: {unit: ms}`:                                  "time.field: without it",
 		`topic: s, time: {field: t, layout: "YYYY-MM-DD"}`:            "time.layout: the layout does not give a year",
 		`topic: s, time: {field: t, layout: "%Y-%m-%d %Q"}`:           "time.layout: %Q is not a directive",

@@ -18,7 +18,7 @@ type shape struct {
 	named      topics.Pattern // with a label for each wildcard
 	endsInHash bool
 	topicSlots []int
-	exclude    [][]string
+	exclude    []exclusion
 
 	formatSlots []int
 	labels      []label // from the payload
@@ -78,17 +78,29 @@ func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted W
 		s.formatSlots = append(s.formatSlots, d.slot(name))
 	}
 	d.compileLabels(s, source, p)
-	for _, f := range p.Fields {
-		if f.Path != "" {
-			s.renames = append(s.renames, rename{f.Name, parsePath(f.Path)})
-		}
-	}
+	s.renames = compileRenames(p, wanted, d.labelNames)
 	s.names = nameTable{wanted: wanted, renames: s.renames, skip: source.Skip, labels: d.labelNames}
 	if source.Quality != nil && values == "" {
 		s.names.skip = append(slices.Clone(source.Skip), parsePath(source.Quality.Path).flatNames()...)
 	}
 	s.flat = s.allowsFlat()
 	return s, nil
+}
+
+// compileRenames finds the fields that have paths. A name with dots in it is its own path.
+func compileRenames(p *configs.Pipeline, wanted Wanted, labels []string) []rename {
+	var renames []rename
+	for _, f := range p.Fields {
+		if f.Path != "" {
+			renames = append(renames, rename{f.Name, parsePath(f.Path)})
+		}
+	}
+	for _, name := range slices.Concat(wanted.Numbers, wanted.Texts) {
+		if strings.Contains(name, ".") && !slices.Contains(labels, name) && !slices.ContainsFunc(renames, func(r rename) bool { return r.name == name }) {
+			renames = append(renames, rename{name, parsePath(name)})
+		}
+	}
+	return renames
 }
 
 func readerOf(format string) func(*Decoder, []byte) {
@@ -123,7 +135,7 @@ func (d *Decoder) compileTopic(s *shape, source *configs.Source, shared []string
 		s.topicSlots = append(s.topicSlots, d.slot(name))
 	}
 	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared, source.Exclude)))) {
-		s.exclude = append(s.exclude, strings.Split(pattern, "/"))
+		s.exclude = append(s.exclude, newExclusion(pattern))
 	}
 	return nil
 }

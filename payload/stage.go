@@ -9,6 +9,9 @@ import (
 // maxKeptCells is the largest stage whose memory is kept for the next message.
 const maxKeptCells = 16384
 
+// A reading's first cells are found by walking its list, and any others through an index.
+const walkedCells = 16
+
 // stage holds a message's readings until its end. Records of one device and time become one
 // reading, as id/value/time rows need, unless they have a name in common.
 type stage struct {
@@ -16,16 +19,21 @@ type stage struct {
 	cells    []cell
 	bytes    []byte
 	latest   map[uint64]int32 // the newest reading for each hash of device and time
+	index    map[cellKey]int32
+}
+
+type cellKey struct {
+	first int32 // the reading's first cell
+	name  string
 }
 
 type span struct{ start, end int32 }
 
 type staged struct {
-	key, device span
-	at          stamp
-	first, last int32 // a list of cells
-	numbers     int32
-	names       uint64 // a Bloom filter, which spares most walks of the list
+	key, device   span
+	at            stamp
+	first, last   int32 // a list of cells
+	size, numbers int32
 }
 
 type cell struct {
@@ -44,18 +52,16 @@ func (s *stage) keep(b []byte) span {
 
 func (s *stage) get(sp span) []byte { return s.bytes[sp.start:sp.end:sp.end] }
 
-func nameBit(name string) uint64 { return 1 << (xxhash.Sum64String(name) % 64) }
-
 // hold stages the record.
 func (d *Decoder) hold(key []byte) {
 	s, r := &d.stage, &d.record
 	if s.latest == nil {
-		s.latest = map[uint64]int32{}
+		s.latest, s.index = map[uint64]int32{}, map[cellKey]int32{}
 	}
 	hash := xxhash.Sum64(r.device) + uint64(r.at.time)
 	i, found := s.latest[hash]
 	if !found || !s.joins(&s.readings[i], r) {
-		fresh := staged{at: r.at, first: -1}
+		fresh := staged{at: r.at}
 		if last := len(s.readings) - 1; last >= 0 && bytes.Equal(s.get(s.readings[last].device), r.device) {
 			fresh.key, fresh.device = s.readings[last].key, s.readings[last].device
 		} else {
@@ -101,29 +107,33 @@ func (s *stage) joins(to *staged, r *record) bool {
 }
 
 func (s *stage) find(in *staged, name string) *cell {
-	if in.names&nameBit(name) == 0 {
-		return nil
-	}
-	for c := &s.cells[in.first]; ; c = &s.cells[c.next] {
-		if c.name == name {
-			return c
+	i := in.first
+	for range min(in.size, walkedCells) {
+		if s.cells[i].name == name {
+			return &s.cells[i]
 		}
-		if c.next == 0 {
-			return nil
+		i = s.cells[i].next
+	}
+	if in.size > walkedCells {
+		if i, found := s.index[cellKey{in.first, name}]; found {
+			return &s.cells[i]
 		}
 	}
+	return nil
 }
 
 func (s *stage) link(to *staged, c cell) {
 	i := int32(len(s.cells))
 	s.cells = append(s.cells, c)
-	if to.first < 0 {
+	if to.size == 0 {
 		to.first = i
 	} else {
 		s.cells[to.last].next = i
 	}
 	to.last = i
-	to.names |= nameBit(c.name)
+	if to.size++; to.size > walkedCells {
+		s.index[cellKey{to.first, c.name}] = i
+	}
 }
 
 // flush emits what is staged, unless the message was refused.
@@ -153,4 +163,5 @@ func (d *Decoder) flush() {
 	}
 	s.readings, s.cells, s.bytes = s.readings[:0], s.cells[:0], s.bytes[:0]
 	clear(s.latest)
+	clear(s.index)
 }
