@@ -18,6 +18,9 @@ func (e *exactQuantiles) Count() float64 {
 	return float64(len(slices.Compact(slices.Sorted(slices.Values(e.values)))))
 }
 func (e *exactQuantiles) At(q float64) float64 {
+	if len(e.values) == 0 {
+		return 0
+	}
 	return slices.Sorted(slices.Values(e.values))[int(q*float64(len(e.values)-1))]
 }
 func (e *exactQuantiles) code(c *wire.Codec) []byte {

@@ -14,7 +14,8 @@ const (
 
 // Series is the recent history of one device's field: enough to find a reading's neighbours in time.
 type Series struct {
-	Credited int64 // the last sample's value has been credited to windows up to here
+	Credited int64   // the last sample's value has been credited to windows up to here
+	Doubtful *Sample // leapt ahead, and waits for the next sample to bear it out
 	points   []point
 	arrivals int64
 	thinAt   int
@@ -101,6 +102,9 @@ func (s *Series) Size() int { return 48 + 32*cap(s.points) }
 // Code writes or reads the series.
 func (s *Series) Code(c *wire.Codec) {
 	c.Time(&s.Credited)
+	if wire.Optional(c, &s.Doubtful) {
+		s.Doubtful.code(c)
+	}
 	c.Int(&s.arrivals)
 	wire.Small(c, &s.thinAt)
 	for i := range wire.List(c, &s.points) {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"weir/aggregates"
@@ -82,6 +81,7 @@ func (p *pipeline) admit(keyName, deviceName []byte, values []payload.Value) (*s
 		s, k = p.newKey(string(keyName))
 	}
 	p.refresh(k)
+	p.stirred = stirred{}
 	if d == nil {
 		d = p.newDevice(k, deviceName, member)
 	}
@@ -165,11 +165,10 @@ func (p *pipeline) observe(k *key, d *device, r *payload.Reading) int64 {
 func (p *pipeline) markAfter(k *key, d *device, clock *windows.Clock, step windows.Step) int64 {
 	mark, back := clock.Mark(p.disorder), step == windows.Back
 	if k.crowd != nil {
+		k.crowd.expire(p.core.now, p.ttl)
 		if k.crowd.moved(d); !p.oneClock {
 			mark = p.crowdMark(k)
 			back = windows.Distance(mark, k.mark) > windows.Leap
-		} else {
-			p.crowdMark(k) // only to expire devices
 		}
 	}
 	if back && mark < k.mark {
@@ -182,10 +181,10 @@ func (p *pipeline) markAfter(k *key, d *device, clock *windows.Clock, step windo
 func (p *pipeline) conclude(k *key, mark int64) {
 	p.correct(k)
 	opened := p.stirred.opened
-	if p.in.stray = false; opened {
-		p.stirred.opened = false
+	if p.stirred.loose {
 		p.shed(k)
 	}
+	p.in.stray, p.in.rewound, p.stirred = false, false, stirred{}
 	if !p.raise(k, mark) && opened {
 		p.passMark(k) // so that a window above waits for this key
 	}
@@ -337,13 +336,12 @@ func (p *pipeline) shed(k *key) {
 	if p.grid != nil {
 		room += 2 * int(min(p.grid.Overlap(), 1<<20))
 	}
-	loose := func(w *pane) bool { return w.supplement || w.stray }
-	if len(k.panes) <= room || !slices.ContainsFunc(k.panes[:len(k.panes)-room], loose) && !loose(k.panes[len(k.panes)-1]) {
+	if len(k.panes) <= room {
 		return
 	}
 	excess := -room
 	for _, w := range k.panes {
-		if loose(w) {
+		if w.loose() {
 			excess++
 		}
 	}
@@ -352,7 +350,7 @@ func (p *pipeline) shed(k *key) {
 	}
 	excess += 128
 	p.sweep(k, func(w *pane) bool {
-		if !loose(w) || excess == 0 {
+		if !w.loose() || excess == 0 {
 			return false
 		}
 		excess--

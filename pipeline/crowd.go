@@ -109,10 +109,6 @@ func (p *pipeline) crowdMark(k *key) int64 {
 	for len(c.active) > 0 && c.active[0].idleAt <= now {
 		heap.Pop(&c.active)
 	}
-	if now-c.sweptAt > p.ttl/8 {
-		c.expire(now - p.ttl)
-		c.sweptAt = now
-	}
 	if len(c.active) == 0 {
 		return k.mark
 	}
@@ -127,9 +123,14 @@ func (p *pipeline) crowdMark(k *key) int64 {
 	return mark
 }
 
-func (c *crowd) expire(before int64) {
+// expire now and then forgets the devices that have been silent for ttl.
+func (c *crowd) expire(now, ttl int64) {
+	if now-c.sweptAt <= ttl/8 {
+		return
+	}
+	c.sweptAt = now
 	c.list = slices.DeleteFunc(c.list, func(d *device) bool {
-		if d.heard >= before {
+		if now-d.heard <= ttl {
 			return false
 		}
 		if delete(c.byName, d.name); d.active > 0 {
@@ -140,8 +141,8 @@ func (c *crowd) expire(before int64) {
 }
 
 func (c *crowd) code(w *wire.Codec, fields int) {
-	w.Int(&c.agreedAt)
-	w.Int(&c.sweptAt)
+	w.Running(&c.agreedAt)
+	w.Running(&c.sweptAt)
 	for i := range w.Len(len(c.list)) {
 		if !w.Reading() {
 			c.list[i].code(w, "", fields)

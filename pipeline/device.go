@@ -88,8 +88,8 @@ func (d *device) code(c *wire.Codec, usual string, fields int) {
 	}
 	c.String(&d.member)
 	d.clock.Code(c)
-	c.Int(&d.heard)
-	c.Int(&d.idleAt)
+	c.Running(&d.heard)
+	c.Running(&d.idleAt)
 	t := &d.tally
 	for _, v := range [...]*int64{&t.readings, &t.stragglers, &t.backlog, &t.tooLate, &t.duplicates,
 		&t.maxDisorder, &t.offset, &t.interval, &t.steady, &t.behind} {

@@ -97,8 +97,8 @@ func (p *pipeline) codeKey(c *wire.Codec, k *key) {
 		c.View(k.layout.names)
 	}
 	fields := len(k.layout.fields)
-	c.Int(&k.heard)
-	c.Int(&k.due[state.Running])
+	c.Running(&k.heard)
+	c.Running(&k.due[state.Running])
 	c.Time(&k.mark)
 	c.Time(&k.due[state.Event])
 	c.Int(&k.open)
@@ -193,7 +193,7 @@ func (p *pipeline) sweep(k *key, drop func(*pane) bool) {
 
 // forget emits what a key still has to say, and leaves a note of the points that it used.
 func (p *pipeline) forget(k *key, ended bool) {
-	if p.bounded {
+	if p.believeSeries(k); p.bounded {
 		if ended {
 			p.extendSeries(k, windows.Forever)
 		}

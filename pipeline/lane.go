@@ -33,6 +33,7 @@ type receipt struct {
 // stirred is what a step has changed, for the end of the step to act on.
 type stirred struct {
 	opened     bool // a pane
+	loose      bool // and a loose one
 	endedPanes bool // were credited with time or increase
 	inLane     bool // closed windows, from..to
 	from, to   int64

@@ -62,6 +62,9 @@ func (w *pane) extras() *paneExtras {
 
 func (w *pane) changed() bool { return w.idleDue != never }
 
+// loose reports that no mark may ever close the window.
+func (w *pane) loose() bool { return w.supplement || w.stray }
+
 func (w *pane) eachShare(visit func(*share)) {
 	if visit(&w.share); w.more != nil {
 		for _, m := range w.more.members {
@@ -122,7 +125,9 @@ func (p *pipeline) blankPane() *pane {
 }
 
 func (p *pipeline) recyclePane(w *pane) {
-	if w.more = nil; len(p.sparePanes) < maxSpares {
+	// Windows open and close in waves, so a pane for each unpacked key is worth keeping, if it is small.
+	const maxSmallSpares, small = 4096, 512
+	if w.more = nil; len(p.sparePanes) < maxSpares || len(p.sparePanes) < maxSmallSpares && w.size() <= small {
 		p.sparePanes = append(p.sparePanes, w)
 	}
 }
@@ -152,7 +157,7 @@ func (p *pipeline) paneAt(k *key, start, end int64) *pane {
 		p.setOpen(k, k.open+1)
 	}
 	k.panes = slices.Insert(k.panes, i, w)
-	p.stirred.opened = true
+	p.stirred.opened, p.stirred.loose = true, p.stirred.loose || w.loose()
 	return w
 }
 
@@ -191,7 +196,7 @@ func (w *pane) code(c *wire.Codec, fields int) {
 	c.Time(&w.start)
 	c.Time(&w.newest)
 	if c.Time(&w.end); changed {
-		c.Int(&w.idleDue)
+		c.Running(&w.idleDue)
 	} else {
 		w.idleDue = never
 	}

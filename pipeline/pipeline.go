@@ -161,7 +161,7 @@ func (p *pipeline) compileWindow() (err error) {
 		p.retention = int64(*p.AllowedLateness)
 	}
 	p.rawLimit = cmp.Or(p.limits.RawReadings, defaultRawReadings)
-	if p.evictor != nil {
+	if p.evictor != nil && p.evictor.Count > 0 {
 		p.rawLimit = max(p.rawLimit, p.evictor.Count*3/2+4)
 	}
 	return nil

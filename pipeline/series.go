@@ -32,7 +32,32 @@ func (p *pipeline) track(k *key, own *pane) {
 		for len(d.series) <= v.Field {
 			d.series = append(d.series, aggregates.Series{})
 		}
-		p.insert(k, tracked{&d.series[v.Field], d, v.Field, own}, aggregates.Sample{Time: p.in.Time, Value: v.Number})
+		t, s := tracked{&d.series[v.Field], d, v.Field, own}, aggregates.Sample{Time: p.in.Time, Value: v.Number}
+		if t.Doubtful != nil && windows.Distance(s.Time, t.Doubtful.Time) <= windows.Leap {
+			p.insert(k, t, *t.Doubtful)
+		}
+		// Out of its place, a meter's reading would look like a reset, and count the whole meter again.
+		if last, ok := t.Last(); ok && p.in.stray && windows.Distance(last.Time, s.Time) > windows.Leap {
+			t.Doubtful = new(s)
+		} else {
+			t.Doubtful = nil
+			p.insert(k, t, s)
+		}
+	}
+}
+
+// believeSeries takes in the doubtful samples that no other will follow.
+func (p *pipeline) believeSeries(k *key) {
+	for _, d := range p.devices(k) {
+		for i := range d.series {
+			if s := &d.series[i]; s.Doubtful != nil && (p.grid != nil || len(k.panes) > 0) {
+				t := tracked{Series: s, device: d, field: i}
+				if p.grid == nil {
+					t.own = k.panes[len(k.panes)-1]
+				}
+				p.insert(k, t, *s.Doubtful)
+			}
+		}
 	}
 }
 
@@ -42,7 +67,7 @@ func (p *pipeline) insert(k *key, t tracked, s aggregates.Sample) {
 	around, known := t.Around(s.Time)
 	far := started && max(windows.Distance(last.Time, s.Time), windows.Distance(s.Time, last.Time)) > windows.Implausible
 	// A meter that reads more than it did "later" shows that the clock was set back, and this is no backlog.
-	setBack := p.in.rewound && parts&aggregates.Counter != 0 && around.HasAfter && s.Value > last.Value &&
+	setBack := p.in.rewound && parts&aggregates.Counter != 0 && around.HasAfter && s.Value >= last.Value && s.Value > around.After.Value &&
 		(!around.HasBefore || around.Before.Value <= last.Value)
 	switch {
 	case (far || setBack) && p.in.stray:

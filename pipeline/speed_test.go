@@ -98,9 +98,9 @@ func BenchmarkAdd(b *testing.B) {
 }
 
 func TestATumblingReadingAllocatesNothing(t *testing.T) {
-	for _, devices := range []int{100, 2 * 8192} {
-		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 2s}, watermark: {out_of_orderness: 1s}"))
-		for range 150_000 {
+	for _, devices := range []int{100, 6000} {
+		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 5s}, watermark: {out_of_orderness: 1s}"))
+		for range 250_000 {
 			l.step(t)
 		}
 		const readings = 30_000

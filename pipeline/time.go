@@ -111,7 +111,7 @@ func (p *pipeline) closeWindows(k *key) {
 		if !w.ended {
 			p.passTicksAndEnd(k, w)
 		}
-		if w.ended && !w.supplement && !w.stray {
+		if w.ended && !w.loose() {
 			latest = w
 		}
 	}

@@ -1,6 +1,9 @@
 package state
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Never is the due time of a timer that is not set.
 const Never = math.MaxInt64
@@ -52,7 +55,7 @@ func (s *Slot) Name() string { return s.name }
 
 const (
 	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
-	maxHot       = 8192 // small values kept unpacked
+	maxHot       = 4096 // small values kept unpacked
 	smallValue   = 2048 // a larger one costs too much to unpack for each reading
 )
 
@@ -135,7 +138,7 @@ func (t *Table) pack(s *Slot) {
 	if s.value.Size() <= smallValue {
 		t.buf = s.space.packer.Pack(t.buf[:0], s.value)
 		if cap(s.packed) < len(t.buf) {
-			s.packed = nil // so that append does not double it
+			s.packed = slices.Grow([]byte(nil), len(t.buf)+16) // room for small changes; append would double it
 		}
 		s.packed = append(s.packed[:0], t.buf...)
 		s.space.packer.Recycle(s.value)

@@ -217,7 +217,7 @@ func (t *Trigger) Absorb(s, later *State) {
 // Code writes or reads the state.
 func (s *State) Code(c *wire.Codec) {
 	if c.Int(&s.Unreported); s.Unreported > 0 {
-		c.Int(&s.since)
+		c.Running(&s.since)
 	}
 	met := int64(s.met)
 	c.Int(&met)

@@ -105,10 +105,10 @@ func (c *Clock) set(t, now int64) Step {
 func (c *Clock) Code(w *wire.Codec) {
 	w.Flags(&c.Started, &c.stamped)
 	w.Time(&c.Newest)
-	w.Int(&c.newestAt)
+	w.Running(&c.newestAt)
 	if w.Int(&c.doubted); c.doubted > 0 {
 		w.Time(&c.doubt)
-		w.Int(&c.doubtAt)
+		w.Running(&c.doubtAt)
 		w.Int(&c.doubtStride)
 	}
 }

@@ -14,6 +14,7 @@ type Grid struct {
 	size, slide int64 // in units: nanoseconds, or those of the calendar
 	offset      int64
 	calendar    *calendar
+	even        int64 // size / slide, where that is whole and Range needs but one division
 
 	from, to, first, last int64 // the slice that Range found last
 }
@@ -23,6 +24,9 @@ func NewGrid(w configs.Window) (*Grid, error) {
 	units := func(s configs.Span) int64 { return cmp.Or(int64(s.Duration), int64(s.Days+7*s.Weeks+s.Months)) }
 	g := &Grid{size: units(w.Size), slide: cmp.Or(units(w.Slide), units(w.Size)), offset: int64(w.Offset)}
 	if w.Size.Duration != 0 {
+		if g.size%g.slide == 0 {
+			g.even = g.size / g.slide
+		}
 		return g, nil
 	}
 	zone, err := time.LoadLocation(w.Zone)
@@ -59,7 +63,13 @@ func (g *Grid) Closed(mark int64) int64 { return FloorDiv(g.unit(mark)-g.size, g
 
 // Range gives the windows that hold t. Between windows, first is above last.
 func (g *Grid) Range(t int64) (first, last int64) {
-	if t < g.from || t >= g.to {
+	switch {
+	case g.from <= t && t < g.to:
+	case g.even > 0:
+		g.last = FloorDiv(t-g.offset, g.slide)
+		g.first, g.from = g.last-g.even+1, g.last*g.slide+g.offset
+		g.to = g.from + g.slide
+	default:
 		g.first, g.last = g.Closed(t)+1, FloorDiv(g.unit(t), g.slide)
 		g.from, g.to = max(g.Start(g.last), g.End(g.first-1)), min(g.Start(g.last+1), g.End(g.first))
 	}

@@ -18,6 +18,7 @@ var ErrMalformed = errors.New("the record is cut short or malformed")
 type Codec struct {
 	bytes   []byte
 	instant int64
+	running int64
 	reading bool
 	failed  bool
 }
@@ -52,15 +53,18 @@ func (c *Codec) Err() error {
 // Int codes a zigzag varint.
 func (c *Codec) Int(v *int64) {
 	if !c.reading {
-		c.bytes = binary.AppendVarint(c.bytes, *v)
+		c.bytes = binary.AppendUvarint(c.bytes, uint64(*v<<1^*v>>63))
 		return
 	}
-	value, used := binary.Varint(c.bytes)
-	if *v = value; used <= 0 {
+	zigzag, used := uint64(0), 1
+	if len(c.bytes) > 0 && c.bytes[0] < 0x80 {
+		zigzag = uint64(c.bytes[0])
+	} else if zigzag, used = binary.Uvarint(c.bytes); used <= 0 {
+		*v = 0
 		c.Require(false)
 		return
 	}
-	c.bytes = c.bytes[used:]
+	*v, c.bytes = int64(zigzag>>1)^-int64(zigzag&1), c.bytes[used:]
 }
 
 // Small codes a narrower integer as Int does.
@@ -71,37 +75,58 @@ func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 	c.Require(int64(*v) == wide)
 }
 
-// Time codes an instant as its distance from the previous one.
-func (c *Codec) Time(t *int64) {
-	distance := *t - c.instant
+// Time codes an event time as its distance from the previous one.
+func (c *Codec) Time(t *int64) { c.chain(t, &c.instant) }
+
+// Running codes a running time as its distance from the previous one.
+func (c *Codec) Running(t *int64) { c.chain(t, &c.running) }
+
+func (c *Codec) chain(t, previous *int64) {
+	distance := *t - *previous
 	c.Int(&distance)
-	c.instant += distance
-	*t = c.instant
+	*previous += distance
+	*t = *previous
 }
 
-// Float codes eight bytes, little-endian.
+// Float codes a number exactly. Sensors mostly send whole thousandths, which take an Int
+// of twice their count; any other number is the Int 1 and eight bytes, little-endian.
 func (c *Codec) Float(v *float64) {
 	if !c.reading {
-		c.bytes = binary.LittleEndian.AppendUint64(c.bytes, math.Float64bits(*v))
+		if math.Abs(*v) < 1e12 {
+			thousandths := int64(float64(*v*1000) + math.Copysign(0.5, *v))
+			if math.Float64bits(float64(thousandths)/1000) == math.Float64bits(*v) {
+				c.bytes = binary.AppendVarint(c.bytes, 2*thousandths)
+				return
+			}
+		}
+		c.bytes = binary.LittleEndian.AppendUint64(binary.AppendVarint(c.bytes, 1), math.Float64bits(*v))
 		return
 	}
-	if len(c.bytes) < 8 {
-		*v = 0
-		c.Require(false)
+	var twice int64
+	c.Int(&twice)
+	if *v = float64(twice/2) / 1000; twice != 1 {
 		return
 	}
-	*v, c.bytes = math.Float64frombits(binary.LittleEndian.Uint64(c.bytes)), c.bytes[8:]
+	if c.Require(len(c.bytes) >= 8); !c.failed {
+		*v, c.bytes = math.Float64frombits(binary.LittleEndian.Uint64(c.bytes)), c.bytes[8:]
+	}
 }
 
-// Flags codes booleans as the bits of an Int, the first one lowest.
+// Flags codes up to eight booleans as the bits of a byte, the first one lowest.
 func (c *Codec) Flags(flags ...*bool) {
-	var bits int64
-	for i, flag := range flags {
-		if *flag {
-			bits |= 1 << i
+	var bits byte
+	if !c.reading {
+		for i, flag := range flags {
+			if *flag {
+				bits |= 1 << i
+			}
 		}
+		c.bytes = append(c.bytes, bits)
+		return
 	}
-	c.Int(&bits)
+	if c.Require(len(c.bytes) > 0); !c.failed {
+		bits, c.bytes = c.bytes[0], c.bytes[1:]
+	}
 	for i, flag := range flags {
 		*flag = bits&(1<<i) != 0
 	}
@@ -109,12 +134,12 @@ func (c *Codec) Flags(flags ...*bool) {
 
 // Len codes the length of a list whose items take at least a byte each.
 func (c *Codec) Len(n int) int {
-	Small(c, &n)
-	if c.reading && (n < 0 || n > len(c.bytes)) {
+	wide := int64(n)
+	if c.Int(&wide); c.reading && uint64(wide) > uint64(len(c.bytes)) {
 		c.Require(false)
 		return 0
 	}
-	return n
+	return int(wide)
 }
 
 // View writes s, or reads a string and returns its bytes in place.
