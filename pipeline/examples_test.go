@@ -1,0 +1,51 @@
+package pipeline
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"weir/configs"
+	"weir/payload"
+	"weir/results"
+)
+
+// Each example ends with its messages, after "#> ", and the lines that they give, after "#< ".
+func TestExamples(t *testing.T) {
+	paths, _ := filepath.Glob("../configs/examples/*.yaml")
+	if len(paths) == 0 {
+		t.Fatal("no example found")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			must(t, err)
+			config, err := configs.Parse(path, text, configs.ForReplay)
+			must(t, err)
+			b := newBench(t, Settings{Pipelines: config.Pipelines, Limits: config.Limits}, restarting)
+			decoder, err := payload.NewDecoder(&config.Pipelines[0], config.Limits, payload.Wanted{All: true})
+			must(t, err)
+			var got, want strings.Builder
+			for line := range bytes.Lines(text) {
+				if message, ok := bytes.CutPrefix(line, []byte("#> ")); ok {
+					topic, body, _ := bytes.Cut(message, []byte(" "))
+					decoder.Decode(topic, body, 0, b.add)
+				} else if result, ok := bytes.CutPrefix(line, []byte("#< ")); ok {
+					want.Write(result)
+				}
+			}
+			b.core.Finish()
+			printer, err := results.NewPrinter(&got, "line")
+			must(t, err)
+			for i := range b.results {
+				must(t, printer.Print(&b.results[i]))
+			}
+			must(t, printer.Flush())
+			if got.String() != want.String() || want.Len() == 0 {
+				t.Errorf("got:\n%swant:\n%s", &got, &want)
+			}
+		})
+	}
+}
