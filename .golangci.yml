@@ -4,6 +4,9 @@ run:
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, unconvert, wastedassign]
+  settings:
+    misspell:
+      ignore-rules: [mosquitto]
   exclusions:
     presets: [std-error-handling]
 formatters:

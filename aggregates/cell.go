@@ -3,6 +3,8 @@ package aggregates
 import (
 	"math"
 	"slices"
+
+	"weir/aggregates/sketch"
 )
 
 // Cell accumulates one field. The zero value is empty.
@@ -24,10 +26,10 @@ type optional struct {
 	weight, weighted float64
 
 	values []float64
-	spill  *exactQuantiles // takes over from values past the cap
+	spill  *sketch.Quantiles // takes over from values past the cap
 
-	quantiles *exactQuantiles
-	distinct  *exactDistinct
+	quantiles *sketch.Quantiles
+	distinct  *sketch.Distinct
 
 	area    float64 // value × seconds
 	covered int64   // nanoseconds

@@ -142,14 +142,14 @@ func (o *optional) code(c *wire.Codec, has Parts) {
 			c.Float(&o.values[i])
 		}
 		if wire.Optional(c, &o.spill) {
-			c.Embed(o.spill)
+			o.spill.Code(c)
 		}
 	}
 	if has&Quantiles != 0 {
-		c.Embed(need(&o.quantiles))
+		need(&o.quantiles).Code(c)
 	}
 	if has&Distincts != 0 {
-		c.Embed(need(&o.distinct))
+		need(&o.distinct).Code(c)
 	}
 	if has&Level != 0 {
 		c.Float(&o.area)

@@ -16,6 +16,7 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	p.checkTiming(c)
 	p.checkFields(c)
 	p.checkFiring(c)
+	p.checkExpressions(c)
 	p.checkTop(c.at("top"))
 	p.checkOutput(c.at("output"), earlier)
 	p.checkNeighbours(c)

@@ -1,11 +1,11 @@
 package pipeline
 
 import (
-	"fmt"
 	"slices"
 
 	"weir/aggregates"
 	"weir/configs"
+	"weir/expression"
 )
 
 // reference is a name such as power_time_mean, with each way to read it. With none, it is the count of readings.
@@ -37,10 +37,33 @@ func (r reference) value(l *layout, set *aggregates.Set) (float64, bool) {
 }
 
 // condition is an expression over a window's aggregates.
-type condition struct{}
-
-func (p *pipeline) compileCondition(source string) (*condition, error) {
-	return nil, fmt.Errorf("%q: expressions are not available yet", source)
+type condition struct {
+	*expression.Expression
+	references []reference // one for each input
 }
 
-func (c *condition) holds(*layout, *aggregates.Set) bool { return true }
+func (p *pipeline) compileCondition(source string) (*condition, error) {
+	e, err := expression.Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	c := &condition{Expression: e}
+	for _, in := range e.Inputs {
+		c.references = append(c.references, p.refer(in.Name))
+	}
+	return c, nil
+}
+
+// holds is true of no condition at all.
+func (c *condition) holds(l *layout, set *aggregates.Set) bool {
+	if c == nil {
+		return true
+	}
+	for i, in := range c.Inputs {
+		in.Clear()
+		if v, ok := c.references[i].value(l, set); ok {
+			in.Number = v
+		}
+	}
+	return c.Holds()
+}

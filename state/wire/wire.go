@@ -180,20 +180,3 @@ func Optional[T any](c *Codec, pointer **T) bool {
 	}
 	return present
 }
-
-// Foreign is a value with a layout of its own.
-type Foreign interface {
-	AppendTo([]byte) []byte
-	Decode([]byte) (rest []byte, err error)
-}
-
-// Embed codes v in its own layout.
-func (c *Codec) Embed(v Foreign) {
-	if !c.reading {
-		c.bytes = v.AppendTo(c.bytes)
-		return
-	}
-	rest, err := v.Decode(c.bytes)
-	c.bytes = rest
-	c.Require(err == nil)
-}
