@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -54,9 +55,7 @@ func (b *bench) telegrafCommand(t *trial, s *site) *exec.Cmd {
 
 // ekuiperCommand gives eKuiper a home of its own. Its listeners, which are public by default, go on loopback.
 func (b *bench) ekuiperCommand(t *trial, s *site) *exec.Cmd {
-	rules, err := os.ReadFile(rig.Shared(t, "peers", "ekuiper-ruleset.json"))
-	t.must(err)
-	t.write("data/init.json", strings.ReplaceAll(string(rules), "INFLUX_URL", s.receiver.url))
+	t.write("data/init.json", ekuiperRuleset(t, s.receiver.url))
 	t.write("etc/mqtt_source.yaml", fmt.Sprintf("default: {server: %q, qos: 1, protocolVersion: 3.1.1}\n", s.broker.URL))
 	t.write("etc/kuiper.yaml", fmt.Sprintf(`basic:
   {ip: 127.0.0.1, port: %d, restIp: 127.0.0.1, restPort: %d, pprof: false, prometheus: false,
@@ -71,6 +70,21 @@ openTelemetry: {enableRemoteCollector: false}
 	cmd := exec.Command(b.ekuiper, "-loadFileType", "relative")
 	cmd.Env = append(os.Environ(), "KuiperBaseKey="+t.dir)
 	return cmd
+}
+
+// ekuiperRuleset quotes each rule of the job, because eKuiper imports a rule as a string of JSON.
+func ekuiperRuleset(t *trial, influxURL string) string {
+	text, err := os.ReadFile(rig.Shared(t, "peers", "ekuiper-ruleset.json"))
+	t.must(err)
+	var ruleset map[string]map[string]json.RawMessage
+	t.must(json.Unmarshal([]byte(strings.ReplaceAll(string(text), "INFLUX_URL", influxURL)), &ruleset))
+	for name, rule := range ruleset["rules"] {
+		ruleset["rules"][name], err = json.Marshal(string(rule))
+		t.must(err)
+	}
+	text, err = json.Marshal(ruleset)
+	t.must(err)
+	return string(text)
 }
 
 // keys are the keys of a pipeline, with their values in YAML.

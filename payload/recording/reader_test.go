@@ -243,7 +243,7 @@ func FuzzNext(f *testing.F) {
 		r := recording.NewReader(strings.NewReader(text), map[bool]string{true: "a.csv"}[isTable], o)
 		for previous := 0; ; {
 			m, err := r.Next()
-			line := 0
+			var line int
 			if skipped, ok := errors.AsType[*recording.LineError](err); ok {
 				line = skipped.Line
 			} else if err != nil {

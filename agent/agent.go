@@ -1,0 +1,277 @@
+// Package agent is the shell around the core: it feeds it, stores what it was fed, and wires the rest together.
+//
+// Agent holds the order of things, which is what the guarantee rests on: step, journal, sync, and only
+// then acknowledge and let results leave. It has no goroutine and no clock of its own, so a simulation
+// can drive it. Run gives it the real ones.
+package agent
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"log/slog"
+	"math"
+	"time"
+
+	"weir/configs"
+	"weir/pipeline"
+	"weir/results"
+	"weir/snapshots"
+	"weir/source"
+)
+
+const (
+	never = time.Duration(math.MaxInt64)
+	// A record this long is committed, whatever its source says.
+	maxRecord = 256 << 10
+	// Ticks that made no result are worth no sync, and wait for a record that is, up to this many bytes.
+	maxIdleRecord = 4 << 10
+	diskRetry     = 500 * time.Millisecond
+)
+
+// Clock is the gateway's time.
+type Clock interface {
+	Uptime() time.Duration // never steps
+	Wall() int64           // nanoseconds since the Unix epoch; may be anything
+}
+
+// Parts are what an Agent is built on.
+type Parts struct {
+	Store     *snapshots.Store
+	Clock     Clock
+	Log       *slog.Logger
+	NewSource func(*configs.Config, Identity) (source.Source, error)
+	Random    func() uint64
+	Identity  Identity // used if the state has none
+}
+
+// Agent steps the core and keeps it durable. Only one goroutine may use it.
+type Agent struct {
+	Parts
+	config *configs.Config
+	engine *engine
+	source source.Source
+	kind   string        // of the source
+	offset time.Duration // running time, less the clock's uptime
+
+	record    []byte // inputs that have been stepped and are not yet on disk
+	urgent    bool   // the record has more than ticks and messages
+	unsent    int    // results that wait for the record
+	timed     bool   // the record has this step's time
+	committed time.Duration
+	progress  []byte
+	deliver   func(*source.Message)
+	observe   func(*results.Result) // told of each result, if set
+
+	damageSeen  int
+	journal     Activity
+	checkpoints checkpoints
+}
+
+// Activity is how one kind of disk write has gone since the process started.
+type Activity struct {
+	Done, Failed uint64
+	Bytes        uint64
+	Last, Total  time.Duration // how long they took
+	At           time.Duration // running time of the latest success
+	Error        error         // of the latest try
+	FailingSince time.Duration // running time
+}
+
+func (w *Activity) note(began, ended time.Duration, err error) {
+	if err == nil {
+		w.Done++
+		w.Last, w.At = ended-began, ended
+		w.Total += w.Last
+	} else {
+		w.Failed++
+		if w.Error == nil {
+			w.FailingSince = began
+		}
+	}
+	w.Error = err
+}
+
+func (a *Agent) running() time.Duration { return a.Clock.Uptime() + a.offset }
+
+// Summary returns the counts since the agent was opened.
+func (a *Agent) Summary() Summary { return a.engine.summary() }
+
+// Ready signals that Step has messages to take. It is nil while the disk takes nothing.
+func (a *Agent) Ready() <-chan struct{} {
+	if a.journal.Error != nil {
+		return nil
+	}
+	return a.source.Ready()
+}
+
+// Step does whatever is due, and returns how long it can be left alone if Ready stays quiet.
+// After an error, only the state on disk is to be trusted, so the agent must be opened again.
+func (a *Agent) Step() (time.Duration, error) {
+	now := a.running()
+	if a.journal.Error == nil {
+		a.timed = false
+		if due, ok := a.engine.core.NextDue(); ok && due <= now {
+			a.advance()
+		}
+		a.source.Poll(now, a.deliver)
+		a.noticeDamage()
+	}
+	if err := a.engine.core.Err(); err != nil {
+		return 0, err
+	}
+	if a.commitBy() <= now && a.commit() != nil {
+		return diskRetry, nil
+	}
+	next := min(a.commitBy(), a.checkpointBy())
+	if due, ok := a.engine.core.NextDue(); ok {
+		next = min(next, due)
+	}
+	return max(next-a.running(), 0), nil
+}
+
+func (a *Agent) advance() {
+	a.engine.advance(pipeline.Now{Running: a.running(), Wall: a.Clock.Wall()})
+	now := encodeNow(a.engine.now)
+	a.record, a.timed = appendEntry(a.record, timeEntry, now[:], nil), true
+}
+
+func (a *Agent) take(m *source.Message) {
+	if !a.timed {
+		a.advance()
+	}
+	if a.engine.handle(m) {
+		a.record = appendEntry(a.record, messageEntry, m.Topic, m.Payload)
+		a.checkpoints.messages++
+	}
+}
+
+func (a *Agent) emit(r *results.Result) {
+	if a.observe != nil {
+		a.observe(r)
+	}
+	if r.Upstreams == nil || len(r.Upstreams) > 0 {
+		a.Store.Outbox().Add(r)
+		a.unsent++
+	}
+}
+
+func (a *Agent) commitBy() time.Duration {
+	by, waiting := a.source.CommitBy()
+	switch {
+	case a.journal.Error != nil || a.urgent || len(a.record) >= maxRecord || !waiting && len(a.record) >= maxIdleRecord:
+		return 0
+	case !waiting:
+		by = never
+	}
+	if a.unsent > 0 {
+		by = min(by, a.committed+source.SyncEvery)
+	}
+	return by
+}
+
+// commit puts the record on disk, and only then lets the world see its effects.
+func (a *Agent) commit() error {
+	record := a.record
+	if a.progress = a.source.AppendProgress(a.progress[:0], false); len(a.progress) > 0 {
+		record = appendEntry(record, progressEntry, []byte(a.kind), a.progress)
+	}
+	if len(record) > 0 {
+		began, failing := a.running(), a.journal.Error != nil
+		err := a.Store.Append(record)
+		a.journal.note(began, a.running(), err)
+		if err != nil {
+			a.Log.Error("cannot write the journal; the broker keeps the messages until there is room on the disk", "error", err)
+			return err
+		}
+		if failing {
+			a.Log.Info("the journal can be written again")
+		}
+		a.checkpoints.bytes += len(record)
+		a.journal.Bytes += uint64(len(record))
+	}
+	a.record, a.urgent, a.unsent, a.timed, a.committed = record[:0], false, 0, false, a.running()
+	a.source.Committed(a.committed)
+	a.Store.Outbox().Publish()
+	return nil
+}
+
+// Reconfigure moves to another config, or changes nothing and returns why not.
+func (a *Agent) Reconfigure(cfg *configs.Config) error {
+	id := a.engine.settings.Identity
+	next := a.source
+	if !sameSource(cfg, a.config) {
+		err := a.commit() // the new source starts from what is on disk
+		if err == nil {
+			next, err = a.NewSource(cfg, id)
+		}
+		if err == nil && sourceKind(cfg) == a.kind {
+			err = next.Restore(a.source.AppendProgress(nil, true))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.adopt(settingsOf(cfg, id, a.engine.settings.Origin), false); err != nil {
+		return err
+	}
+	if next != a.source {
+		a.source.Close()
+		a.source, a.kind = next, sourceKind(cfg)
+		a.source.Start()
+	}
+	a.config = cfg
+	a.Store.Outbox().SetMax(int64(cfg.Outbox.MaxSize))
+	a.source.Subscribe(Filters(cfg))
+	return nil
+}
+
+// adopt puts s in force and in the journal, unless it is in force already.
+func (a *Agent) adopt(s settings, always bool) error {
+	text, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if current, _ := json.Marshal(a.engine.settings); !always && bytes.Equal(text, current) {
+		return nil
+	}
+	a.advance()
+	if err := a.apply(s); err != nil {
+		return err
+	}
+	a.record, a.urgent = appendEntry(a.record, settingsEntry, text, nil), true
+	return nil
+}
+
+func (a *Agent) apply(s settings) error {
+	err := a.engine.reconfigure(s)
+	if err == nil {
+		a.Store.Outbox().SetUpstreams(s.Upstreams)
+	}
+	return err
+}
+
+// noticeDamage reports state that has turned out to be lost, and keeps later results off the points that it may have made.
+func (a *Agent) noticeDamage() {
+	if seen := len(a.Store.Damage()) + a.engine.core.Damaged(); seen > a.damageSeen {
+		a.damageSeen = seen
+		a.Log.Error("part of the state was damaged, and the readings in it are lost; windows that it touched go on as new points")
+		a.distrust()
+	}
+}
+
+func (a *Agent) distrust() {
+	salt := a.Random()
+	a.engine.core.Distrust(salt)
+	a.record = appendEntry(a.record, distrustEntry, binary.LittleEndian.AppendUint64(nil, salt), nil)
+	a.urgent, a.checkpoints.requested = true, true
+}
+
+// Stop takes no more messages, and commits those that it has taken.
+func (a *Agent) Stop() error {
+	defer a.source.Close()
+	if err := a.engine.core.Err(); err != nil {
+		return err
+	}
+	return a.commit()
+}

@@ -1,0 +1,68 @@
+package agent
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"weir/pipeline"
+)
+
+// A journal record is a sequence of entries: a tag, then two byte strings, each after its
+// length as a uvarint. The tags are part of the disk format.
+const (
+	timeEntry     = 'T' // running time and wall clock, as encodeNow writes them
+	messageEntry  = 'M' // topic; payload
+	progressEntry = 'P' // the kind of source; its progress
+	settingsEntry = 'S' // settings, as JSON
+	distrustEntry = 'D' // the salt, 8 bytes
+)
+
+// The agent's records in a checkpoint.
+const (
+	settingsKey    = "a/settings"
+	clockKey       = "a/clock"
+	progressPrefix = "a/progress/" // then the kind of source
+	decoderPrefix  = "a/decoder/"  // then the pipeline's name
+)
+
+var errRecord = errors.New("a journal record cannot be read")
+
+func appendEntry(record []byte, tag byte, first, second []byte) []byte {
+	record = append(binary.AppendUvarint(append(record, tag), uint64(len(first))), first...)
+	return append(binary.AppendUvarint(record, uint64(len(second))), second...)
+}
+
+func eachEntry(record []byte, visit func(tag byte, first, second []byte) error) error {
+	for len(record) > 0 {
+		tag := record[0]
+		record = record[1:]
+		var parts [2][]byte
+		for i := range parts {
+			size, used := binary.Uvarint(record)
+			if used <= 0 || size > uint64(len(record)-used) {
+				return errRecord
+			}
+			parts[i], record = record[used:used+int(size)], record[used+int(size):]
+		}
+		if err := visit(tag, parts[0], parts[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const nowBytes = 16
+
+func encodeNow(now pipeline.Now) (b [nowBytes]byte) {
+	binary.LittleEndian.PutUint64(b[:], uint64(now.Running))
+	binary.LittleEndian.PutUint64(b[8:], uint64(now.Wall))
+	return b
+}
+
+func decodeNow(b []byte) (pipeline.Now, error) {
+	if len(b) != nowBytes {
+		return pipeline.Now{}, errRecord
+	}
+	return pipeline.Now{Running: time.Duration(binary.LittleEndian.Uint64(b)), Wall: int64(binary.LittleEndian.Uint64(b[8:]))}, nil
+}

@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"weir/configs"
+	"weir/source"
+)
+
+// Open recovers the state, moves it to cfg, and starts the source.
+func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
+	a, stored, err := recoverAgent(cfg, parts)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.adopt(settingsOf(cfg, a.engine.settings.Identity, a.engine.settings.Origin), !stored); err != nil {
+		return nil, err
+	}
+	a.engine.refused = func(r Refusal) {
+		a.Log.Warn("refused a message", "topic", r.Topic, "pipeline", r.Pipeline, "reason", r.Reason)
+	}
+	a.source.Subscribe(Filters(cfg))
+	// The broker keeps nothing for weir until it subscribes, which waits for a commit, and so for these settings.
+	a.source.Start()
+	a.urgent = true
+	return a, nil
+}
+
+// recoverAgent restores the last checkpoint and steps the journal again, under the settings
+// that were in force then. It also reports whether any settings were stored.
+func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err error) {
+	a = &Agent{Parts: parts, config: cfg, kind: sourceKind(cfg)}
+	a.deliver = a.take
+	r := recovery{Agent: a}
+	if err := r.restoreCheckpoint(); err != nil {
+		return nil, false, fmt.Errorf("read the last checkpoint: %w", err)
+	}
+	if err := a.Store.Replay(r.replay); err != nil {
+		return nil, false, fmt.Errorf("read the journal: %w", err)
+	}
+	if a.source, err = a.NewSource(cfg, a.engine.settings.Identity); err != nil {
+		return nil, false, err
+	}
+	for _, progress := range r.progress {
+		if err := a.source.Restore(progress); err != nil {
+			return nil, false, err
+		}
+	}
+	a.damageSeen = len(a.Store.Damage()) + a.engine.core.Damaged()
+	a.offset = a.engine.now.Running - a.Clock.Uptime()
+	a.checkpoints.ended = a.running()
+	a.engine.resetCounts()
+	return a, r.stored, a.engine.core.Err()
+}
+
+type recovery struct {
+	*Agent
+	stored   bool
+	progress [][]byte // kept until the source can be made, which needs the stored identity
+}
+
+func (r *recovery) restoreCheckpoint() (err error) {
+	read := func(key string, use func([]byte) error) {
+		var unusable error
+		if err == nil {
+			err = errors.Join(r.Store.Get([]byte(key), func(value []byte) { unusable = use(value) }), unusable)
+		}
+	}
+	s := settingsOf(r.config, r.Identity, strconv.FormatUint(r.Random(), 36))
+	read(settingsKey, func(text []byte) error {
+		s, r.stored = settings{}, true
+		return json.Unmarshal(text, &s)
+	})
+	if err != nil {
+		return err
+	}
+	if r.engine, err = openEngine(s, r.Store, r.emit); err != nil {
+		return err
+	}
+	r.Store.Outbox().SetUpstreams(s.Upstreams)
+	read(clockKey, func(value []byte) (err error) {
+		r.engine.now, err = decodeNow(value)
+		return err
+	})
+	read(progressPrefix+r.kind, r.keepProgress)
+	for _, in := range r.engine.inputs {
+		if in.decoder != nil {
+			read(decoderPrefix+in.config.Name, in.decoder.Restore)
+		}
+	}
+	if r.Store.CheckpointDamaged() {
+		r.distrust()
+	}
+	return err
+}
+
+func (r *recovery) keepProgress(progress []byte) error {
+	r.progress = append(r.progress, append([]byte(nil), progress...))
+	return nil
+}
+
+// replay steps one record again. A nil one stands for records that were damaged.
+func (r *recovery) replay(record []byte) error {
+	if record == nil {
+		r.distrust()
+		return nil
+	}
+	r.checkpoints.bytes += len(record)
+	m := new(source.Message)
+	return eachEntry(record, func(tag byte, first, second []byte) error {
+		switch {
+		case tag == messageEntry:
+			*m = source.Message{Topic: first, Payload: second, Size: len(second)}
+			r.engine.handle(m)
+			r.checkpoints.messages++
+		case tag == timeEntry:
+			now, err := decodeNow(first)
+			if err != nil {
+				return err
+			}
+			r.engine.advance(now)
+		case tag == progressEntry:
+			if string(first) == r.kind {
+				return r.keepProgress(second)
+			}
+		case tag == settingsEntry:
+			var s settings
+			if err := json.Unmarshal(first, &s); err != nil {
+				return err
+			}
+			r.stored = true
+			return r.apply(s)
+		case tag == distrustEntry && len(first) == 8:
+			r.engine.core.Distrust(binary.LittleEndian.Uint64(first))
+		default:
+			return errRecord
+		}
+		return nil
+	})
+}

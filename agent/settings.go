@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"weir/configs"
+	"weir/mqtt/topics"
+	"weir/pipeline"
+	"weir/results"
+)
+
+// settings is the part of a config that decides the results. It is stored with the state, as JSON,
+// so that recovery makes the same results again even if the file has been edited since.
+type settings struct {
+	Identity    Identity           `json:"identity"`
+	Origin      string             `json:"origin"` // names this state to a hub
+	Pipelines   []configs.Pipeline `json:"pipelines"`
+	Needs       []configs.Needs    `json:"needs"`
+	Limits      configs.Limits     `json:"limits"`
+	StateTTL    configs.Duration   `json:"state_ttl"`
+	MemoryLimit configs.Size       `json:"memory_limit"`
+	Tags        []configs.Tag      `json:"tags"`
+	Upstreams   []string           `json:"upstreams"`
+}
+
+func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
+	s := settings{
+		Identity: id, Origin: origin, Pipelines: cfg.Pipelines, Needs: make([]configs.Needs, len(cfg.Pipelines)),
+		Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags,
+	}
+	// The host tag keeps gateways from overwriting each other. Only `tags: []` or a host of the user's own leaves it out.
+	hasHost := slices.ContainsFunc(cfg.Tags, func(t configs.Tag) bool { return t.Name == hostTag })
+	if cfg.Tags == nil || len(cfg.Tags) > 0 && !hasHost {
+		s.Tags = append(slices.Clone(cfg.Tags), configs.Tag{Name: hostTag, Value: id.Host})
+	}
+	for i := range cfg.Upstreams {
+		u := &cfg.Upstreams[i]
+		s.Upstreams = append(s.Upstreams, u.Name)
+		for j := range cfg.Pipelines {
+			if sendsTo(cfg.Pipelines[j].Upstreams, u.Name) {
+				s.Needs[j].Increments = s.Needs[j].Increments || u.Needs().Increments
+				s.Needs[j].Accumulators = s.Needs[j].Accumulators || u.Needs().Accumulators
+			}
+		}
+	}
+	return s
+}
+
+// sendsTo reads a pipeline's or a result's list of upstreams, in which nil means all.
+func sendsTo(upstreams []string, name string) bool {
+	return upstreams == nil || slices.Contains(upstreams, name)
+}
+
+func (s *settings) core() pipeline.Settings {
+	return pipeline.Settings{
+		Pipelines: s.Pipelines, Needs: s.Needs, Limits: s.Limits, Origin: s.Origin, Tags: s.labels(),
+		StateTTL: time.Duration(s.StateTTL), MemoryLimit: int64(s.MemoryLimit),
+	}
+}
+
+func (s *settings) labels() []results.Label {
+	var labels []results.Label
+	for _, t := range s.Tags {
+		if t.Value != "" {
+			labels = append(labels, results.Label(t))
+		}
+	}
+	slices.SortFunc(labels, func(a, b results.Label) int { return cmp.Compare(a.Name, b.Name) })
+	return labels
+}
+
+// Filters returns the MQTT filters that a config's pipelines need.
+func Filters(cfg *configs.Config) []string {
+	var patterns []topics.Pattern
+	for i := range cfg.Pipelines {
+		patterns = append(patterns, cfg.Pipelines[i].Patterns()...)
+	}
+	return topics.Cover(patterns)
+}

@@ -1,0 +1,89 @@
+// Command weir turns sensor readings from MQTT into per-device windows, and loses none.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // gateways often have no zoneinfo
+
+	"github.com/coreos/go-systemd/v22/journal"
+	"github.com/spf13/cobra"
+
+	"weir/configs"
+	"weir/internal/logs"
+)
+
+const (
+	defaultConfig = "/etc/weir/weir.yaml"
+
+	exitFailed = 1
+	exitUsage  = 2 // a bad command line or config
+)
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "weir",
+		Short:         "Turn sensor readings from MQTT into per-device windows, and lose none",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		runCommand(),
+		replayCommand(),
+		checkCommand(),
+		initCommand(),
+		presetCommand(),
+		statusCommand(),
+		topCommand(),
+		savepointCommand(),
+		versionCommand(),
+		manualCommand(),
+	)
+	return root
+}
+
+// usageError is a mistake on the command line that a command finds for itself.
+type usageError struct{ error }
+
+func main() {
+	root, started := rootCommand(), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return
+	}
+	if _, ok := errors.AsType[*configs.Problems](err); ok {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(exitUsage)
+	}
+	fmt.Fprintln(os.Stderr, "weir:", err)
+	if _, ok := errors.AsType[usageError](err); ok || !started {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		os.Exit(exitUsage)
+	}
+	os.Exit(exitFailed)
+}
+
+// configFlag adds --config to a command.
+func configFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().StringP("config", "c", defaultConfig, "the config `file`: YAML, TOML or JSON")
+}
+
+// untilStopped returns a context that ends at SIGINT or SIGTERM.
+func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+}
+
+func newLog() *slog.Logger {
+	toJournal, _ := journal.StderrIsJournalStream()
+	return logs.New(os.Stderr, toJournal)
+}

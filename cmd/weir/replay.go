@@ -1,0 +1,141 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"weir/agent"
+	"weir/configs"
+	"weir/payload/recording"
+	"weir/results"
+	"weir/status"
+	"weir/upstream"
+)
+
+// lineOverhead is how many times the size of its payload a recording's line may be, once escaped.
+const lineOverhead = 8
+
+type replayFlags struct {
+	config  *string
+	output  string
+	send    bool
+	options recording.Options
+}
+
+func replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay RECORDING",
+		Short: "Run a recording through the pipelines",
+		Long: "Run a recording through the pipelines, and print the results. It touches no state.\n\n" +
+			"RECORDING is the output of mosquitto_sub -v or -F %j, JSON lines, or a CSV file with a header; - is standard input.",
+		Args: cobra.ExactArgs(1),
+	}
+	f := replayFlags{config: configFlag(cmd)}
+	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "the results' `format`: table, json or line")
+	cmd.Flags().BoolVar(&f.send, "send", false, "backfill the upstreams; results are then printed only if --output is given")
+	cmd.Flags().Var(&f.options.Decimal, "decimal", "the decimal mark of a CSV file, where its numbers do not tell")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
+	return cmd
+}
+
+func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
+	printer, err := results.NewPrinter(cmd.OutOrStdout(), f.output)
+	if err != nil {
+		return usageError{err}
+	}
+	purpose := configs.ForReplay
+	if f.send {
+		purpose = configs.ForBackfill
+	}
+	cfg, err := configs.Load(*f.config, purpose)
+	if err != nil {
+		return err
+	}
+	input := os.Stdin
+	if name != "-" {
+		if input, err = os.Open(name); err != nil {
+			return err
+		}
+		defer input.Close()
+	}
+	backfills, err := f.openBackfills(cmd, cfg)
+	if err != nil {
+		return err
+	}
+	printing := !f.send || cmd.Flags().Changed("output")
+	problems := problemPrinter{w: cmd.ErrOrStderr(), file: name}
+	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *results.Result) error {
+		for i, b := range backfills {
+			if r.Upstreams == nil || slices.Contains(r.Upstreams, cfg.Upstreams[i].Name) {
+				if err := b.Add(r); err != nil {
+					return err
+				}
+			}
+		}
+		if printing {
+			return printer.Print(r)
+		}
+		return nil
+	}})
+	if err != nil {
+		return err
+	}
+	f.options.MaxLine, f.options.Pipelines = int(min(cfg.Limits.MessageSize*lineOverhead, 1<<30)), cfg.Pipelines
+	progress := showProgress(input)
+	err = errors.Join(trial.Replay(recording.NewReader(progress, name, f.options)), printer.Flush())
+	progress.clear()
+	for _, b := range backfills {
+		err = errors.Join(err, b.Close())
+	}
+	summary := trial.Summary()
+	printSummary(cmd.ErrOrStderr(), summary)
+	if err == nil && summary.Decoded == 0 && summary.Received+summary.Unreadable > 0 {
+		return errors.New("no reading was found; compare the pipelines' topic and format with the recording, or let `weir init` write them")
+	}
+	return err
+}
+
+func (f *replayFlags) openBackfills(cmd *cobra.Command, cfg *configs.Config) ([]*upstream.Backfill, error) {
+	if !f.send {
+		return nil, nil
+	}
+	if len(cfg.Upstreams) == 0 {
+		return nil, usageError{fmt.Errorf("--send has nowhere to send; add upstreams to %s", *f.config)}
+	}
+	var backfills []*upstream.Backfill
+	for _, u := range cfg.Upstreams {
+		b, err := upstream.NewBackfill(cmd.Context(), u, newLog())
+		if err != nil {
+			return nil, err
+		}
+		backfills = append(backfills, b)
+	}
+	return backfills, nil
+}
+
+// problemsShown is how many bad lines are named; the summary counts them all.
+const problemsShown = 20
+
+type problemPrinter struct {
+	w     io.Writer
+	file  string
+	shown int
+}
+
+func (p *problemPrinter) print(line int, topic string, reason error) {
+	if p.shown++; p.shown > problemsShown {
+		return
+	}
+	if line > 0 {
+		fmt.Fprintf(p.w, "%s:%d: ", p.file, line)
+	}
+	if topic != "" {
+		fmt.Fprintf(p.w, "%q: ", topic)
+	}
+	fmt.Fprintln(p.w, status.Printable(reason.Error()))
+}

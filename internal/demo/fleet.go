@@ -1,0 +1,88 @@
+package demo
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// The fleet's timetable. Every device reads its sensor once a period, so each whole window counts the same.
+const (
+	period     = 200 * time.Millisecond
+	window     = 2 * time.Second
+	cycle      = 20 * time.Second // the truck loses its link once in each
+	linkLost   = 4 * time.Second
+	linkBack   = 9 * time.Second
+	clockError = 10 * time.Minute
+)
+
+type device struct {
+	name, story string
+	temperature float64
+	clockAhead  time.Duration
+	// delay is how long the reading taken at this point of the run needs to reach the broker.
+	delay func(taken time.Duration) time.Duration
+}
+
+func devices() []device {
+	prompt := func(time.Duration) time.Duration { return 0 }
+	overtaken := func(every time.Duration) func(time.Duration) time.Duration {
+		return func(taken time.Duration) time.Duration {
+			if taken/period%every == every-1 {
+				return 2 * period
+			}
+			return 0
+		}
+	}
+	offline := func(taken time.Duration) time.Duration {
+		if taken %= cycle; taken >= linkLost && taken < linkBack {
+			return linkBack + period - taken // the backlog follows the first live reading
+		}
+		return 0
+	}
+	return []device{
+		{"office", "sends on time", 21, 0, prompt},
+		{"barn", "sends out of order", 12, 0, overtaken(2)},
+		{"field", "sends out of order", 8, 0, overtaken(5)},
+		{"boiler", "has a clock that is 10 minutes fast", 64, clockError, prompt},
+		{"truck", "goes offline for 5 s, and then sends its backlog", 4, 0, offline},
+	}
+}
+
+type message struct {
+	topic   string
+	payload []byte
+}
+
+// fleet is the devices and the readings that are on their way. It has no clock.
+type fleet struct {
+	start    time.Time
+	elapsed  time.Duration
+	devices  []device
+	inFlight map[time.Duration][]message // by time of arrival
+}
+
+// newFleet starts at the last window boundary, so that the first window is whole too.
+func newFleet(now time.Time) *fleet {
+	return &fleet{start: now.Truncate(window), devices: devices(), inFlight: map[time.Duration][]message{}}
+}
+
+// step lets one period pass. It returns what reaches the broker, and any news for the viewer.
+func (f *fleet) step() (arrived []message, news string) {
+	for i, d := range f.devices {
+		payload := fmt.Appendf(nil, `{"ts":%d,"temperature":%.1f}`,
+			f.start.Add(f.elapsed+d.clockAhead).UnixMilli(), d.temperature+math.Sin(f.elapsed.Seconds()/3+float64(i)))
+		arrival := f.elapsed + d.delay(f.elapsed)
+		f.inFlight[arrival] = append(f.inFlight[arrival], message{"sensors/" + d.name + "/env", payload})
+	}
+	switch f.elapsed % cycle {
+	case linkLost:
+		news = "truck has gone offline"
+	case linkBack:
+		news = "truck is back, and sends its backlog: watch its missing windows fill"
+	}
+	arrived = f.inFlight[f.elapsed]
+	delete(f.inFlight, f.elapsed)
+	f.elapsed += period
+	return arrived, news
+}
