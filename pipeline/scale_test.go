@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"log/slog"
+	"strconv"
+	"testing"
+	"time"
+
+	"weir/payload"
+	"weir/results"
+	"weir/snapshots"
+)
+
+// BenchmarkMillionKeys gives each of a million devices two readings, on the real store, and lets them all fall silent.
+func BenchmarkMillionKeys(b *testing.B) {
+	const devices = 1_000_000
+	s := settingsOf(b, "aggregates: [count], window: {type: tumbling, size: 5m}")
+	s.MemoryLimit = 32 << 20
+	for b.Loop() {
+		store, err := snapshots.Open(b.TempDir(), snapshots.Options{OutboxMax: 1 << 20, Log: slog.New(slog.DiscardHandler)})
+		must(b, err)
+		var counted, heap int64
+		var longestSave time.Duration
+		emit := func(r *results.Result) { counted += int64(r.Fields[0].Value) }
+		core, err := Open(s, store, emit)
+		must(b, err)
+		checkpoint := func() {
+			start, c := time.Now(), store.Begin()
+			core.Save(c)
+			longestSave = max(longestSave, time.Since(start))
+			must(b, c.Commit())
+			core.Saved(true)
+			heap = max(heap, heapInUse())
+		}
+		r := &payload.Reading{Time: epoch, Values: []payload.Value{{Name: "temperature", Number: 21.5}, {Name: "humidity"}, {Name: "pressure"}}}
+		for i := range 2 * devices {
+			core.Advance(Now{Running: time.Duration(i/200) * 20 * time.Millisecond})
+			r.Key = payload.AppendLabel(r.Key[:0], []byte("device-"+strconv.Itoa(i%devices)))
+			r.Device = r.Key
+			if must(b, core.Add(0, r)); core.Pressed() {
+				checkpoint()
+			}
+		}
+		checkpoint()
+		start := time.Now()
+		core, err = Open(s, store, emit)
+		b.ReportMetric(time.Since(start).Seconds()*1e3, "open-ms")
+		must(b, err)
+		for due, ok := core.NextDue(); ok && due <= time.Hour; due, ok = core.NextDue() {
+			if core.Advance(Now{Running: time.Hour}); core.Pressed() {
+				checkpoint()
+			}
+		}
+		if counted != 2*devices {
+			b.Errorf("%d readings were counted", counted)
+		}
+		b.ReportMetric(longestSave.Seconds()*1e3, "longest-save-ms")
+		b.ReportMetric(float64(heap)/(1<<20), "heap-MiB")
+		must(b, store.Close())
+	}
+}
