@@ -69,7 +69,7 @@ func TestReload(t *testing.T) {
 	s.start()
 	s.await(counted, 4) // the open minute is emitted first
 	s.publish("t/a", 80, `"v":1`)
-	s.publish("t/a", 3700, `"v":1`)
+	s.publish("t/a", 3610, `"v":1`)
 	s.await(counted, 5) // and the hour does not overwrite the minute that starts with it
 }
 

@@ -191,10 +191,10 @@ func (w *world) live(feed []message, faults bool) error {
 		}
 	}
 	w.heal()
-	const silence, patience = 10 * time.Minute, 20_000
+	const silence, patience = 25 * time.Hour, 20_000 // long enough for a day's window
 	var silent time.Duration
 	for range patience {
-		crashes, wait := w.crashes, min(max(w.sleep, time.Millisecond), time.Minute)
+		crashes, wait := w.crashes, min(max(w.sleep, time.Millisecond), max(silent, time.Minute))
 		w.pass(wait)
 		if faults && w.random.IntN(60) == 0 {
 			w.crash()
