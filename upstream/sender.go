@@ -25,8 +25,9 @@ const (
 	slowestRetry   = 30 * time.Second
 	longestWait    = 15 * time.Minute // whatever Retry-After says
 
-	// gatherFor lets a steady trickle of results share requests. The first after a lull leaves at once.
-	gatherFor = 200 * time.Millisecond
+	// gatherFor is the least time from one request to the next, unless the first was full. Results come a
+	// journal sync at a time, so it delays them only where syncs are more frequent than that.
+	gatherFor = 25 * time.Millisecond
 	// finishFor lets a write end at shutdown, so that it need not be repeated at the next start.
 	finishFor = time.Second
 )
@@ -50,6 +51,7 @@ type Sender struct {
 	batch []byte
 	// A refusal halves a limit, down to the one result at fault. Success doubles maxResults again.
 	maxResults, maxBytes int
+	caughtUp             bool // the last attempt delivered all that was waiting
 
 	mu     sync.Mutex
 	health Health
@@ -88,15 +90,16 @@ func (s *Sender) Run(ctx context.Context) {
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishFor, abort) })()
 	for ctx.Err() == nil {
-		retryIn, idle := s.Step(writing)
-		if idle {
+		began := time.Now()
+		switch retryIn, idle := s.Step(writing); {
+		case idle:
 			select {
 			case <-s.queue.Ready():
 			case <-ctx.Done():
 			}
-			retryIn = gatherFor - time.Since(s.Health().LastDelivery)
-		}
-		if retryIn > 0 {
+		case s.caughtUp:
+			sleep(ctx, gatherFor-time.Since(began))
+		case retryIn > 0:
 			sleep(ctx, retryIn)
 		}
 	}
@@ -112,6 +115,7 @@ func sleep(ctx context.Context, d time.Duration) {
 // Step makes one attempt, and never sleeps. It returns how long to wait before the next,
 // or that nothing is waiting.
 func (s *Sender) Step(ctx context.Context) (retryIn time.Duration, idle bool) {
+	s.caughtUp = false
 	count, err := s.fill()
 	if err != nil {
 		return s.failed(err), false
@@ -132,6 +136,7 @@ func (s *Sender) Step(ctx context.Context) (retryIn time.Duration, idle bool) {
 		s.recovered(time.Now())
 	}
 	s.queue.Done(count, 0)
+	s.caughtUp = count < s.maxResults
 	s.maxResults = min(2*s.maxResults, batchResults)
 	return 0, false
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -254,6 +255,56 @@ func (q *sharedQueue) Done(delivered, setAside int) {
 
 func (q *sharedQueue) Ready() <-chan struct{} { return q.ready }
 
+func (q *sharedQueue) publish(all ...*results.Result) {
+	q.Lock()
+	defer q.Unlock()
+	q.put(all...)
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+}
+
+// The clock is synctest's, so these times are exact.
+func TestResultsLeaveSoonAndShareRequests(t *testing.T) {
+	const ms = time.Millisecond
+	for _, tc := range []struct {
+		name                   string
+		syncs, resultsEach     int
+		syncEvery, longestWait time.Duration
+		mostRequests           int
+	}{
+		{"the reference load waits for nothing", 25, 40, 40 * ms, 0, 25},
+		{"frequent syncs share requests", 1000, 1, ms, 25 * ms, 41},
+		{"a backlog drains without a pause", 1, 10 * batchResults, time.Second, 0, 10},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			q := &sharedQueue{ready: make(chan struct{}, 1)}
+			var requests, sent int
+			var longest time.Duration
+			began := time.Now()
+			s := NewSenderTo(sinkFunc(func(batch []byte) error {
+				longest = max(longest, time.Since(began)-time.Duration(sent/tc.resultsEach)*tc.syncEvery)
+				requests, sent = requests+1, sent+bytes.Count(batch, []byte("\n"))
+				return nil
+			}), "db", q, nil)
+			ctx, stop := context.WithCancel(t.Context())
+			var running sync.WaitGroup
+			running.Go(func() { s.Run(ctx) })
+			for i := range tc.syncs {
+				q.publish(slices.Repeat([]*results.Result{minute("d1", i, 1)}, tc.resultsEach)...)
+				time.Sleep(tc.syncEvery)
+			}
+			time.Sleep(time.Second)
+			stop()
+			running.Wait()
+			if sent != tc.syncs*tc.resultsEach || requests > tc.mostRequests || longest > tc.longestWait {
+				t.Errorf("%s: %d results in %d requests, after at most %v", tc.name, sent, requests, longest)
+			}
+		})
+	}
+}
+
 func TestRunWakesRetriesAndStops(t *testing.T) {
 	q := &sharedQueue{ready: make(chan struct{}, 1)}
 	attempts := 0
@@ -267,13 +318,7 @@ func TestRunWakesRetriesAndStops(t *testing.T) {
 	var running sync.WaitGroup
 	running.Go(func() { s.Run(ctx) })
 	for i := range 2 {
-		q.Lock()
-		q.add(minute("d1", i, 1))
-		q.Unlock()
-		select {
-		case q.ready <- struct{}{}:
-		default:
-		}
+		q.publish(minute("d1", i, 1))
 		rig.Eventually(t, "delivery", func() bool {
 			q.Lock()
 			defer q.Unlock()
