@@ -34,6 +34,7 @@ type Field struct {
 	Valid      *Range    `json:"valid,omitempty"`
 	Ignore     []float64 `json:"ignore,omitempty"`
 	Aggregates []string  `json:"aggregates,omitempty"` // empty: the pipeline's
+	Hidden     bool      `json:"hidden,omitempty"`     // kept for having, when and top, and in no result
 }
 
 // Range includes both ends, and either may be open.
@@ -55,12 +56,16 @@ type WindowType string
 const (
 	Tumbling WindowType = "tumbling"
 	Sliding  WindowType = "sliding"
+	Cumulate WindowType = "cumulate"
 	Session  WindowType = "session"
 	Count    WindowType = "count"
 	Global   WindowType = "global"
 	Adaptive WindowType = "adaptive"
 	NoWindow WindowType = "none"
 )
+
+// OnGrid reports whether the windows' bounds follow from the time alone, and so are the same for every key.
+func (t WindowType) OnGrid() bool { return t == Tumbling || t == Sliding || t == Cumulate }
 
 // Window says which readings belong together.
 type Window struct {

@@ -73,6 +73,9 @@ func (p *Pipeline) checkFields(c checker) {
 		}
 		checkAggregates(at.at("aggregates"), f.Aggregates)
 	}
+	if len(p.Fields) > 0 && len(p.shownFields()) == 0 {
+		c.at("fields").fail("every field is hidden, so nothing would be emitted; list one that is not")
+	}
 	weighted := slices.Contains(p.usedAggregates(), "weighted_mean")
 	if weighted && p.Weight == "" {
 		c.at("weight").fail("weighted_mean needs a field to weigh by; name it, as in weight: flow")
@@ -121,10 +124,14 @@ func (p *Pipeline) mayProduce(name string) bool {
 	return slices.Contains(p.listedResults(), name)
 }
 
+func (p *Pipeline) shownFields() []Field {
+	return slices.DeleteFunc(slices.Clone(p.Fields), func(f Field) bool { return f.Hidden })
+}
+
 // listedResults gives <field>_<aggregate> for the fields that are listed.
 func (p *Pipeline) listedResults() []string {
 	var names []string
-	for _, f := range p.Fields {
+	for _, f := range p.shownFields() {
 		aggregates := f.Aggregates
 		if len(aggregates) == 0 {
 			aggregates = p.Aggregates
@@ -153,9 +160,9 @@ func (p *Pipeline) checkTop(c checker) {
 	if p.Top.N <= 0 {
 		c.at("n").fail("the number of keys to keep is needed; write one such as n: 10")
 	}
-	p.checkResultName(c.at("by"), p.Top.By)
-	if t := p.Window.Type; t != Tumbling && t != Sliding && t != "" {
-		c.fail("keys are ranked within a window that they share; use a tumbling or sliding window")
+	p.checkAggregateName(c.at("by"), p.Top.By)
+	if t := p.Window.Type; !t.OnGrid() && t != "" {
+		c.fail("keys are ranked within a window that they share; use a tumbling, sliding or cumulate window")
 	}
 	if p.Evictor != nil || p.Trigger.uses(func(t *Trigger) bool { return t.Delta != nil || t.When != "" }) {
 		c.fail("the keys of a ranking fire together, so one key's values cannot evict or trigger; remove the evictor, delta or when")
@@ -167,7 +174,13 @@ func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	if orDefault(c.at("measurement"), &o.Measurement, p.Name); c.at("measurement").set() {
 		c.at("measurement").name(o.Measurement)
 	}
-	orDefault(c.at("timestamp"), &o.Timestamp, "start")
+	if p.Window.Type == Cumulate {
+		if orDefault(c.at("timestamp"), &o.Timestamp, "end"); o.Timestamp == "start" {
+			c.at("timestamp").fail("cumulate windows share a start, so their points stand at their ends; remove timestamp")
+		}
+	} else {
+		orDefault(c.at("timestamp"), &o.Timestamp, "start")
+	}
 	c.at("timestamp").oneOf(o.Timestamp, "start", "end")
 	orDefault(c.at("counts"), &o.Counts, "integer")
 	c.at("counts").oneOf(o.Counts, "integer", "float")
@@ -195,11 +208,11 @@ func (p *Pipeline) checkFieldName(c checker) {
 	template := p.Output.FieldName
 	sample := strings.NewReplacer("{field}", "f", "{aggregate}", "a").Replace(template)
 	aggregates := slices.Compact(slices.Sorted(slices.Values(p.usedAggregates())))
-	oneEach := len(p.Fields) > 0 && len(p.listedResults()) == len(p.Fields)
+	oneEach := len(p.Fields) > 0 && len(p.listedResults()) == len(p.shownFields())
 	switch hasField := strings.Contains(template, "{field}"); {
 	case strings.ContainsAny(sample, "{}"):
 		c.fail(`only {field} and {aggregate} can be filled in; write a template such as "{field}_{aggregate}"`)
-	case !hasField && len(p.Fields) != 1:
+	case !hasField && len(p.shownFields()) != 1:
 		c.fail("several fields would get one name; put {field} in the template")
 	case !strings.Contains(template, "{aggregate}") && len(aggregates) > 1 && !oneEach && p.Window.Type != NoWindow:
 		c.fail("several aggregates would get one name; put {aggregate} in the template, or keep one aggregate")

@@ -47,20 +47,24 @@ func (p *Pipeline) checkWhen(c checker, t *Trigger) {
 	}
 }
 
-// checkCondition checks an expression over a window's aggregates, which need not be among those emitted.
 func (p *Pipeline) checkCondition(c checker, source string) {
 	for _, in := range inputsOf(c, source) {
-		known := in.Name == "count" || slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == in.Name })
-		aggregates.Split(in.Name, func(field, _ string, _ aggregates.Aggregate) {
-			known = known || len(p.Fields) == 0 || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Name == field })
-		})
-		if known {
-			continue
-		}
-		advice := "write count, or <field>_<aggregate> with one of " + strings.Join(aggregateNames(), ", ")
-		if len(p.Fields) > 0 {
-			advice = "write count, or <field>_<aggregate> for one of the listed fields: " + advise(in.Name, p.listedResults())
-		}
-		c.fail("a window has no aggregate %q; %s", in.Name, advice)
+		p.checkAggregateName(c, in.Name)
 	}
+}
+
+// checkAggregateName checks a name for one of a window's aggregates, which need not be among those emitted.
+func (p *Pipeline) checkAggregateName(c checker, name string) {
+	known := name == "count" || slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name })
+	aggregates.Split(name, func(field, _ string, _ aggregates.Aggregate) {
+		known = known || len(p.Fields) == 0 || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Name == field })
+	})
+	if known {
+		return
+	}
+	advice := "write count, or <field>_<aggregate> with one of " + strings.Join(aggregateNames(), ", ")
+	if len(p.Fields) > 0 {
+		advice = "write count, or <field>_<aggregate> for one of the listed fields: " + advise(name, p.listedResults())
+	}
+	c.fail("a window has no aggregate %q; %s", name, advice)
 }

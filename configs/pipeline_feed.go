@@ -9,9 +9,9 @@ import (
 // CannotFeed says why the pipeline's windows cannot be merged by another pipeline or a hub, or is empty.
 func (p *Pipeline) CannotFeed() string {
 	switch w := p.Window; {
-	case p.Evictor != nil || w.Type == Sliding && w.Slide != w.Size:
+	case p.Evictor != nil || w.Type.OnGrid() && w.Type != Tumbling && w.Slide != w.Size:
 		return "its windows overlap, evict or leave gaps, so readings would be counted twice or not at all"
-	case w.Type != Tumbling && w.Type != Sliding && w.Type != Adaptive && w.Type != "":
+	case !w.Type.OnGrid() && w.Type != Adaptive && w.Type != "":
 		return "its windows, of type " + string(w.Type) + ", have no fixed bounds to merge by"
 	case p.Top != nil || p.Having != "":
 		return "top and having leave some of its readings out"
@@ -32,8 +32,8 @@ func (p *Pipeline) checkMerging(c checker) {
 	if p.Watermark.Scope == PipelineScope {
 		c.at("watermark").at("scope").fail("merged windows follow the watermarks of what feeds them; remove scope")
 	}
-	if t := p.Window.Type; t != Tumbling && t != Sliding && t != "" {
-		c.at("window").at("type").fail("accumulators are merged into tumbling or sliding windows; use one of those")
+	if t := p.Window.Type; !t.OnGrid() && t != "" {
+		c.at("window").at("type").fail("accumulators are merged into tumbling, sliding or cumulate windows; use one of those")
 	}
 }
 
@@ -71,7 +71,7 @@ func (p *Pipeline) checkCascade(c checker, earlier []Pipeline) {
 	switch why := below.CannotFeed(); {
 	case why != "":
 		c.at("from").fail("pipeline %q cannot feed another: %s; read from a plain tumbling pipeline", below.Name, why)
-	case (p.Window.Type == Tumbling || p.Window.Type == Sliding) && !c.at("window").at("size").failed() && !p.Window.contains(below.Window):
+	case p.Window.Type.OnGrid() && !c.at("window").at("size").failed() && !p.Window.contains(below.Window):
 		c.at("window").fail("a window of %q would straddle two of these; make size, slide and offset whole multiples of its size", below.Name)
 	}
 }

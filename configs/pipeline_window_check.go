@@ -28,9 +28,12 @@ func (s Span) nominal() Duration {
 	return s.Duration + Duration(min(s.Days+7*s.Weeks+30*s.Months, 2*longestDays))*Duration(day)
 }
 
+// Units is a span of time in nanoseconds or, on the calendar, in days or months.
+func (s Span) Units() int64 { return cmp.Or(int64(s.Duration), int64(s.Days+7*s.Weeks+s.Months)) }
+
 // overlap is how many windows one reading is in.
 func (w *Window) overlap() int64 {
-	if w.Type != Sliding || w.Slide.nominal() <= 0 {
+	if !w.Type.OnGrid() || w.Slide.nominal() <= 0 {
 		return 1
 	}
 	return int64(w.Size.nominal() / w.Slide.nominal())
@@ -45,13 +48,14 @@ func (w *Window) check(c checker) {
 		c.fail("a window is needed; write one such as {type: tumbling, size: 1m}")
 		return
 	}
-	if !c.at("type").oneOf(string(w.Type), "tumbling", "sliding", "session", "count", "global", "adaptive", "none") {
+	if !c.at("type").oneOf(string(w.Type), "tumbling", "sliding", "cumulate", "session", "count", "global", "adaptive", "none") {
 		w.Type = ""
 		return
 	}
 	used := map[WindowType][]string{
 		Tumbling: {"size", "offset", "zone"},
 		Sliding:  {"size", "slide", "offset", "zone"},
+		Cumulate: {"size", "slide", "offset", "zone"},
 		Session:  {"gap", "gap_from"},
 		Count:    {"size", "slide"},
 		Adaptive: {"target", "min_size", "max_size"},
@@ -69,6 +73,10 @@ func (w *Window) check(c checker) {
 	switch w.Type {
 	case Tumbling, Sliding:
 		w.checkTimed(c)
+	case Cumulate:
+		if w.checkTimed(c); !c.at("size").failed() && !c.at("slide").failed() && w.Size.Units()%w.Slide.Units() != 0 {
+			c.at("slide").fail("the window grows by slide until it reaches size; make size a whole multiple of slide")
+		}
 	case Session:
 		if w.Gap == 0 && w.GapFrom == "" {
 			c.at("gap").fail("a session needs the silence that ends it; write one such as gap: 5m, or name a field in gap_from")
@@ -91,7 +99,7 @@ func (w *Window) checkTimed(c checker) {
 		w.Zone = "UTC"
 	}
 	w.Size.checkTimed(c.at("size"), w.Zone)
-	if w.Type == Sliding {
+	if w.Type != Tumbling {
 		w.Slide.checkTimed(c.at("slide"), w.Zone)
 		if (w.Size.Months > 0) != (w.Slide.Months > 0) && !c.at("size").failed() {
 			c.at("slide").fail("months differ in length; write both size and slide in months, or neither")

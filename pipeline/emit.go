@@ -245,7 +245,7 @@ func (p *pipeline) emitTooLate(k *key) {
 
 // emitReading sends the input as it is.
 func (p *pipeline) emitReading(k *key, measurement string, labels []string, values string, kind results.Pane) {
-	if len(p.in.Values) == 0 {
+	if !slices.ContainsFunc(p.in.Values, func(v aggregates.Value) bool { return !k.layout.fields[v.Field].hidden }) {
 		return
 	}
 	var pt point
@@ -253,8 +253,9 @@ func (p *pipeline) emitReading(k *key, measurement string, labels []string, valu
 	r := p.begin(labels, values, [2]int64{p.in.Time}, &pt, kind)
 	r.Shape, r.Measurement = results.Single, measurement
 	for _, v := range p.in.Values {
-		name := k.layout.fields[v.Field].name
-		r.Fields = append(r.Fields, results.Field{Name: p.rename(name, name), Value: v.Number})
+		if f := &k.layout.fields[v.Field]; !f.hidden {
+			r.Fields = append(r.Fields, results.Field{Name: p.rename(f.name, f.name), Value: v.Number})
+		}
 	}
 	p.send(r)
 	p.abandon(k, &pt)

@@ -34,6 +34,7 @@ type layout struct {
 type field struct {
 	name     string
 	selected bool
+	hidden   bool
 	outputs  []output
 }
 
@@ -73,7 +74,18 @@ func (p *pipeline) compileFields() (err error) {
 
 func (p *pipeline) selects(name string) bool { return p.listed == nil || p.listed[name] != nil }
 
+// hides reports whether a field is in no result. One hidden below stays so, unless this pipeline lists it.
+func (p *pipeline) hides(name string) bool {
+	if f := p.listed[name]; f != nil {
+		return f.Hidden
+	}
+	return p.parent != nil && p.parent.hides(name)
+}
+
 func (p *pipeline) aggregatesOf(name string) []string {
+	if p.hides(name) {
+		return nil
+	}
 	if f := p.listed[name]; f != nil && len(f.Aggregates) > 0 {
 		return f.Aggregates
 	}
@@ -136,7 +148,7 @@ func (p *pipeline) layoutOf(names []byte) *layout {
 }
 
 func (p *pipeline) newField(name string) field {
-	f := field{name: name, selected: p.selects(name)}
+	f := field{name: name, selected: p.selects(name), hidden: p.hides(name)}
 	if !f.selected {
 		return f
 	}

@@ -49,17 +49,18 @@ func (m *flinkModel) add(r modelReading) {
 	var joined []*modelWindow
 	if w := m.p.Window; w.Type == configs.Session {
 		joined = m.session(r.at, r.at+ms(w.Gap))
+	} else if w.Type == configs.Cumulate {
+		start := r.at - (r.at-ms(w.Offset))%ms(w.Size.Duration)
+		for end := start + ms(w.Size.Duration); end > r.at && end-1+m.lateness() > m.watermark; end -= ms(w.Slide.Duration) {
+			joined = append(joined, m.window(start, end))
+		}
 	} else {
 		size, slide := ms(w.Size.Duration), ms(w.Slide.Duration)
 		if w.Type == configs.Tumbling {
 			slide = size
 		}
 		for start := r.at - (r.at-ms(w.Offset))%slide; start+size > r.at && start+size-1+m.lateness() > m.watermark; start -= slide {
-			i := slices.IndexFunc(m.windows, func(w *modelWindow) bool { return w.start == start })
-			if i < 0 {
-				i, m.windows = len(m.windows), append(m.windows, &modelWindow{start: start, end: start + size})
-			}
-			joined = append(joined, m.windows[i])
+			joined = append(joined, m.window(start, start+size))
 		}
 	}
 	if joined == nil && r.at+m.lateness() <= m.watermark {
@@ -74,6 +75,14 @@ func (m *flinkModel) add(r modelReading) {
 			m.fire(w)
 		}
 	}
+}
+
+func (m *flinkModel) window(start, end int64) *modelWindow {
+	i := slices.IndexFunc(m.windows, func(w *modelWindow) bool { return w.start == start && w.end == end })
+	if i < 0 {
+		i, m.windows = len(m.windows), append(m.windows, &modelWindow{start: start, end: end})
+	}
+	return m.windows[i]
 }
 
 func (m *flinkModel) session(start, end int64) []*modelWindow {
@@ -146,7 +155,8 @@ func TestAgainstFlinkModel(t *testing.T) {
 	for seed := range seeds(400) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		window := pick(random, "tumbling, size: 10s", "tumbling, size: 7s, offset: 2500ms", "sliding, size: 12s, slide: 4s",
-			"sliding, size: 10s, slide: 3s, offset: 1s", "sliding, size: 3s, slide: 5s", "sliding, size: 40s, slide: 250ms", "session, gap: 2s")
+			"sliding, size: 10s, slide: 3s, offset: 1s", "sliding, size: 3s, slide: 5s", "sliding, size: 40s, slide: 250ms", "session, gap: 2s",
+			"cumulate, size: 20s, slide: 500ms", "cumulate, size: 12s, slide: 4s, offset: 1s")
 		trigger := pick(random, "", "", "", "count: 3", "count: 4, purge: true", "every: 2s", "every: 3s, purge: true")
 		text := fmt.Sprintf("window: {type: %s}, aggregates: [count, sum, min, max, median], allowed_lateness: %s, watermark: {out_of_orderness: %s, scope: %s}",
 			window, pick(random, "0s", "2s", "9s"), pick(random, "0s", "500ms", "3s"), pick(random, "device", "pipeline"))

@@ -33,9 +33,10 @@ type pipeline struct {
 	shape  string // pipelines of one shape can read each other's keys
 
 	keyLabels, deviceLabels []string
+	parent                  *pipeline
 	children                []*pipeline
 
-	grid       *windows.Grid // tumbling and sliding windows only
+	grid       *windows.Grid // tumbling, sliding and cumulate windows only
 	bounded    bool          // the windows have a start and an end
 	sliced     bool          // overlapping windows share slices
 	merges     bool          // the input is accumulators
@@ -109,6 +110,7 @@ func (p *pipeline) compile(earlier []*pipeline) error {
 			return fmt.Errorf("no pipeline above it is named %q", p.From)
 		}
 		parent := earlier[i]
+		p.parent = parent
 		p.merges, p.shelves, p.deviceLabels = true, parent.shelves, parent.keyLabels
 		parent.children, parent.keepsFresh = append(parent.children, p), true
 	}
@@ -141,7 +143,7 @@ func (p *pipeline) compileWindow() (err error) {
 		p.disorder = int64(p.Watermark.OutOfOrderness)
 	}
 	switch w.Type {
-	case configs.Tumbling, configs.Sliding:
+	case configs.Tumbling, configs.Sliding, configs.Cumulate:
 		if p.grid, err = windows.NewGrid(*w); err != nil {
 			return err
 		}

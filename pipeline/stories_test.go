@@ -243,6 +243,17 @@ func TestWindowsAndTriggers(t *testing.T) {
 			a 7s v=1
 			a 8s v=1 > a final 4s 4
 			a 10s v=1 > a final 8s 1`},
+		{"cumulate fires at each step, with or without news", sums + "window: {type: cumulate, size: 30s, slide: 10s}", `
+			a 1s v=1
+			a 12s v=2 > a final 0s 1
+			a 9s v=4 > a late 0s 5
+			a 45s v=8 > a final 0s 7, a final 0s 7
+			finish > a final 30s 8, a final 30s 8`},
+		{"a hidden field decides, and is in no result here or above", sums + "fields: [v, {name: w, hidden: true}], trigger: {when: w_max > 5}, " + tenSeconds +
+			"\nfrom: p, aggregates: [sum], " + tenSeconds, `
+			a 1s v=1 w=5
+			a 2s v=2 w=6 > a early 0s 3
+			finish > a final 0s 3, pp a final 0s 3`},
 		{"no window", "window: {type: none}", `
 			a 1s v=1 w=2 > a final 1s 1 2
 			a 1s v=3 > a final 1s +1 3

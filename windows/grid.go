@@ -9,11 +9,13 @@ import (
 
 const day = int64(24 * time.Hour)
 
-// Grid numbers the tumbling or sliding windows of a pipeline. Window 0 starts at the epoch, plus the offset.
+// Grid numbers the tumbling, sliding or cumulating windows of a pipeline. Window 0 starts at the epoch, plus the offset.
 type Grid struct {
 	size, slide int64 // in units: nanoseconds, or those of the calendar
+	reach       int64 // from window × slide to the window's end
 	offset      int64
 	calendar    *calendar
+	cumulates   bool  // a window starts with its period of size, and each is a slide longer than the last
 	even        int64 // size / slide, where that is whole and Range needs but one division
 
 	from, to, first, last int64 // the slice that Range found last
@@ -21,10 +23,12 @@ type Grid struct {
 
 // NewGrid fails only for a time zone that is not known.
 func NewGrid(w configs.Window) (*Grid, error) {
-	units := func(s configs.Span) int64 { return cmp.Or(int64(s.Duration), int64(s.Days+7*s.Weeks+s.Months)) }
-	g := &Grid{size: units(w.Size), slide: cmp.Or(units(w.Slide), units(w.Size)), offset: int64(w.Offset)}
+	g := &Grid{size: w.Size.Units(), slide: cmp.Or(w.Slide.Units(), w.Size.Units()), offset: int64(w.Offset), cumulates: w.Type == configs.Cumulate}
+	if g.reach = g.size; g.cumulates {
+		g.reach = g.slide
+	}
 	if w.Size.Duration != 0 {
-		if g.size%g.slide == 0 {
+		if g.size%g.slide == 0 && !g.cumulates {
 			g.even = g.size / g.slide
 		}
 		return g, nil
@@ -53,13 +57,18 @@ func (g *Grid) unit(t int64) int64 {
 }
 
 // Start is the first instant of a window.
-func (g *Grid) Start(window int64) int64 { return g.edge(window * g.slide) }
+func (g *Grid) Start(window int64) int64 {
+	if g.cumulates {
+		return g.edge(Floor(window*g.slide, g.size))
+	}
+	return g.edge(window * g.slide)
+}
 
 // End is the first instant after a window.
-func (g *Grid) End(window int64) int64 { return g.edge(window*g.slide + g.size) }
+func (g *Grid) End(window int64) int64 { return g.edge(window*g.slide + g.reach) }
 
 // Closed is the last window that ends at or before mark.
-func (g *Grid) Closed(mark int64) int64 { return FloorDiv(g.unit(mark)-g.size, g.slide) }
+func (g *Grid) Closed(mark int64) int64 { return FloorDiv(g.unit(mark)-g.reach, g.slide) }
 
 // Range gives the windows that hold t. Between windows, first is above last.
 func (g *Grid) Range(t int64) (first, last int64) {
@@ -69,6 +78,10 @@ func (g *Grid) Range(t int64) (first, last int64) {
 		g.last = FloorDiv(t-g.offset, g.slide)
 		g.first, g.from = g.last-g.even+1, g.last*g.slide+g.offset
 		g.to = g.from + g.slide
+	case g.cumulates:
+		steps := g.size / g.slide
+		g.first = g.Closed(t) + 1
+		g.last, g.from, g.to = Floor(g.first, steps)+steps-1, g.End(g.first-1), g.End(g.first)
 	default:
 		g.first, g.last = g.Closed(t)+1, FloorDiv(g.unit(t), g.slide)
 		g.from, g.to = max(g.Start(g.last), g.End(g.first-1)), min(g.Start(g.last+1), g.End(g.first))
