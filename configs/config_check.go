@@ -113,6 +113,9 @@ func (cfg *Config) checkPipelines(c checker) {
 	}
 	for i := range cfg.Pipelines {
 		p, earlier := &cfg.Pipelines[i], cfg.Pipelines[:i]
+		if !p.compileSQL(c.index(i), earlier) {
+			continue
+		}
 		if j := slices.IndexFunc(earlier, func(e Pipeline) bool { return e.Name == p.From }); j >= 0 && p.From != "" && p.Key == nil {
 			p.Key = append([]string{}, earlier[j].KeyLabels()...)
 		}

@@ -1,0 +1,283 @@
+package flinksql
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// code is a weir expression.
+type code struct {
+	text  string
+	level level
+	kind  valueKind
+}
+
+// level is how tightly an expression's outermost operator binds.
+type level uint8
+
+const (
+	choiceLevel level = iota
+	orLevel
+	andLevel
+	compareLevel
+	sumLevel
+	productLevel
+	atom
+)
+
+// within brackets the expression if it binds less tightly than its place asks.
+func (c code) within(least level) string {
+	if c.level < least {
+		return "(" + c.text + ")"
+	}
+	return c.text
+}
+
+type valueKind uint8
+
+const (
+	nullValue   valueKind = iota
+	columnValue           // a number or a text, as the payload has it
+	numberValue
+	integerValue // which SQL divides without a remainder
+	textValue
+	truthValue
+)
+
+func (k valueKind) String() string {
+	return [...]string{"NULL", "a column", "a number", "a number", "text", "a condition"}[k]
+}
+
+// common is the kind that values of two kinds share, if there is one.
+func common(a, b valueKind) (valueKind, bool) {
+	switch a, b = min(a, b), max(a, b); {
+	case a == b, a == nullValue:
+		return b, true
+	case a == columnValue && b == textValue:
+		return textValue, true
+	}
+	return numberValue, b <= integerValue
+}
+
+// require returns the kind that a value shares with those before it, and refuses one that shares none.
+func (c *compiler) require(n *node, value code, kind valueKind) valueKind {
+	shared, ok := common(value.kind, kind)
+	if !ok {
+		c.refuse(n.at, "this is %v, where %v is needed; change one of them (labels are text, as in line = '3')", value.kind, kind)
+	}
+	return shared
+}
+
+// translateAll translates values that must be of one kind, and returns that kind.
+func (c *compiler) translateAll(nodes []*node, kind valueKind) ([]code, valueKind) {
+	values := make([]code, len(nodes))
+	for i, n := range nodes {
+		values[i] = c.translate(n)
+	}
+	if slices.ContainsFunc(values, func(v code) bool { return v.kind == truthValue }) {
+		for i := range values {
+			values[i] = values[i].asTruth()
+		}
+	}
+	for i, n := range nodes {
+		kind = c.require(n, values[i], kind)
+	}
+	return values, kind
+}
+
+// asTruth reads a column as a BOOLEAN, which weir decodes as 1 or 0.
+func (c code) asTruth() code {
+	if c.kind == columnValue {
+		return code{c.within(sumLevel) + " != 0", compareLevel, truthValue}
+	}
+	return c
+}
+
+func (c *compiler) condition(n *node) code {
+	value := c.translate(n).asTruth()
+	c.require(n, value, truthValue)
+	return value
+}
+
+func (c *compiler) translate(n *node) (value code) {
+	// BETWEEN, CASE and NULLIF repeat an operand, so nesting them grows exponentially.
+	if c.steps++; c.message != "" {
+		return code{}
+	}
+	switch n.kind {
+	case literalNode:
+		value = c.literal(n.at)
+	case columnNode:
+		value = c.column(n)
+	case operatorNode:
+		value = c.operator(n)
+	case callNode:
+		value = c.function(n)
+	case intervalNode:
+		c.refuse(n.at, "an interval gives a window's length, and is no value; write a number")
+	}
+	if len(value.text) > MaxLength || c.steps > 4*MaxLength {
+		c.refuse(n.at, "written out, this expression is longer than %d bytes; simplify it", MaxLength)
+	}
+	return value
+}
+
+func (c *compiler) literal(t token) code {
+	switch {
+	case t.kind == textToken:
+		return code{strconv.Quote(t.value), atom, textValue}
+	case t.keyword() == "NULL":
+		return code{"nil", atom, nullValue}
+	case t.kind == wordToken:
+		return code{strings.ToLower(t.value), atom, truthValue}
+	}
+	number, err := strconv.ParseFloat(t.value, 64)
+	if err != nil {
+		c.refuse(t, "this number is too large for a DOUBLE; lower it")
+	}
+	format, kind := byte('g'), numberValue
+	if number == math.Trunc(number) && number < 1e15 {
+		format = 'f'
+	}
+	if !strings.ContainsAny(t.value, ".eE") {
+		kind = integerValue
+	}
+	return code{strconv.FormatFloat(number, format, -1, 64), atom, kind}
+}
+
+func (c *compiler) column(n *node) code {
+	switch name := c.columnName(n); {
+	case c.inHaving:
+		return c.havingColumn(n)
+	case c.isTime(name):
+		c.refuse(n.at, "a time only places a reading in its window, and is no value; remove it")
+	case slices.Contains(c.table.Labels, name):
+		return code{nameCode(name), atom, textValue}
+	}
+	return code{nameCode(c.columnName(n)), atom, columnValue}
+}
+
+// nameCode writes a name so that an expression cannot take it for anything else.
+func nameCode(name string) string {
+	plain := name != "" && !isDigit(rune(name[0])) && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+	if plain && !slices.Contains([]string{
+		"and", "contains", "else", "endsWith", "false", "if", "in", "let", "matches", "nil", "not", "or", "startsWith", "true",
+	}, name) {
+		return name
+	}
+	return "field(" + strconv.Quote(name) + ")"
+}
+
+func (c *compiler) operator(n *node) code {
+	switch n.name {
+	case "AND", "OR":
+		level := map[string]level{"AND": andLevel, "OR": orLevel}[n.name]
+		return code{c.condition(n.args[0]).within(level) + " " + strings.ToLower(n.name) + " " + c.condition(n.args[1]).within(level), level, truthValue}
+	case "NOT":
+		return code{"not " + c.condition(n.args[0]).within(atom), compareLevel, truthValue}
+	case "IS NULL":
+		return code{c.translate(n.args[0]).within(sumLevel) + " == nil", compareLevel, truthValue}
+	case "IS TRUE":
+		return code{"(" + c.condition(n.args[0]).within(atom) + " ?? false)", atom, truthValue}
+	case "NEGATE":
+		values, kind := c.translateAll(n.args, integerValue)
+		return code{"-" + values[0].within(atom), productLevel, kind}
+	case "+", "-", "*", "/", "%":
+		return c.arithmetic(n, n.name)
+	case "IN":
+		return c.membership(n)
+	case "LIKE":
+		return c.like(n)
+	case "CASE":
+		return c.cases(n.args)
+	}
+	return c.comparison(n)
+}
+
+func (c *compiler) arithmetic(n *node, symbol string) code {
+	values, kind := c.translateAll(n.args, integerValue)
+	if symbol == "/" && kind == integerValue {
+		c.refuse(n.at, "SQL drops the remainder of whole numbers, and weir keeps it; write 1.0 * before them")
+	}
+	level := productLevel
+	if symbol == "+" || symbol == "-" {
+		level = sumLevel
+	}
+	return code{values[0].within(level) + " " + symbol + " " + values[1].within(level+1), level, kind}
+}
+
+func (c *compiler) compared(nodes []*node) []code {
+	values, _ := c.translateAll(nodes, nullValue)
+	if i := slices.IndexFunc(values, func(v code) bool { return v.kind == nullValue }); i >= 0 {
+		c.refuse(nodes[i].at, "a comparison with NULL is never true; write IS NULL or IS NOT NULL")
+	}
+	return values
+}
+
+func (c *compiler) comparison(n *node) code {
+	values, symbol := c.compared(n.args), n.name
+	switch symbol {
+	case "=":
+		symbol = "=="
+	case "<>":
+		symbol = "!="
+	}
+	return code{values[0].within(sumLevel) + " " + symbol + " " + values[1].within(sumLevel), compareLevel, truthValue}
+}
+
+func (c *compiler) membership(n *node) code {
+	values := c.compared(n.args)
+	return code{values[0].within(sumLevel) + " in [" + join(values[1:], choiceLevel, ", ") + "]", compareLevel, truthValue}
+}
+
+func (c *compiler) like(n *node) code {
+	subject, _ := c.translateAll(n.args[:1], textValue)
+	for _, arg := range n.args[1:] {
+		if arg.at.kind != textToken {
+			c.refuse(arg.at, "LIKE needs a fixed pattern; write it in single quotes")
+		}
+	}
+	escape, escaped := "", false
+	if len(n.args) > 2 {
+		if escape = n.args[2].at.value; len([]rune(escape)) != 1 {
+			c.refuse(n.args[2].at, "ESCAPE is one character; write one such as '!'")
+		}
+	}
+	var pattern strings.Builder
+	for character := range strings.SplitSeq(n.args[1].at.value, "") {
+		switch {
+		case escaped:
+			escaped = false
+			pattern.WriteString(regexp.QuoteMeta(character))
+		case character == escape:
+			escaped = true
+		case character == "%":
+			pattern.WriteString(".*")
+		case character == "_":
+			pattern.WriteString(".")
+		default:
+			pattern.WriteString(regexp.QuoteMeta(character))
+		}
+	}
+	if escaped {
+		c.refuse(n.args[1].at, "the pattern ends with its escape character; double it")
+	}
+	return code{subject[0].within(sumLevel) + " matches " + strconv.Quote("(?s)^"+pattern.String()+"$"), compareLevel, truthValue}
+}
+
+// cases translates conditions and results in turn, and a last result.
+func (c *compiler) cases(args []*node) code {
+	var outcomes []*node
+	for i := 1; i < len(args); i += 2 {
+		outcomes = append(outcomes, args[i])
+	}
+	values, kind := c.translateAll(append(outcomes, args[len(args)-1]), nullValue)
+	var text strings.Builder
+	for i := range outcomes {
+		text.WriteString(c.condition(args[2*i]).within(orLevel) + " ? " + values[i].within(orLevel) + " : ")
+	}
+	return code{text.String() + values[len(outcomes)].text, choiceLevel, kind}
+}
