@@ -59,6 +59,7 @@ type Agent struct {
 	unsent    int    // results that wait for the record
 	timed     bool   // the record has this step's time
 	committed time.Duration
+	heard     time.Duration // when the latest message was taken
 	progress  []byte
 	deliver   func(*source.Message)
 	observe   func(*results.Result) // told of each result, if set
@@ -140,6 +141,7 @@ func (a *Agent) take(m *source.Message) {
 	if !a.timed {
 		a.advance()
 	}
+	a.heard = a.engine.now.Running
 	if a.engine.handle(m) {
 		a.record = appendEntry(a.record, messageEntry, m.Topic, m.Payload)
 		a.checkpoints.messages++

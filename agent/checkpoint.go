@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"weir/snapshots"
+	"weir/status"
 )
 
 // A journal this long takes a good part of a second to step again, so a checkpoint ends it.
@@ -22,6 +23,8 @@ type checkpoints struct {
 	requested       bool
 	underWay        bool
 	began, ended    time.Duration
+	longestPause    time.Duration       // of the intake, while one was gathered
+	latest          []status.Checkpoint // newest first
 }
 
 func (a *Agent) checkpointBy() time.Duration {
@@ -75,6 +78,7 @@ func (a *Agent) beginCheckpoint() *snapshots.Checkpoint {
 		}
 	}
 	a.engine.core.Save(w)
+	c.longestPause = max(c.longestPause, a.running()-c.began)
 	return w
 }
 
@@ -86,7 +90,9 @@ func (a *Agent) Checkpointed(err error) {
 	a.engine.core.Saved(err == nil)
 	if err != nil {
 		a.Log.Error("a checkpoint failed; the journal keeps the data, and weir will try again", "error", err)
+		return
 	}
+	a.rememberCheckpoint()
 }
 
 // Checkpoint commits and then checkpoints, and waits for both. None may be under way.

@@ -18,14 +18,15 @@ const accumulatorsFormat = "accumulators"
 
 // engine takes messages through decoding and into the core. Running, replaying and recovery all use it.
 type engine struct {
-	core     *pipeline.Core
-	settings settings
-	inputs   []*input
-	tags     []results.Label
-	now      pipeline.Now
-	ledger   Ledger
-	refused  func(Refusal)                   // told of each refusal, if set
-	decoded  func(*input, *payload.Reading) // told of each reading that passes its filter, if set
+	core      *pipeline.Core
+	settings  settings
+	inputs    []*input
+	tags      []results.Label
+	now       pipeline.Now
+	ledger    Ledger
+	unmatched latestTopics
+	refused   func(Refusal)                  // told of each refusal, if set
+	decoded   func(*input, *payload.Reading) // told of each reading that passes its filter, if set
 }
 
 // input is the front of one pipeline that has a topic.
@@ -159,6 +160,7 @@ func (e *engine) handle(m *source.Message) (stepped bool) {
 	default:
 		e.ledger.Ignored++
 		e.ledger.Unmatched++
+		e.unmatched.add(m.Topic)
 	}
 	return matched && !e.tooLarge(m)
 }

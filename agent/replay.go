@@ -110,4 +110,3 @@ func (t *Trial) Summary() Summary {
 	s.Unreadable = t.unreadable
 	return s
 }
-

@@ -36,6 +36,7 @@ type runner struct {
 	*Agent
 	options      Options
 	senders      senders
+	monitor      *monitor
 	queries      chan func()
 	checkpointed chan error
 	stopped      chan struct{}
@@ -72,6 +73,7 @@ func Run(ctx context.Context, cfg *configs.Config, o Options) (err error) {
 		return err
 	}
 	r := &runner{Agent: a, options: o, queries: make(chan func()), checkpointed: make(chan error, 1), stopped: make(chan struct{})}
+	r.monitor = newMonitor(r)
 	defer func() { err = errors.Join(err, r.shutDown()) }()
 	if err := keepSpareIdentity(cfg.StateDir, a.engine.settings.Identity); err != nil {
 		o.Log.Warn("cannot keep a spare copy of the client id", "error", err)
@@ -79,7 +81,7 @@ func Run(ctx context.Context, cfg *configs.Config, o Options) (err error) {
 	if err := r.senders.update(cfg.Upstreams, r.Store.Outbox(), r.Log); err != nil {
 		return err
 	}
-	statusAddress, stopServing := r.serve()
+	statusAddress, stopServing := r.monitor.serve()
 	defer stopServing()
 	o.Log.Info("started", "state_dir", cfg.StateDir, "pipelines", len(cfg.Pipelines))
 	if o.Ready != nil {
@@ -147,6 +149,7 @@ func (r *runner) reload(cfg *configs.Config) {
 		r.Log.Error("cannot reload; the old config is still running", "error", err)
 		return
 	}
+	r.monitor.followUpstreams()
 	if err := r.senders.update(cfg.Upstreams, r.Store.Outbox(), r.Log); err != nil {
 		r.Log.Error("cannot start an upstream; its results wait in the outbox until the next reload", "error", err)
 	}

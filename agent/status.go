@@ -1,22 +1,119 @@
 package agent
 
 import (
+	"context"
 	"net/http"
 	"time"
 
+	"weir/configs"
+	"weir/results"
 	"weir/status"
 )
 
-// serve answers on the Unix socket in the state directory.
-func (r *runner) serve() (statusAddress string, stop func()) {
-	listener, err := status.ListenSocket(r.config.StateDir)
-	if err != nil {
-		r.Log.Error("cannot open the control socket", "error", err)
-		return "", func() {}
+// monitor is the runner as package status sees it. Its fields belong to the loop's goroutine.
+type monitor struct {
+	*runner
+	started time.Duration // running time
+	recent  status.Recent
+	queues  map[string]*status.Queue // by upstream
+	marked  time.Duration            // when the queues last noted the time
+}
+
+// newMonitor must come before the senders start, so that it sees their whole run.
+func newMonitor(r *runner) *monitor {
+	m := &monitor{runner: r, started: r.running(), marked: r.running()}
+	m.followUpstreams()
+	r.observe = m.noteResult
+	return m
+}
+
+// followUpstreams starts the counts of new upstreams, and forgets those that have gone.
+func (m *monitor) followUpstreams() {
+	queues := map[string]*status.Queue{}
+	for _, u := range m.Store.Outbox().Stats().Upstreams {
+		if queues[u.Name] = m.queues[u.Name]; queues[u.Name] == nil {
+			queues[u.Name] = status.NewQueue(resultCounts(u), m.running())
+		}
 	}
-	mux := http.NewServeMux()
-	mux.HandleFunc(SavepointPath, r.serveSavepoint)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	return "", func() { server.Close() }
+	m.queues = queues
+}
+
+// noteResult sees each result before the outbox does.
+func (m *monitor) noteResult(r *results.Result) {
+	m.recent.Add(r)
+	if now := m.engine.now.Running; now-m.marked >= time.Second {
+		m.markQueues(now)
+	}
+}
+
+func (m *monitor) markQueues(now time.Duration) {
+	m.marked = now
+	for _, u := range m.Store.Outbox().Stats().Upstreams {
+		if q := m.queues[u.Name]; q != nil {
+			q.Mark(resultCounts(u), now)
+		}
+	}
+}
+
+// serve answers on the Unix socket and on status.listen. The readings matter more than either, so it cannot fail.
+func (m *monitor) serve() (statusAddress string, stop func()) {
+	api, settings := status.NewAPI(m), m.config.Status
+	control := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == SavepointPath {
+			m.serveSavepoint(w, request)
+		} else {
+			api.ServeHTTP(w, request)
+		}
+	})}
+	if socket, err := status.ListenSocket(m.config.StateDir); err != nil {
+		m.Log.Error("cannot open the control socket, which weir status and weir savepoint need", "error", err)
+	} else {
+		go control.Serve(socket) //nolint:errcheck // it ends with Close
+	}
+	if settings.ReportEvery > 0 {
+		go m.reportEvery(time.Duration(settings.ReportEvery))
+	}
+	if settings.Listen != "off" {
+		page, err := status.Listen(settings.Listen, string(settings.Token), api, m.Log)
+		if err == nil {
+			return page.Address, func() { control.Close(); page.Close() }
+		}
+		m.Log.Error("running without the status page and /metrics", "error", err)
+	}
+	return "", func() { control.Close() }
+}
+
+func (m *monitor) reportEvery(interval time.Duration) {
+	for ticks := time.Tick(interval); ; {
+		select {
+		case <-ticks:
+			_ = m.ask(context.Background(), m.report) // it fails only as the agent stops
+		case <-m.stopped:
+			return
+		}
+	}
+}
+
+// report puts the metrics in the outbox. They leave with the next commit, as results do.
+func (m *monitor) report() {
+	to := upstreamsOfReports(m.config)
+	if len(to) == 0 {
+		return
+	}
+	m.markQueues(m.running())
+	status.Report(m.snapshot(), func(r *results.Result) {
+		r.Tags, r.Upstreams = m.engine.tags, to
+		m.Store.Outbox().Add(r)
+		m.unsent++
+	})
+}
+
+// upstreamsOfReports leaves out hubs, which can only merge windows.
+func upstreamsOfReports(cfg *configs.Config) (names []string) {
+	for _, u := range cfg.Upstreams {
+		if !u.Needs().Accumulators {
+			names = append(names, u.Name)
+		}
+	}
+	return names
 }

@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"weir/configs"
+	"weir/pipeline"
+	"weir/status"
+)
+
+// Devices implements status.Source.
+func (m *monitor) Devices(ctx context.Context, visit func(*status.Device)) error {
+	return m.ask(ctx, func() {
+		var d status.Device
+		now := m.running()
+		m.engine.core.Devices(func(info *pipeline.DeviceInfo) bool {
+			describeDevice(&d, info, &m.engine.settings.Pipelines[info.Pipeline], now)
+			visit(&d)
+			return true
+		})
+	})
+}
+
+// Device implements status.Source.
+func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (detail *status.DeviceDetail, err error) {
+	err = m.ask(ctx, func() {
+		pipelines := m.engine.settings.Pipelines
+		index := slices.IndexFunc(pipelines, func(p configs.Pipeline) bool { return p.Name == pipelineName })
+		found, ok := m.engine.core.Device(index, string(id))
+		if !ok {
+			return
+		}
+		detail = &status.DeviceDetail{
+			Windows: []status.Window{}, MoreWindows: len(found.Windows) == pipeline.MaxWindows, Recent: m.recent.Watch(pipelineName, found.Key),
+		}
+		describeDevice(&detail.Device, &found.DeviceInfo, &pipelines[index], m.running())
+		for _, w := range found.Windows {
+			detail.Windows = append(detail.Windows, status.Window{Start: time.Unix(0, w.Start).UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings)})
+		}
+	})
+	return detail, err
+}
+
+// describeDevice reuses d's slices.
+func describeDevice(d *status.Device, info *pipeline.DeviceInfo, p *configs.Pipeline, now time.Duration) {
+	*d = status.Device{
+		Pipeline: p.Name, ID: append(d.ID[:0], info.Device...), Labels: d.Labels[:0], Derived: p.From != "",
+		SilentFor: status.In(max(now-info.LastHeard, 0)), Interval: status.In(info.Interval),
+		HasClock: !info.OnArrival, ClockOffset: status.In(info.ClockOffset), Steady: info.SteadyOffset, Watermark: timeOrZero(info.Watermark),
+		Readings: info.Readings, Stragglers: info.Stragglers, MaxDisorder: status.In(info.MaxDisorder), Backlog: info.Backlog,
+		TooLate: info.TooLate, Duplicates: info.Duplicates, OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
+	}
+	for _, label := range info.Labels {
+		d.Labels = append(d.Labels, label.Value)
+	}
+}
+
+func timeOrZero(nanoseconds int64) time.Time {
+	if nanoseconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanoseconds).UTC()
+}

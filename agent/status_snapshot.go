@@ -1,0 +1,169 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"weir/configs"
+	"weir/internal/buildinfo"
+	"weir/snapshots"
+	"weir/status"
+)
+
+// Snapshot implements status.Source.
+func (m *monitor) Snapshot(ctx context.Context) (s *status.Snapshot, err error) {
+	err = m.ask(ctx, func() { s = m.snapshot() })
+	return s, err
+}
+
+func (m *monitor) snapshot() *status.Snapshot {
+	summary, outbox := m.Summary(), m.Store.Outbox().Stats()
+	s := &status.Snapshot{
+		Version: buildinfo.Version(), Time: time.Now().UTC(), Uptime: m.since(m.started), Goroutines: runtime.NumGoroutine(),
+		Broker: m.describeBroker(), Disk: m.describeDisk(), Outbox: status.Outbox{Bytes: outbox.Bytes, Max: outbox.Max},
+		Messages:  status.Messages{Received: summary.Received, Decoded: summary.Decoded, Ignored: summary.Ignored, Refused: summary.Refused},
+		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{},
+	}
+	for i := range summary.Pipelines {
+		s.Pipelines = append(s.Pipelines, describePipeline(&m.engine.settings, i, &summary.Pipelines[i]))
+	}
+	for i, counts := range outbox.Upstreams {
+		s.Upstreams = append(s.Upstreams, m.describeUpstream(&m.config.Upstreams[i], counts))
+	}
+	for _, r := range slices.Backward(summary.Refusals) {
+		s.Refusals = append(s.Refusals, status.Refusal{
+			Time: time.Unix(0, r.At).UTC(), Pipeline: r.Pipeline, Topic: r.Topic, Payload: r.Payload, Reason: r.Reason.Error(),
+		})
+	}
+	for _, topic := range m.engine.unmatched {
+		s.Unmatched = append(s.Unmatched, excerpt(topic))
+	}
+	return s
+}
+
+func (m *monitor) since(running time.Duration) status.Seconds {
+	return status.In(max(m.running()-running, 0))
+}
+
+func (m *monitor) describeBroker() status.Broker {
+	h := m.source.Health()
+	b := status.Broker{
+		Address: status.Address(m.config.MQTT.URL), Connected: h.Connected, SessionsLost: h.SessionsLost,
+		IDGaps: h.SkippedIDs, Redelivered: h.Redelivered, AtMostOnce: h.AtMostOnce, AtLeastOnce: h.AtLeastOnce,
+	}
+	if m.config.Kafka != nil {
+		b.Address = strings.Join(m.config.Kafka.Brokers, ",")
+	}
+	if h.Error != "" {
+		b.Fault = status.Fault{Error: h.Error, FailingFor: m.since(max(h.FailingSince, m.started))}
+	} else if !h.Connected {
+		b.Fault = status.Fault{Error: "no answer yet", FailingFor: m.since(m.started)}
+	}
+	if m.engine.ledger.Received > 0 {
+		b.LastMessage = time.Now().Add(m.heard - m.running()).UTC()
+	}
+	return b
+}
+
+func (m *monitor) describeDisk() status.Disk {
+	sizes := m.Store.Stats()
+	d := status.Disk{
+		Commits: m.journal.writes(), Checkpoints: m.checkpoints.writes(), LongestPause: status.In(m.checkpoints.longestPause),
+		JournalSize: sizes.JournalSize, DatabaseSize: sizes.DatabaseSize, BytesWritten: uint64(sizes.BytesWritten),
+		Recent: append([]status.Checkpoint{}, m.checkpoints.latest...), Damage: append([]string{}, m.Store.Damage()...),
+	}
+	if n := m.engine.core.Damaged(); n > 0 {
+		d.Damage = append(d.Damage, fmt.Sprintf("records of windows that would not decode: %d", n))
+	}
+	for _, w := range []*Activity{&m.checkpoints.Activity, &m.journal} { // the journal's failure is the graver
+		if w.Error != nil {
+			d.Fault = status.Fault{Error: w.Error.Error(), FailingFor: m.since(w.FailingSince)}
+		}
+	}
+	return d
+}
+
+func (w *Activity) writes() status.Writes {
+	return status.Writes{Count: w.Done, Took: status.In(w.Total), Bytes: w.Bytes}
+}
+
+func (m *monitor) describeUpstream(config *configs.Upstream, counts snapshots.QueueStats) status.Upstream {
+	u := status.Upstream{Name: config.Name, Type: config.Type, Address: status.Address(config.URL)}
+	if len(config.Brokers) > 0 {
+		u.Address = strings.Join(config.Brokers, ",")
+	}
+	m.queues[u.Name].Describe(&u, resultCounts(counts), m.running())
+	sender := m.senders.named(u.Name)
+	if sender == nil {
+		u.Fault = status.Fault{Error: "it could not be started; see the log, mend it and reload", FailingFor: u.OldestAge}
+		return u
+	}
+	h := sender.Health()
+	if u.LastDelivery = h.LastDelivery.UTC(); h.Error != "" {
+		u.Fault = status.Fault{Error: h.Error, FailingFor: status.In(time.Since(h.FailingSince))}
+	}
+	return u
+}
+
+func resultCounts(q snapshots.QueueStats) status.Results {
+	return status.Results{Produced: q.Produced, Delivered: q.Delivered, Waiting: q.Waiting, SetAside: q.SetAside, Dropped: q.Dropped}
+}
+
+func describePipeline(s *settings, index int, counts *PipelineSummary) status.Pipeline {
+	config, in := &s.Pipelines[index], counts.Intake
+	p := status.Pipeline{
+		Name: config.Name, Topics: []string{}, From: config.From, Window: describeWindow(config.Window),
+		Upstreams: []string{}, Skips: []status.Skip{}, Matched: in.Matched, TimeFallbacks: in.TimeFallbacks,
+		Readings: status.Readings{
+			Received: in.Readings, Filtered: in.Filtered,
+			Counted: counts.Counted, Duplicates: counts.Duplicates, TooLate: counts.TooLate, Refused: counts.Refused,
+		},
+		Firings: status.ByPane(counts.Firings), Keys: counts.Keys, OpenWindows: counts.OpenWindows, WatermarkLag: status.In(counts.WatermarkLag),
+	}
+	for _, source := range config.Sources() {
+		p.Topics = append(p.Topics, source.Topic)
+	}
+	if r := &p.Readings; config.From != "" || config.Format == accumulatorsFormat {
+		r.Received = r.Filtered + r.Counted + r.Duplicates + r.TooLate + r.Refused // only the core sees inside accumulators
+	}
+	for _, name := range s.Upstreams {
+		if sendsTo(config.Upstreams, name) {
+			p.Upstreams = append(p.Upstreams, name)
+		}
+	}
+	for _, skip := range counts.Skips {
+		p.Skips = append(p.Skips, status.Skip(skip))
+	}
+	return p
+}
+
+func describeWindow(w configs.Window) string {
+	switch {
+	case w.Type == configs.NoWindow:
+		return "no window"
+	case w.Type == configs.Session && w.GapFrom != "":
+		return "session, gap from " + w.GapFrom
+	case w.Type == configs.Session:
+		return fmt.Sprint("session, gap ", w.Gap)
+	case w.Type == configs.Adaptive:
+		return fmt.Sprintf("adaptive %v to %v", w.MinSize, w.MaxSize)
+	case w.Type == configs.Global:
+		return "global"
+	case w.Slide != configs.Span{} && w.Slide != w.Size:
+		return fmt.Sprintf("%s %s by %s", w.Type, describeSpan(w.Size), describeSpan(w.Slide))
+	}
+	return fmt.Sprint(w.Type, " ", describeSpan(w.Size))
+}
+
+func describeSpan(s configs.Span) string {
+	for unit, n := range map[string]int{"": s.Readings, "d": s.Days, "w": s.Weeks, "mo": s.Months} {
+		if n > 0 {
+			return fmt.Sprintf("%d%s", n, unit)
+		}
+	}
+	return s.Duration.String()
+}
