@@ -14,8 +14,16 @@ import (
 	"weir/source"
 )
 
+var errUndated = errors.New("a reading has no time of its own and the recording has no arrival times, so it is not sent; " +
+	"set time.field, or record with mosquitto_sub -F %j")
+
 // Trial runs messages through a config's pipelines and touches no state.
 type Trial struct {
+	// OnlyDated refuses a reading whose time nothing tells. Otherwise it is stamped with the trial's start.
+	OnlyDated bool
+
+	opened     int64
+	undated    uint64
 	engine     *engine
 	began      int64 // the first known arrival time
 	line       int
@@ -36,7 +44,7 @@ type Watch struct {
 
 // NewTrial returns a trial of cfg. Its points carry the tags that the agent's would.
 func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
-	t := &Trial{watch: watch}
+	t := &Trial{watch: watch, opened: time.Now().UnixNano()}
 	id, found := storedIdentity(cfg.StateDir)
 	if !found {
 		id.Host, _ = os.Hostname()
@@ -56,9 +64,28 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	if watch.Reading != nil {
 		t.engine.decoded = func(in *input, r *payload.Reading) { watch.Reading(in.config, r) }
 	}
-	t.engine.advance(pipeline.Now{Wall: time.Now().UnixNano()})
+	for _, in := range t.engine.inputs {
+		in.accept = func(r *payload.Reading) { t.accept(in, r) }
+	}
 	return t, nil
 }
+
+// accept dates the readings that came before any known arrival time. The decoder is told 0 for
+// those, since the present would mislead it about an old recording's change of summer time.
+func (t *Trial) accept(in *input, r *payload.Reading) {
+	if r.OnArrival && t.engine.now.Wall == 0 {
+		if t.undated++; t.OnlyDated {
+			in.rejected++
+			in.reason = errUndated
+			return
+		}
+		r.Time += t.opened
+	}
+	t.engine.add(in, r)
+}
+
+// Undated counts the readings that had neither a time of their own nor an arrival time.
+func (t *Trial) Undated() uint64 { return t.undated }
 
 func (t *Trial) problem(topic string, reason error) {
 	if t.watch.Problem != nil {
@@ -72,12 +99,26 @@ func (t *Trial) Add(m *recording.Message) error {
 		if t.began == 0 {
 			t.began = m.Arrival
 		}
-		t.engine.advance(pipeline.Now{Running: max(t.engine.now.Running, time.Duration(m.Arrival-t.began)), Wall: m.Arrival})
+		t.engine.now = pipeline.Now{Running: max(t.engine.now.Running, time.Duration(m.Arrival-t.began)), Wall: m.Arrival}
+		t.catchUp()
+		t.engine.core.Advance(t.engine.now)
 	}
 	t.line = m.Line
 	t.message = source.Message{Topic: m.Topic, Payload: m.Payload, Size: len(m.Payload), Retained: m.Retained}
 	t.engine.handle(&t.message)
+	t.catchUp()
 	return t.err
+}
+
+// catchUp fires each timer at its own time, as a running agent would between two messages.
+func (t *Trial) catchUp() {
+	for t.err == nil {
+		due, pending := t.engine.core.NextDue()
+		if !pending || due > t.engine.now.Running {
+			return
+		}
+		t.engine.core.Advance(pipeline.Now{Running: due, Wall: t.engine.now.Wall})
+	}
 }
 
 // Replay adds every message of a recording, and then closes the windows.

@@ -142,7 +142,17 @@ func (cfg *Config) checkTags(c checker) {
 			value.fail("the value has a backslash or a control character, which InfluxDB would misread; remove it")
 		}
 	}
+	written := len(cfg.Tags)
 	cfg.Tags = slices.DeleteFunc(cfg.Tags, func(tag Tag) bool { return tag.Name == "" || tag.Value == "" })
+	if len(cfg.Tags) == 0 && written > 0 {
+		cfg.Tags = nil // the user did not write [], so the host tag stays
+	}
+}
+
+// AddsHostTag reports whether points get the gateway's name as the tag host, which keeps gateways
+// from overwriting each other. Only `tags: []` or a host of the user's own leaves it out.
+func (cfg *Config) AddsHostTag() bool {
+	return cfg.Tags == nil || len(cfg.Tags) > 0 && !slices.ContainsFunc(cfg.Tags, func(t Tag) bool { return t.Name == "host" })
 }
 
 func (cfg *Config) checkUpstreams(c checker) {

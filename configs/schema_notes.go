@@ -20,7 +20,7 @@ Config.status The status page, metrics and health.
 Config.checkpoint How often the journal is folded into the database.
 Config.outbox Results that wait for an upstream.
 Config.limits What one message or one site may cost.
-Config.tags Tags for every point.
+Config.tags Tags for every point. host is added, unless one is named host or the list is [].
 Config.upstreams Where results go. Default: standard output.
 Config.pipelines Each turns the readings of some topics into windows.
 MQTT.url tcp://, mqtts://, ws:// or wss://. Default: tcp://127.0.0.1:1883.

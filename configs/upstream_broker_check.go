@@ -116,6 +116,7 @@ func (cfg *Config) checkDelivery(c checker) {
 	}
 	for i := range cfg.Upstreams {
 		u, at := &cfg.Upstreams[i], c.at("upstreams").index(i)
+		cfg.checkFeeds(c.at("pipelines"), u)
 		switch {
 		case u.Type == ToMQTT:
 			cfg.checkPlaceholders(at.at("topic"), u)
@@ -128,6 +129,15 @@ func (cfg *Config) checkDelivery(c checker) {
 			if read && (shared || !u.SeparateBroker) {
 				at.at("topic").fail("weir reads this topic too, so it would consume its own results; choose another")
 			}
+		}
+	}
+}
+
+func (cfg *Config) checkFeeds(c checker, u *Upstream) {
+	for i := range cfg.Pipelines {
+		if p := &cfg.Pipelines[i]; u.Needs().Accumulators && p.sendsTo(u) && p.CannotFeed() != "" {
+			c.index(i).at("upstreams").fail("upstream %q takes accumulators, and pipeline %q cannot give them: %s; list only its other upstreams here",
+				u.Name, p.Name, p.CannotFeed())
 		}
 	}
 }
@@ -150,7 +160,7 @@ func (cfg *Config) checkPlaceholders(c checker, u *Upstream) {
 	for _, tag := range cfg.Tags {
 		everywhere = append(everywhere, tag.Name)
 	}
-	if len(cfg.Tags) == 0 {
+	if cfg.AddsHostTag() {
 		everywhere = append(everywhere, "host")
 	}
 	for _, p := range cfg.Pipelines {

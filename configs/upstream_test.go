@@ -28,6 +28,9 @@ func TestUpstreamRules(t *testing.T) {
 		{"type: webhook, url: 'http://h', format: accumulators", env, "json, line"},
 		{"type: redis, url: 'redis://h/cache'", env, "database number"},
 		{broker, env, ""},
+		{broker + ", format: accumulators", env, ""},
+		{broker + ", format: accumulators", "{name: s, topic: a, window: {type: session, gap: 1m}}", `weir.yaml:2: pipelines[0].upstreams: upstream "mqtt" takes accumulators`},
+		{broker + ", format: accumulators", "{name: s, topic: a, window: {type: session, gap: 1m}, upstreams: []}", ""},
 		{broker + ", topic: 'out/+'", env, "wildcard"},
 		{broker + ", topic: 'out/{devcie}'", env, `did you mean "device"`},
 		{broker + ", topic: 'sensors/{device}/{pipeline}'", env, "its own results"},
@@ -48,6 +51,25 @@ func TestUpstreamRules(t *testing.T) {
 		}
 		if (got == "") != (tc.want == "") || !strings.Contains(got, tc.want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: got %q, want %q", tc.upstream, got, tc.want)
+		}
+	}
+}
+
+func TestTheHostTagStaysUnlessItIsReplacedOrRemoved(t *testing.T) {
+	const rest = "\nupstreams: [{type: mqtt, url: 'tcp://b', topic: 'out/{host}'}]\npipelines: [{name: p, topic: a, window: {type: none}}]"
+	for _, tc := range []struct {
+		tags           string
+		added, hasHost bool
+	}{
+		{"", true, true},
+		{"tags: [{name: site, value: north}]", true, true},
+		{"tags: [{name: site, value: '${WEIR_TEST_UNSET}'}]", true, true},
+		{"tags: [{name: host, value: gw}]", false, true},
+		{"tags: []", false, false},
+	} {
+		cfg, err := Parse("weir.yaml", []byte(tc.tags+rest), ForReplay)
+		if (err == nil) != tc.hasHost || err == nil && cfg.AddsHostTag() != tc.added {
+			t.Errorf("%s: got %+v, %v", tc.tags, cfg, err)
 		}
 	}
 }

@@ -38,6 +38,7 @@ func rootCommand() *cobra.Command {
 		checkCommand(),
 		initCommand(),
 		presetCommand(),
+		schemaCommand(),
 		statusCommand(),
 		topCommand(),
 		savepointCommand(),

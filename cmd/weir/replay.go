@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +24,7 @@ type replayFlags struct {
 	output  string
 	send    bool
 	options recording.Options
+	plain   results.Result
 }
 
 func replayCommand() *cobra.Command {
@@ -70,42 +70,68 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	printing := !f.send || cmd.Flags().Changed("output")
 	problems := problemPrinter{w: cmd.ErrOrStderr(), file: name}
 	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *results.Result) error {
-		for i, b := range backfills {
-			if r.Upstreams == nil || slices.Contains(r.Upstreams, cfg.Upstreams[i].Name) {
-				if err := b.Add(r); err != nil {
-					return err
-				}
+		for _, b := range backfills {
+			if err := b.Add(r); err != nil {
+				return err
 			}
 		}
 		if printing {
-			return printer.Print(r)
+			return printer.Print(f.shown(r))
 		}
 		return nil
 	}})
 	if err != nil {
 		return err
 	}
+	trial.OnlyDated = f.send
 	f.options.MaxLine, f.options.Pipelines = int(min(cfg.Limits.MessageSize*lineOverhead, 1<<30)), cfg.Pipelines
 	progress := showProgress(input)
-	err = errors.Join(trial.Replay(recording.NewReader(progress, name, f.options)), printer.Flush())
+	err = errors.Join(trial.Replay(recording.NewReader(flushingReader{progress, printer}, name, f.options)), printer.Flush())
 	progress.clear()
 	for _, b := range backfills {
 		err = errors.Join(err, b.Close())
 	}
 	summary := trial.Summary()
 	printSummary(cmd.ErrOrStderr(), summary)
-	if err == nil && summary.Decoded == 0 && summary.Received+summary.Unreadable > 0 {
+	switch undated := trial.Undated(); {
+	case err != nil:
+		return err
+	case undated > 0 && f.send:
+		return fmt.Errorf("%d readings were not sent, as nothing tells their time; set time.field, or record with mosquitto_sub -F %%j", undated)
+	case undated > 0:
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d readings were given the present time, as the recording has no arrival times; mosquitto_sub -F %%j records them\n", undated)
+	case summary.Decoded == 0 && summary.Received+summary.Unreadable > 0:
 		return errors.New("no reading was found; compare the pipelines' topic and format with the recording, or let `weir init` write them")
 	}
-	return err
+	return nil
+}
+
+// shown leaves out of JSON what only places a result among a gateway's points, so that it is the same on any machine.
+func (f *replayFlags) shown(r *results.Result) *results.Result {
+	if f.output != "json" {
+		return r
+	}
+	f.plain = *r
+	f.plain.Tags, f.plain.Point, f.plain.Revision = nil, r.Start, 0
+	return &f.plain
+}
+
+// flushingReader prints the results so far before it waits for more input, which may be a live pipe.
+type flushingReader struct {
+	io.Reader
+	printer *results.Printer
+}
+
+func (r flushingReader) Read(b []byte) (int, error) {
+	if err := r.printer.Flush(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(b)
 }
 
 func (f *replayFlags) openBackfills(cmd *cobra.Command, cfg *configs.Config) ([]*upstream.Backfill, error) {
 	if !f.send {
 		return nil, nil
-	}
-	if len(cfg.Upstreams) == 0 {
-		return nil, usageError{fmt.Errorf("--send has nowhere to send; add upstreams to %s", *f.config)}
 	}
 	var backfills []*upstream.Backfill
 	for _, u := range cfg.Upstreams {

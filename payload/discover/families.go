@@ -18,7 +18,7 @@ type family struct {
 
 // families are in the order of trial, the loosest topics last.
 var families = []family{
-	{preset: "tasmota", chatter: "tele/# stat/# cmnd/# tasmota/discovery/#", marks: []string{`{"Time":"`}},
+	{preset: "tasmota", chatter: "tele/# stat/# cmnd/# tasmota/discovery/#", marks: []string{`{"Time":"`, `":{`}},
 	{preset: "zigbee2mqtt", marks: []string{`"linkquality"`}},
 	{preset: "shelly-gen1", chatter: "shellies/#"},
 	{preset: "homie", chatter: "homie/#"},

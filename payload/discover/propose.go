@@ -35,7 +35,7 @@ func (g *group) proposals() []Pipeline {
 		all = append(all, g.withTable(t, "format: csv", settings))
 	case configs.FormatJSON:
 		for _, f := range families {
-			if slices.ContainsFunc(g.messages, f.marked) {
+			if slices.ContainsFunc(g.messages, f.marked) && (g.hasTopics() || !slices.Contains(deviceOnlyInTopic, f.preset)) {
 				all = append(all, g.withPreset(f.preset))
 			}
 		}
@@ -70,10 +70,13 @@ func (g *group) withTopic(device int, inPayload bool) Pipeline {
 	return Pipeline{Name: pipelineName(name), Keys: []string{key}}
 }
 
+// deviceOnlyInTopic lists the presets that would take all the rows of a file with no topics for one device.
+var deviceOnlyInTopic = []string{"tasmota", "zigbee2mqtt", "shelly-gen2", "openmqttgateway", "ruuvi", "azure-array"}
+
 // withPreset is for a known family on topics of the user's own.
 func (g *group) withPreset(preset string) Pipeline {
-	inTopic := []string{"tasmota", "zigbee2mqtt", "shelly-gen2", "openmqttgateway", "ruuvi", "azure-array", "things-stack", "chirpstack"}
-	p := g.withTopic(-1, !slices.Contains(inTopic, preset))
+	inTopic := slices.Contains(deviceOnlyInTopic, preset) || preset == "things-stack" || preset == "chirpstack"
+	p := g.withTopic(-1, !inTopic)
 	return Pipeline{Name: pipelineName(preset), Keys: append([]string{"preset: " + preset}, p.Keys...)}
 }
 
