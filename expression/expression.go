@@ -1,23 +1,15 @@
 // Package expression compiles the expressions of a config: filter, expr, when and having.
 //
-// expr-lang parses them. Its virtual machine boxes every number and fails on a missing field, so the
-// tree is compiled to closures instead, which allocate nothing. Every number is a float64, and truth is
-// 1 or 0, as it is in a decoded payload. NaN stands for a missing value, and spreads as SQL's NULL does.
+// The syntax is that of expr-lang. Its virtual machine boxes every number and fails on a missing field, so
+// an expression is compiled to closures instead, which allocate nothing. Every number is a float64, and truth
+// is 1 or 0, as it is in a decoded payload. NaN stands for a missing value, and spreads as SQL's NULL does.
 package expression
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 )
-
-// MaxLength bounds an expression's source, and with it the nesting.
-const MaxLength = 16 << 10
 
 // Input is a name that an expression reads. The caller sets its value before each evaluation.
 type Input struct {
@@ -41,17 +33,12 @@ type Expression struct {
 
 // Compile returns the expression, or a mistake as "cause; fix".
 func Compile(source string) (*Expression, error) {
-	if len(source) > MaxLength {
-		return nil, fmt.Errorf("the expression is %d bytes long, and the limit is %d; shorten it", len(source), MaxLength)
-	}
-	tree, err := parser.Parse(source)
-	if syntax, ok := errors.AsType[*file.Error](err); ok {
-		return nil, fmt.Errorf(`at character %d: %s; write an expression such as temperature > 5 and mode == "auto"`, syntax.From+1, syntax.Message)
-	} else if err != nil {
+	tree, err := Parse(source)
+	if err != nil {
 		return nil, err
 	}
 	c := compiler{Expression: new(Expression)}
-	c.evaluate = c.number(tree.Node)
+	c.evaluate = c.number(tree)
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -72,46 +59,22 @@ type compiler struct {
 	err error // the first mistake
 }
 
-func (c *compiler) fail(at ast.Node, format string, args ...any) number {
+func (c *compiler) fail(at *Node, format string, args ...any) number {
 	if c.err == nil {
-		c.err = fmt.Errorf("at character %d: %s", at.Location().From+1, fmt.Sprintf(format, args...))
+		c.err = fmt.Errorf("at character %d: %s", at.At, fmt.Sprintf(format, args...))
 	}
 	return constant(math.NaN())
 }
 
 // input returns what a node names, or nil if it is not a name.
-func (c *compiler) input(node ast.Node) *Input {
-	name, ok := NameOf(node)
-	if !ok {
+func (c *compiler) input(n *Node) *Input {
+	if n.Kind != Name {
 		return nil
 	}
-	if i := slices.IndexFunc(c.Inputs, func(in *Input) bool { return in.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(c.Inputs, func(in *Input) bool { return in.Name == n.Value }); i >= 0 {
 		return c.Inputs[i]
 	}
-	in := &Input{Name: name, Number: math.NaN()}
+	in := &Input{Name: n.Value, Number: math.NaN()}
 	c.Inputs = append(c.Inputs, in)
 	return in
-}
-
-// NameOf returns the field that a node names: a, a.b, a[0] or field("a b").
-func NameOf(node ast.Node) (string, bool) {
-	switch n := node.(type) {
-	case *ast.IdentifierNode:
-		return n.Value, true
-	case *ast.MemberNode:
-		outer, ok := NameOf(n.Node)
-		switch key := n.Property.(type) {
-		case *ast.StringNode:
-			return outer + "." + key.Value, ok
-		case *ast.IntegerNode:
-			return fmt.Sprintf("%s.%d", outer, key.Value), ok
-		}
-	case *ast.CallNode:
-		if callee, ok := n.Callee.(*ast.IdentifierNode); ok && callee.Value == "field" && len(n.Arguments) == 1 {
-			if name, ok := n.Arguments[0].(*ast.StringNode); ok {
-				return name.Value, true
-			}
-		}
-	}
-	return "", false
 }

@@ -29,6 +29,7 @@ func TestValues(t *testing.T) {
 		`a in [1, 2]`: 1, `a not in [1, 2]`: 0, `a in 1..3`: 1, `mode in ["off", "auto"]`: 1,
 		`mode == "auto"`: 1, `"manual" == mode`: 0, `mode == copy`: 1, `mode == a`: 0, `a == "2"`: 1, `a != "error"`: 1,
 		`mode contains "ut"`: 1, `mode startsWith "ut"`: 0, `mode endsWith "to"`: 1, `mode matches "^a.*o$"`: 1,
+		`not a > 3`: 1, `!off && on`: 1, `2 ^ 3 ^ 2`: 512, `a - 1 - 1`: 0, `0x10 + 1e1`: 26, `a + 1 in [3]`: 1, `x["y"]`: 3, `off ? 1 : on ? 2 : 3`: 2,
 		// A missing value behaves as SQL's NULL.
 		`gone + 1`: missing, `gone > 1`: missing, `gone != 1`: missing, `not (gone > 1)`: missing, `gone == "x"`: missing,
 		`gone > 1 or on`: 1, `gone > 1 or off`: missing, `gone > 1 and off`: 0, `gone > 1 and on`: missing, `gone ? 1 : 2`: 2,
@@ -59,7 +60,7 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		`max(a)`:                         "temperature_max",
 		`a in b`:                         "needs a list or a range",
 		`mode matches "("`:               "missing closing )",
-		`[1, 2]`:                         "not a number, a name or a test",
+		`[1, 2]`:                         "a list is not a number",
 		strings.Repeat("(", 2*MaxLength): "the limit is",
 	} {
 		if _, err := Compile(source); err == nil || !strings.Contains(err.Error(), want) {

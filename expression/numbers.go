@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/expr-lang/expr/ast"
 )
 
 // number is a compiled part of an expression. It gives NaN where a value is missing.
@@ -25,50 +23,39 @@ func isTrue(v float64) bool { return v != 0 && !math.IsNaN(v) }
 
 func not(x number) number { return compare(x, constant(0), equal) }
 
-func (c *compiler) number(node ast.Node) number {
-	if in := c.input(node); in != nil {
+func (c *compiler) number(n *Node) number {
+	switch n.Kind {
+	case Name:
+		in := c.input(n)
 		return func() float64 { return in.Number }
-	}
-	switch n := node.(type) {
-	case *ast.IntegerNode:
-		return constant(float64(n.Value))
-	case *ast.FloatNode:
-		return constant(n.Value)
-	case *ast.BoolNode:
-		return constant(truth(n.Value))
-	case *ast.NilNode:
+	case Number:
+		return constant(n.Number)
+	case Nil:
 		return constant(math.NaN())
-	case *ast.StringNode:
+	case Text:
 		return c.fail(n, "text is not a number; compare a field with it, as in mode == %q", n.Value)
-	case *ast.UnaryNode:
-		return unary(n.Operator, c.number(n.Node))
-	case *ast.BinaryNode:
-		return c.binary(n)
-	case *ast.ConditionalNode:
-		condition, then, otherwise := c.number(n.Cond), c.number(n.Exp1), c.number(n.Exp2)
-		return func() float64 {
-			if isTrue(condition()) {
-				return then()
-			}
-			return otherwise()
-		}
-	case *ast.BuiltinNode:
-		return c.call(n, n.Name, n.Arguments)
-	case *ast.CallNode:
-		name, _ := NameOf(n.Callee)
-		return c.call(n, name, n.Arguments)
+	case List:
+		return c.fail(n, "a list is not a number; test a field against it, as in x in [1, 2]")
+	case Call:
+		return c.call(n, n.Value, n.Operands)
 	}
-	return c.fail(node, "this is not a number, a name or a test; use those, with operators and functions")
-}
-
-func unary(operator string, x number) number {
-	switch operator {
+	if len(n.Operands) == 2 {
+		return c.binary(n, n.Operands[0], n.Operands[1])
+	}
+	x := c.number(n.Operands[0])
+	switch n.Value {
 	case "-":
 		return func() float64 { return -x() }
-	case "+":
-		return x
+	case "not":
+		return not(x)
 	}
-	return not(x)
+	then, otherwise := c.number(n.Operands[1]), c.number(n.Operands[2])
+	return func() float64 {
+		if isTrue(x()) {
+			return then()
+		}
+		return otherwise()
+	}
 }
 
 func equal(a, b float64) bool { return a == b }
@@ -100,19 +87,19 @@ func or(x, y number) number {
 
 func and(x, y number) number { return not(or(not(x), not(y))) }
 
-func (c *compiler) binary(n *ast.BinaryNode) number {
-	switch n.Operator {
+func (c *compiler) binary(n, left, right *Node) number {
+	switch n.Value {
 	case "==":
-		return c.equals(n.Left, n.Right)
+		return c.equals(left, right)
 	case "!=":
-		return not(c.equals(n.Left, n.Right))
+		return not(c.equals(left, right))
 	case "in":
-		return c.among(n)
+		return c.among(left, right)
 	case "contains", "startsWith", "endsWith", "matches":
-		return c.search(n)
+		return c.search(n, left, right)
 	}
-	x, y := c.number(n.Left), c.number(n.Right)
-	switch n.Operator {
+	x, y := c.number(left), c.number(right)
+	switch n.Value {
 	case "+":
 		return func() float64 { return x() + y() }
 	case "-":
@@ -123,7 +110,7 @@ func (c *compiler) binary(n *ast.BinaryNode) number {
 		return func() float64 { return finite(x() / y()) }
 	case "%":
 		return func() float64 { return math.Mod(x(), y()) }
-	case "**", "^":
+	case "**":
 		return applyTwo(power, x, y)
 	case "<":
 		return compare(x, y, func(a, b float64) bool { return a < b })
@@ -133,9 +120,9 @@ func (c *compiler) binary(n *ast.BinaryNode) number {
 		return compare(x, y, func(a, b float64) bool { return a > b })
 	case ">=":
 		return compare(x, y, func(a, b float64) bool { return a >= b })
-	case "and", "&&":
+	case "and":
 		return and(x, y)
-	case "or", "||":
+	case "or":
 		return or(x, y)
 	case "??":
 		return func() float64 {
@@ -145,24 +132,35 @@ func (c *compiler) binary(n *ast.BinaryNode) number {
 			return y()
 		}
 	}
-	return c.fail(n, "the operator %s does not give a number; write a range as x in 1..5", n.Operator)
+	return c.fail(n, "the operator %s does not give a number; write a range as x in 1..5", n.Value)
 }
 
-func (c *compiler) among(n *ast.BinaryNode) number {
-	switch set := n.Right.(type) {
-	case *ast.ArrayNode:
+func (c *compiler) among(item, set *Node) number {
+	switch {
+	case set.Kind == List && len(item.Operands) == 0:
 		found := constant(0)
-		for _, item := range set.Nodes {
-			found = or(found, c.equals(n.Left, item))
+		for _, member := range set.Operands {
+			found = or(found, c.equals(item, member))
 		}
 		return found
-	case *ast.BinaryNode:
-		if set.Operator == ".." {
-			return and(c.binary(&ast.BinaryNode{Operator: ">=", Left: n.Left, Right: set.Left}),
-				c.binary(&ast.BinaryNode{Operator: "<=", Left: n.Left, Right: set.Right}))
+	case set.Kind == List:
+		x, found := c.number(item), constant(0)
+		var v float64 // evaluated once
+		for _, member := range set.Operands {
+			found = or(found, compare(func() float64 { return v }, c.number(member), equal))
+		}
+		return func() float64 { v = x(); return found() }
+	case set.Kind == Operation && set.Value == "..":
+		x, low, high := c.number(item), c.number(set.Operands[0]), c.number(set.Operands[1])
+		return func() float64 {
+			v, from, to := x(), low(), high()
+			if math.IsNaN(v + from + to) {
+				return math.NaN()
+			}
+			return truth(from <= v && v <= to)
 		}
 	}
-	return c.fail(n, "in needs a list or a range; write x in [1, 2] or x in 1..5")
+	return c.fail(set, "in needs a list or a range; write x in [1, 2] or x in 1..5")
 }
 
 // finite makes what a division by zero gives a missing value, so that it passes no comparison.
@@ -206,7 +204,7 @@ func applyTwo(f func(a, b float64) float64, x, y number) number {
 	return func() float64 { return finite(f(x(), y())) }
 }
 
-func (c *compiler) call(at ast.Node, name string, arguments []ast.Node) number {
+func (c *compiler) call(at *Node, name string, arguments []*Node) number {
 	ofOne, ofTwo := functionsOfOne[name], functionsOfTwo[name]
 	switch {
 	case ofOne != nil && len(arguments) == 1:

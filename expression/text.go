@@ -5,28 +5,25 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-
-	"github.com/expr-lang/expr/ast"
 )
 
 // equals compiles ==, the one operator whose sides may be numbers, text or nil.
-func (c *compiler) equals(left, right ast.Node) number {
-	switch left.(type) {
-	case *ast.StringNode, *ast.NilNode:
+func (c *compiler) equals(left, right *Node) number {
+	if left.Kind == Text || left.Kind == Nil {
 		left, right = right, left
 	}
 	in := c.input(left)
-	switch r := right.(type) {
-	case *ast.NilNode:
+	switch right.Kind {
+	case Nil:
 		if in == nil {
 			x := c.number(left)
 			return func() float64 { return truth(math.IsNaN(x())) }
 		}
 		in.WantsText = true
 		return func() float64 { return truth(in.missing()) }
-	case *ast.StringNode:
+	case Text:
 		if in != nil {
-			return same(in, literal(r.Value))
+			return same(in, literal(right.Value))
 		}
 	}
 	if other := c.input(right); in != nil && other != nil {
@@ -57,15 +54,14 @@ func same(a, b *Input) number {
 	}
 }
 
-func (c *compiler) search(n *ast.BinaryNode) number {
-	in := c.input(n.Left)
-	quoted, ok := n.Right.(*ast.StringNode)
-	if in == nil || !ok {
-		return c.fail(n, `%s needs a name before it and quoted text after; write device %[1]s "pump"`, n.Operator)
+func (c *compiler) search(n, name, quoted *Node) number {
+	in := c.input(name)
+	if in == nil || quoted.Kind != Text {
+		return c.fail(n, `%s needs a name before it and quoted text after; write device %[1]s "pump"`, n.Value)
 	}
 	in.WantsText = true
 	wanted, finds := []byte(quoted.Value), bytes.Contains
-	switch n.Operator {
+	switch n.Value {
 	case "startsWith":
 		finds = bytes.HasPrefix
 	case "endsWith":

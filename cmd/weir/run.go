@@ -35,6 +35,7 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		footprint.Shrink()
+		footprint.ReleaseCode()
 		reportToSystemd(ctx, &options)
 		return agent.Run(ctx, cfg, options)
 	}

@@ -1,7 +1,9 @@
 package footprint
 
 import (
+	"bytes"
 	"os"
+	"os/exec"
 	"testing"
 	"testing/fstest"
 )
@@ -25,6 +27,19 @@ func TestCgroupLimit(t *testing.T) {
 		}
 		if got := cgroupLimit(root); got != tc.want {
 			t.Errorf("%s: got %d, want %d", tc.name, got, tc.want)
+		}
+	}
+}
+
+// Most of weir's resident size is its own code, and one method called by reflection keeps a quarter more of it.
+func TestTheLinkerCanRemoveUnusedMethods(t *testing.T) {
+	links, err := exec.Command("go", "build", "-ldflags=-dumpdep", "-o", os.DevNull, "weir/cmd/weir").CombinedOutput()
+	if err != nil || !bytes.Contains(links, []byte("main.main")) {
+		t.Fatalf("%v: %.1000s", err, links)
+	}
+	for line := range bytes.Lines(links) {
+		if bytes.Contains(line, []byte("<ReflectMethod>")) {
+			t.Fatalf("a method is called by reflection: %s", line)
 		}
 	}
 }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package footprint
+
+// ReleaseCode does nothing here.
+func ReleaseCode() {}
