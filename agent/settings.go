@@ -30,9 +30,7 @@ func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
 		Identity: id, Origin: origin, Pipelines: cfg.Pipelines, Needs: make([]configs.Needs, len(cfg.Pipelines)),
 		Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags,
 	}
-	// The host tag keeps gateways from overwriting each other. Only `tags: []` or a host of the user's own leaves it out.
-	hasHost := slices.ContainsFunc(cfg.Tags, func(t configs.Tag) bool { return t.Name == hostTag })
-	if cfg.Tags == nil || len(cfg.Tags) > 0 && !hasHost {
+	if cfg.AddsHostTag() {
 		s.Tags = append(slices.Clone(cfg.Tags), configs.Tag{Name: hostTag, Value: id.Host})
 	}
 	for i := range cfg.Upstreams {
