@@ -11,7 +11,7 @@ import (
 	"weir/snapshots/fakedisk"
 )
 
-// counter is the smallest agent: each record is a number, its state is the last one, and each makes a result.
+// counter is the smallest agent: each record is a number and the outbox's progress, its state is the last one, and each makes a result.
 type counter struct {
 	t       *testing.T
 	store   *snapshots.Store
@@ -35,7 +35,7 @@ func (c *counter) step(record []byte) error {
 	c.stepped++
 	c.store.Outbox().Add(numbered(c.stepped))
 	c.store.Outbox().Publish()
-	return nil
+	return c.store.Outbox().RestoreProgress(record[8:])
 }
 
 func (c *counter) recover(disk snapshots.Disk) (err error) {
@@ -104,7 +104,8 @@ func crashRepeatedly(t *testing.T, seed uint64) {
 				begun = nil
 			default:
 				record := binary.BigEndian.AppendUint64(nil, c.stepped+1)
-				if c.store.Append(record) == nil {
+				if c.store.Append(c.store.Outbox().AppendProgress(record)) == nil {
+					c.store.Outbox().ProgressStored()
 					_ = c.step(record)
 					acknowledged = c.stepped
 				}

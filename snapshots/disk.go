@@ -41,6 +41,11 @@ type Database interface {
 	Sizes(from, to []byte, visit func(key []byte, size int)) error
 	// Commit applies a sorted list, atomically and durably. It may keep the list.
 	Commit(list *changes.List) error
+	// MakeRoom is a Commit for a full disk, of a list that mostly deletes or is empty.
+	// It leaves other files what room it can.
+	MakeRoom(list *changes.List) error
+	// HoldReserve keeps room back for MakeRoom, if there is some to spare.
+	HoldReserve()
 	// Usage gives the size on disk, and the bytes written since it was opened.
 	Usage() (size, written int64)
 	Close() error

@@ -39,6 +39,18 @@ func (o *Outbox) capture() outboxCapture {
 	return c
 }
 
+// captureProgress is the saved outbox, less what has left it since.
+func (o *Outbox) captureProgress(saved *Outbox) outboxCapture {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	for _, q := range saved.queues {
+		if live := o.find(q.name); live != nil {
+			q.catchUp(live.delivered, live.setAside, live.dropped, 0)
+		}
+	}
+	return outboxCapture{version: o.savedVersion, queues: saved.encodeQueues(), gone: o.gone}
+}
+
 // writeTo compresses the blocks, and notes their sizes for committed.
 func (c outboxCapture) writeTo(list *changes.List) {
 	list.Put(outboxPrefix, queuesKey[1:], c.queues)
@@ -128,6 +140,7 @@ func openOutbox(s *Store, limit int64) (*Outbox, error) {
 		return nil, err
 	}
 	for _, q := range o.queues {
+		q.journaled = q.taken()
 		if q.visible = q.produced; q.waiting() > 0 {
 			q.ready <- struct{}{}
 		}

@@ -19,6 +19,7 @@ type Queue struct {
 	produced, visible            uint64
 	delivered, setAside, dropped uint64
 	oldest                       int64
+	described, journaled         uint64 // taken, at the last AppendProgress and the last that was stored
 
 	// The sender's own.
 	peekFrom, peekTo uint64
@@ -29,7 +30,8 @@ type Queue struct {
 
 type peekedBlock struct{ id, first uint64 }
 
-func (q *Queue) consumed() uint64 { return q.delivered + q.setAside + q.dropped }
+func (q *Queue) taken() uint64    { return q.delivered + q.setAside }
+func (q *Queue) consumed() uint64 { return q.taken() + q.dropped }
 func (q *Queue) waiting() uint64  { return q.produced - q.consumed() }
 
 // dropTo gives up on the results before position, and returns how many were still waiting.

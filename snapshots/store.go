@@ -65,7 +65,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Store is an open state directory. Replay, Append, Begin and Close belong to one goroutine;
+// Store is an open state directory. Replay, Append, Pressed, Begin and Close belong to one goroutine;
 // the other methods may be called from any.
 type Store struct {
 	disk    Disk
@@ -76,6 +76,9 @@ type Store struct {
 
 	committing     sync.Mutex // held while the checkpoint must not change under a reader
 	checkpointSize atomic.Int64
+	underWay       atomic.Bool // a checkpoint has begun, and not ended
+	cramped        bool        // the disk has been full since the last one began
+	rescuing       bool        // and so it had, when that one began
 
 	damageLock sync.Mutex
 	damage     []string
@@ -257,9 +260,6 @@ func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) error 
 // Where records are lost it visits nil. A record is valid until visit returns.
 // Do not call Append or Begin from visit.
 func (s *Store) Replay(visit func(record []byte) error) error { return s.journal.replay(visit) }
-
-// Append makes a record durable. After an error the record is not there, and a later Append may work.
-func (s *Store) Append(record []byte) error { return s.journal.append(record) }
 
 // Outbox holds the results that wait for an upstream.
 func (s *Store) Outbox() *Outbox { return s.outbox }

@@ -3,9 +3,6 @@ package boltfile
 import (
 	"encoding/binary"
 	"errors"
-	"os"
-	"path/filepath"
-	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -23,10 +20,6 @@ var (
 const (
 	transactionBytes = 1 << 20
 	transactionPages = 128
-
-	// Even deleting needs room, so some is kept back for a commit on a full disk.
-	reserveName = "reserve"
-	reserveSize = 2 << 20
 )
 
 var errTooLarge = errors.New("too large for one transaction")
@@ -40,25 +33,29 @@ func transactionFull(tx *bolt.Tx, size int) bool {
 func (db *DB) Commit(list *changes.List) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
+	return db.commitLeaving(lastReserve, list)
+}
+
+func (db *DB) commitLeaving(reserve int64, list *changes.List) error {
 	defer db.measure()
+	defer db.holdReserve()
+	db.hollow = false
 	if db.suspect.Swap(false) {
 		if err := db.rebuild(true); err != nil {
 			db.Log.Warn("cannot rebuild the database; going on without its damaged records", "error", err)
 		}
 	}
-	err := db.commit(list)
+	commit := func() error { return db.commit(list) }
+	err := db.withReserve(reserve, commit)
 	if errors.Is(err, errBroken) {
 		if err = db.repairIfBroken(); err == nil {
-			err = db.commit(list)
+			err = db.withReserve(reserve, commit)
 		}
-	}
-	if errors.Is(err, syscall.ENOSPC) && db.releaseReserve() {
-		err = db.commit(list)
 	}
 	if err != nil {
 		return err
 	}
-	if err := db.settle(); err != nil {
+	if err := db.settle(reserve); err != nil {
 		db.Log.Warn("the checkpoint is safe, but the database could not be tidied; the next one will try again", "error", err)
 	}
 	return nil
@@ -95,11 +92,8 @@ func (db *DB) commit(list *changes.List) error {
 }
 
 // settle does what may follow a commit.
-func (db *DB) settle() error {
-	err := db.applyPending()
-	if errors.Is(err, syscall.ENOSPC) && db.releaseReserve() {
-		err = db.applyPending()
-	}
+func (db *DB) settle(reserve int64) error {
+	err := db.withReserve(reserve, db.applyPending)
 	if err != nil {
 		return err
 	}
@@ -114,7 +108,6 @@ func (db *DB) settle() error {
 	if err == nil && db.mostlyFree(size) {
 		err = db.rebuild(false)
 	}
-	db.holdReserve()
 	return err
 }
 
@@ -230,23 +223,4 @@ func (db *DB) readStaged() error {
 		db.setPending(list)
 		return nil
 	})
-}
-
-func (db *DB) reservePath() string { return filepath.Join(filepath.Dir(db.path), reserveName) }
-
-func (db *DB) releaseReserve() bool { return os.Remove(db.reservePath()) == nil }
-
-// holdReserve takes the reserve only if as much again is left for the journal.
-func (db *DB) holdReserve() {
-	f, err := os.OpenFile(db.reservePath(), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() == reserveSize {
-		return
-	}
-	if allocate(f.Fd(), 2*reserveSize) != nil || f.Truncate(reserveSize) != nil {
-		db.releaseReserve()
-	}
 }

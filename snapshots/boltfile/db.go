@@ -39,6 +39,7 @@ type DB struct {
 	writing sync.Mutex // held to commit or rebuild
 	unsure  bool       // a commit failed, so pending may not be what the file has staged
 	unnamed bool       // the file's name may not be durable
+	hollow  bool       // the free pages have been given back since the last commit
 
 	swap    sync.RWMutex // held to read; to change these two, hold it and writing
 	bolt    *bolt.DB

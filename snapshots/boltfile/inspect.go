@@ -14,6 +14,7 @@ type findings struct {
 	badRecords int  // other than bulk
 	badAccount bool // some page is neither in use nor free, or is both
 	kept       int
+	free       pageSet
 }
 
 // usable says that bbolt can work on the file.
@@ -78,7 +79,7 @@ func (in *inspector) run() {
 			in.badAccount = true
 		}
 	}
-	if in.badPages == 0 || in.keep == nil {
+	if in.free = free; in.badPages == 0 || in.keep == nil {
 		return
 	}
 	if free == nil && olderOK && older.root == newest.root {

@@ -123,3 +123,18 @@ func newPageSet(pages uint64) pageSet { return make(pageSet, pages/64+1) }
 
 func (s pageSet) has(id uint64) bool { return s[id/64]&(1<<(id%64)) != 0 }
 func (s pageSet) add(id uint64)      { s[id/64] |= 1 << (id % 64) }
+
+// runs yields the first page and the length of each stretch of pages.
+func (s pageSet) runs(yield func(first, count uint64) bool) {
+	var count uint64
+	for id := range uint64(len(s))*64 + 1 {
+		if id/64 < uint64(len(s)) && s.has(id) {
+			count++
+			continue
+		}
+		if count > 0 && !yield(id-count, count) {
+			return
+		}
+		count = 0
+	}
+}

@@ -31,7 +31,7 @@ func (db *DB) rebuild(damaged bool) error {
 	if damaged {
 		_ = os.Remove(aside) // to make room, if it is there
 	}
-	db.releaseReserve()
+	db.releaseReserve(0)
 	var found findings
 	err := build(db.path+newSuffix, func(b *builder) (err error) {
 		if found, err = inspect(db.path, db.Bulk, b.keeper(db.Bulk)); err != nil || db.describe(found) == "" {

@@ -11,3 +11,5 @@ import (
 func release(*bolt.Tx) {}
 
 func allocate(uintptr, int64) error { return errors.ErrUnsupported }
+
+func punch(uintptr, int64, int64) error { return errors.ErrUnsupported }

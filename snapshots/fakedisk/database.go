@@ -100,9 +100,12 @@ func (db *database) Sizes(from, to []byte, visit func(key []byte, size int)) err
 	})
 }
 
-func (db *database) Commit(list *changes.List) error {
+func (db *database) Commit(list *changes.List) error   { return db.commit(list, true) }
+func (db *database) MakeRoom(list *changes.List) error { return db.commit(list, false) }
+
+func (db *database) commit(list *changes.List, needsRoom bool) error {
 	d := db.disk
-	return d.write(db.process, true, func(fault error) {
+	return d.write(db.process, needsRoom, func(fault error) {
 		if d.happens(fault) {
 			if d.records.apply(list); fault == nil {
 				d.records.sync()
@@ -116,4 +119,5 @@ func (db *database) Usage() (size, written int64) {
 	return size, written
 }
 
+func (db *database) HoldReserve() {}
 func (db *database) Close() error { return nil }

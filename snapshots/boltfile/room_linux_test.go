@@ -1,0 +1,37 @@
+package boltfile
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestMakeRoomGivesBackFreePagesWithoutARebuild(t *testing.T) {
+	s := newSubject(t)
+	onDisk := func(path string) int64 {
+		var stat syscall.Stat_t
+		must(t, syscall.Stat(path, &stat))
+		return stat.Blocks * 512
+	}
+	records, deletions := map[string]string{}, map[string]string{}
+	for i := range 200 {
+		records[fmt.Sprintf("o%03d", i)] = strings.Repeat(fmt.Sprint(i%10), 20_000)
+		if i < 100 {
+			deletions[fmt.Sprintf("o%03d", i)] = ""
+		}
+	}
+	s.commit(records)
+	must(t, s.MakeRoom(s.list(deletions)))
+	if file, reserve := onDisk(s.path), onDisk(s.reservePath()); file > 100*25_000 || reserve != lastReserve {
+		t.Errorf("2,000,000 bytes of records take %d, and the reserve %d", file, reserve)
+	}
+	s.commit(map[string]string{"k": strings.Repeat("in a hole", 9000)})
+	if reserve := onDisk(s.reservePath()); reserve < reserveSize {
+		t.Errorf("with room again, the reserve is %d", reserve)
+	}
+	must(t, s.Close())
+	s.open()
+	s.expectAll()
+	s.expectSoundFile()
+}
