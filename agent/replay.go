@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -24,6 +25,9 @@ type Trial struct {
 
 	opened     int64
 	undated    uint64
+	timeCell   string
+	unmatched  string
+	firstSkips map[firstSkip]int
 	engine     *engine
 	began      int64 // the first known arrival time
 	line       int
@@ -32,6 +36,8 @@ type Trial struct {
 	watch      Watch
 	err        error
 }
+
+type firstSkip struct{ pipeline, name, reason string }
 
 // Watch is told what a Trial finds. Any field may be nil.
 type Watch struct {
@@ -44,7 +50,7 @@ type Watch struct {
 
 // NewTrial returns a trial of cfg. Its points carry the tags that the agent's would.
 func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
-	t := &Trial{watch: watch, opened: time.Now().UnixNano()}
+	t := &Trial{watch: watch, opened: time.Now().UnixNano(), firstSkips: map[firstSkip]int{}}
 	id, found := storedIdentity(cfg.StateDir)
 	if !found {
 		id.Host, _ = os.Hostname()
@@ -66,6 +72,9 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	}
 	for _, in := range t.engine.inputs {
 		in.accept = func(r *payload.Reading) { t.accept(in, r) }
+		if in.decoder != nil {
+			in.decoder.OnFirstSkip(func(s payload.Skip) { t.firstSkips[firstSkip{in.config.Name, s.Name, s.Reason}] = t.line })
+		}
 	}
 	return t, nil
 }
@@ -74,6 +83,12 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 // those, since the present would mislead it about an old recording's change of summer time.
 func (t *Trial) accept(in *input, r *payload.Reading) {
 	if r.OnArrival && t.engine.now.Wall == 0 {
+		if t.timeCell != "" && in.config.Time.Field != "" {
+			in.rejected++
+			in.reason = fmt.Errorf("%.40q is not a time from 2001 to 2199 that weir can read; set time.layout or time.unit, "+
+				"or have the spreadsheet show the column as dates", t.timeCell)
+			return
+		}
 		if t.undated++; t.OnlyDated {
 			in.rejected++
 			in.reason = errUndated
@@ -86,6 +101,14 @@ func (t *Trial) accept(in *input, r *payload.Reading) {
 
 // Undated counts the readings that had neither a time of their own nor an arrival time.
 func (t *Trial) Undated() uint64 { return t.undated }
+
+// FirstLine returns the line on which a pipeline first made a skip, or 0 for a live message.
+func (t *Trial) FirstLine(pipeline string, s payload.Skip) int {
+	return t.firstSkips[firstSkip{pipeline, s.Name, s.Reason}]
+}
+
+// FirstUnmatched returns the first topic that was no pipeline's.
+func (t *Trial) FirstUnmatched() string { return t.unmatched }
 
 func (t *Trial) problem(topic string, reason error) {
 	if t.watch.Problem != nil {
@@ -103,9 +126,11 @@ func (t *Trial) Add(m *recording.Message) error {
 		t.catchUp()
 		t.engine.core.Advance(t.engine.now)
 	}
-	t.line = m.Line
+	t.line, t.timeCell = m.Line, m.TimeCell
 	t.message = source.Message{Topic: m.Topic, Payload: m.Payload, Size: len(m.Payload), Retained: m.Retained}
-	t.engine.handle(&t.message)
+	if t.engine.handle(&t.message); t.engine.ledger.Unmatched == 1 && t.unmatched == "" {
+		t.unmatched = excerpt(m.Topic)
+	}
 	t.catchUp()
 	return t.err
 }

@@ -45,6 +45,7 @@ func explainYAML(err error) error {
 	case strings.Contains(e.message, "UTF-8"):
 		e.message += "; save the file as UTF-8"
 	default:
+		e.line = max(e.line, 1) // the parser names no line for the first
 		e.message = "not valid YAML at or just after this line (" + e.message + "); indent evenly with spaces, not tabs, and " + quoteAdvice
 	}
 	return e

@@ -34,6 +34,7 @@ type clock struct {
 	hasZone  bool // the layout has one
 	zone     *time.Location
 	previous int64 // seconds; the guide through the repeated hour when a recording has no arrival times
+	fold     fold
 
 	// Local times from steadyFrom to steadyTo are far from any change of offset.
 	steadyFrom, steadyTo, offset int64
@@ -65,6 +66,15 @@ func (c *clock) read(text []byte, arrival int64) stamp {
 func IsTime(text, layout string) bool {
 	c, err := newClock(configs.Time{Layout: layout, Zone: "UTC"})
 	return err == nil && !c.read([]byte(text), 0).onArrival
+}
+
+// ParseTime reads an epoch, RFC 3339 or one of its variants with a zone, however early the time.
+func ParseTime(text []byte) (unixNano int64, ok bool) {
+	seconds, nanos, zoned, ok := parseISO(text)
+	if !ok || !zoned {
+		seconds, nanos, zoned = parseEpoch(text, 0)
+	}
+	return seconds*1e9 + nanos, zoned && seconds >= 0 && seconds < latest
 }
 
 func believe(seconds, nanos, arrival int64) stamp {
@@ -180,7 +190,11 @@ func (c *clock) nearChange(wall, arrival int64) int64 {
 		return first
 	case offsetAt(first) != before:
 		return second
-	case arrival/1e9 >= earliest && second <= arrival/1e9+foldSlack, arrival == 0 && first < c.previous-foldSlack:
+	}
+	if arrival == 0 && first != second && wall%3600 == 0 {
+		c.fold.open(first*1e9, second*1e9)
+	}
+	if arrival/1e9 >= earliest && second <= arrival/1e9+foldSlack || arrival == 0 && first < c.previous-foldSlack {
 		return second
 	}
 	return first

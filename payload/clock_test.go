@@ -87,6 +87,33 @@ func TestLocalTimesThroughBothChanges(t *testing.T) {
 	}
 }
 
+func TestHourlyRecordingsFillBothPassesOfTheRepeatedHour(t *testing.T) {
+	zone, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []time.Duration{time.Hour, -time.Hour} { // some exports have the newest first
+		d := decoder(t, `topic: "{device}", time: {field: t, zone: Europe/Berlin}`, everything)
+		for i := -4; i <= 4; i++ {
+			want := time.Date(2025, 10, 26, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * step)
+			for _, device := range []string{"a", "b"} {
+				var got int64
+				d.Decode([]byte(device), []byte(want.In(zone).Format(`{"t":"2006-01-02 15:04","v":`)+"1}"), 0, func(r *payload.Reading) { got = r.Time })
+				if got != want.UnixNano() {
+					t.Errorf("%s, by %v: got %v, want %v", device, step, time.Unix(0, got).UTC(), want)
+				}
+			}
+		}
+	}
+}
+
+func TestASkippedValueIsNoRefusal(t *testing.T) {
+	got := decoder(t, "topic: s", everything).Decode([]byte("s"), []byte(`{"v":1,"mode":"auto"}`), 1, func(*payload.Reading) {})
+	if want := (payload.Outcome{Verdict: payload.Decoded, Readings: 1, Skipped: 1}); got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSkippedHourIsWinterTime(t *testing.T) {
 	got, _ := timeOf(decoder(t, berlin+"}", everything), `"2025-03-30 02:30:00"`, arrival.UnixNano())
 	if want := time.Date(2025, 3, 30, 1, 30, 0, 0, time.UTC); !got.Equal(want) {

@@ -33,7 +33,7 @@ func (v Verdict) String() string {
 // Outcome describes one message. A Refused message has emitted nothing.
 type Outcome struct {
 	Verdict       Verdict
-	Reason        error // why it was refused, or why a part was skipped
+	Reason        error // why it, or one of its records, was refused; a skipped value is only in Skips
 	Readings      int
 	TimeFallbacks int // readings stamped on arrival for want of a usable time
 	Skipped       int // values and records
@@ -140,6 +140,7 @@ func (d *Decoder) match(topic []byte) *shape {
 }
 
 // Decode calls emit with each of a message's readings. It neither changes nor keeps topic and body.
+// An arrival time of 0 means that it is unknown.
 func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*Reading)) Outcome {
 	s := d.match(topic)
 	if s == nil {
@@ -225,9 +226,6 @@ func (d *Decoder) reject(name string, reason error) {
 func (d *Decoder) skip(name string, reason error) {
 	d.skips.add(name, reason)
 	d.outcome.Skipped++
-	if d.outcome.Reason == nil {
-		d.outcome.Reason = reason
-	}
 }
 
 // trimText removes what firmware leaves around text: a byte order mark, white space, a C string's NUL.

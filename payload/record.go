@@ -179,6 +179,9 @@ func (d *Decoder) send(key, device []byte, at stamp) {
 		d.outcome.TimeFallbacks++
 		d.skips.add(d.shape.timeName, at.fallback)
 	}
+	if d.arrival == 0 {
+		at.time = d.shape.clock.fold.place(at.time, device, r.values)
+	}
 	out := &r.reading
 	out.Key, out.Device, out.Time, out.OnArrival, out.Values, out.Texts = key, device, at.time, at.onArrival, r.values, r.texts
 	d.emit(out)

@@ -33,7 +33,13 @@ type skipKey struct {
 	reason error
 }
 
-type skipLog struct{ counts map[skipKey]*uint64 }
+type skipLog struct {
+	counts map[skipKey]*uint64
+	first  func(Skip)
+}
+
+// OnFirstSkip has f told when a name is first skipped for a reason.
+func (d *Decoder) OnFirstSkip(f func(Skip)) { d.skips.first = f }
 
 func (l *skipLog) add(name string, reason error) {
 	key := skipKey{name, reason}
@@ -48,6 +54,9 @@ func (l *skipLog) add(name string, reason error) {
 		}
 		count = new(uint64)
 		l.counts[key] = count
+		if l.first != nil {
+			l.first(Skip{Name: key.name, Reason: reason.Error()})
+		}
 	}
 	*count++
 }

@@ -95,7 +95,7 @@ func showMessages(ctx context.Context, out io.Writer, cfg *configs.Config, trial
 	case heard == 0:
 		fmt.Fprintf(out, "the broker answers, but sent nothing on %q in %v; check the topics, or --wait longer\n", filters, wait)
 	default:
-		printSummary(out, trial.Summary())
+		printSummary(out, trial)
 	}
 	return nil
 }

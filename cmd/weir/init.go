@@ -82,6 +82,9 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	found := survey.Find()
 	if len(found.Pipelines) == 0 {
+		if len(found.LeftOut) == 0 {
+			return fmt.Errorf("none of the %d messages or rows held a plain number; give init readings, with no units after the numbers", survey.Heard())
+		}
 		return fmt.Errorf("none of the %d messages held a number in a format that weir knows (topics: %s); give init messages from the sensors",
 			survey.Heard(), found.LeftOutSummary())
 	}

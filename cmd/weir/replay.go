@@ -92,14 +92,14 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 		err = errors.Join(err, b.Close())
 	}
 	summary := trial.Summary()
-	printSummary(cmd.ErrOrStderr(), summary)
+	printSummary(cmd.ErrOrStderr(), trial)
 	switch undated := trial.Undated(); {
 	case err != nil:
 		return err
 	case undated > 0 && f.send:
-		return fmt.Errorf("%d readings were not sent, as nothing tells their time; set time.field, or record with mosquitto_sub -F %%j", undated)
+		return fmt.Errorf("%s not sent, for want of a time; set time.field, or record with mosquitto_sub -F %%j", counted(undated, "reading"))
 	case undated > 0:
-		fmt.Fprintf(cmd.ErrOrStderr(), "%d readings were given the present time, as the recording has no arrival times; mosquitto_sub -F %%j records them\n", undated)
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s got the present time, as the recording has no arrival times; mosquitto_sub -F %%j records them\n", counted(undated, "reading"))
 	case summary.Decoded == 0 && summary.Received+summary.Unreadable > 0:
 		return errors.New("no reading was found; compare the pipelines' topic and format with the recording, or let `weir init` write them")
 	}

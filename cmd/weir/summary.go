@@ -25,27 +25,40 @@ func nonzero(tallies ...tally) string {
 	return text.String()
 }
 
-func printSummary(w io.Writer, s agent.Summary) {
+// counted gives a number and its noun.
+func counted(n uint64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func printSummary(w io.Writer, trial *agent.Trial) {
+	s := trial.Summary()
 	fmt.Fprintf(w, "messages: %d read, %d decoded%s\n", s.Received, s.Decoded, nonzero(
 		tally{s.Refused, "refused"},
-		tally{s.Unmatched, "on no pipeline's topic"},
+		tally{s.Unmatched, fmt.Sprintf("on no pipeline's topic (such as %q)", trial.FirstUnmatched())},
 		tally{s.Retained, "retained"},
 		tally{s.Ignored - s.Unmatched - s.Retained, "with no reading"},
-		tally{s.Unreadable, "lines skipped"}))
+		tally{s.Unreadable, "unreadable and skipped"}))
 	for _, p := range s.Pipelines {
 		var firings uint64
 		for _, n := range p.Firings {
 			firings += n
 		}
-		fmt.Fprintf(w, "%s: %d readings counted%s; %d results%s\n", p.Name, p.Counted, nonzero(
+		fmt.Fprintf(w, "%s: %s counted%s; %s%s\n", p.Name, counted(p.Counted, "reading"), nonzero(
 			tally{p.TooLate, "too late"},
 			tally{p.Intake.Filtered, "filtered"},
-			tally{p.Duplicates, "duplicates"},
+			tally{p.Duplicates, "repeated"},
 			tally{p.Refused, "refused"},
-			tally{p.Intake.TimeFallbacks, "with no usable time, stamped on arrival"},
-		), firings, nonzero(tally{p.Firings[results.Late], "of them late"}))
+			tally{p.Intake.TimeFallbacks, "with no usable time"},
+		), counted(firings, "result"), nonzero(tally{p.Firings[results.Late], "of them late"}))
 		for _, skip := range p.Skips {
-			fmt.Fprintf(w, "  skipped %q %d times: %s\n", skip.Name, skip.Count, skip.Reason)
+			where := ""
+			if line := trial.FirstLine(p.Name, skip); line > 0 {
+				where = fmt.Sprint(", first on line ", line)
+			}
+			fmt.Fprintf(w, "  skipped %q %s%s: %s\n", skip.Name, counted(skip.Count, "time"), where, skip.Reason)
 		}
 	}
 }

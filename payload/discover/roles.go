@@ -11,9 +11,9 @@ import (
 // The usual names of each role, normalized, the likeliest first.
 const (
 	timeNames     = "ts timestamp time t datetime measuredat eventtime epoch unixtime date"
-	deviceNames   = "device deviceid devid deveui devicename sensorid nodeid meterid stationid machineid assetid clientid mac serial serialnumber sn imei sensor node meter station machine asset hostname host id name"
+	deviceNames   = "device deviceid devid deveui devicename sensorid nodeid meterid stationid machineid assetid entityid clientid mac serial serialnumber sn imei sensor node meter station machine asset hostname host id name"
 	valueNames    = "value v val"
-	fieldNames    = "metric tag tagname variable measurement parameter field key name n type"
+	fieldNames    = "metric tag tagname variable field measurement parameter key name n type"
 	qualityNames  = "quality q"
 	rateNames     = "samplerate sampleratehz samplingrate ratehz fs rate hz"
 	intervalNames = "intervalms intervalus intervalns intervals periodms periodus dtms dtus sampleinterval interval period dt"
@@ -108,6 +108,7 @@ func (t *table) timeKey() string {
 			})
 			if fillsGap && t.holdsTimes(path, layout) {
 				chosen = append(chosen, t.use(path))
+				t.timeColumn = chosen[0]
 			}
 		}
 		switch field := quote(strings.Join(chosen, "|")); {
@@ -119,7 +120,11 @@ func (t *table) timeKey() string {
 		}
 	}
 	if unread := t.named(timeNames); unread != "" && !isNumber(t.column(unread)[0]) {
-		return "# Readings are stamped on arrival. To use their own time, add: time: {field: " + quote(unread) + `, layout: "%d/%m/%Y %H:%M:%S"}`
+		if t.rows[0].topic == "" { // a file's rows have no arrival to fall back on
+			return "time: {field: " + quote(unread) + "}  # add the layout of " + summarize(t.column(unread)[:1], 1) + `, such as layout: "%d/%m/%Y %H:%M:%S"`
+		}
+		return "# Readings are stamped on arrival. For their own time, such as " + summarize(t.column(unread)[:1], 1) +
+			", add this with its layout: time: {field: " + quote(unread) + `, layout: "%d/%m/%Y %H:%M:%S"}`
 	}
 	return "# No time was found in the payload, so readings are stamped on arrival."
 }
@@ -152,6 +157,9 @@ func (t *table) deviceColumn(g *group) (path string, level int) {
 			path = t.paths[i]
 		}
 	}
+	if path == "" && !g.hasTopics() {
+		path = t.namesInTurn()
+	}
 	if path == "" || t.records == deviceKeys {
 		return "", -1
 	}
@@ -171,6 +179,24 @@ func (t *table) deviceColumn(g *group) (path string, level int) {
 		return "", -1
 	}
 	return t.use(path), -1
+}
+
+// namesInTurn returns a column of texts that tells apart rows of the same time, or "". Without it, such rows would be averaged.
+func (t *table) namesInTurn() string {
+	for _, path := range t.paths {
+		cells := t.column(path)
+		if t.used[path] || t.timeColumn == "" || len(cells) < len(t.rows) || hasNumber(cells) {
+			continue
+		}
+		nameAt := map[string]string{}
+		for _, r := range t.rows {
+			if other := nameAt[r.cells[t.timeColumn]]; other != "" && other != r.cells[path] {
+				return path
+			}
+			nameAt[r.cells[t.timeColumn]] = r.cells[path]
+		}
+	}
+	return ""
 }
 
 func (t *table) samplesKey() []string {

@@ -16,13 +16,14 @@ const (
 
 // table is a group's records, flattened: a column for each path.
 type table struct {
-	records string
-	inList  bool // messages hold several records
-	unnamed bool // the columns' names say nothing
-	paths   []string
-	rows    []row
-	longest int             // array of numbers
-	used    map[string]bool // columns that have been given a role
+	records    string
+	inList     bool // messages hold several records
+	unnamed    bool // the columns' names say nothing
+	paths      []string
+	timeColumn string
+	rows       []row
+	longest    int             // array of numbers
+	used       map[string]bool // columns that have been given a role
 }
 
 type row struct {

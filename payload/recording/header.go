@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -19,13 +20,15 @@ const (
 // known holds the column names that a config reads.
 type known struct {
 	times, labels, all []string
-	needsTime          bool // no pipeline can do without a time column
+	layout             string // of the times, if a pipeline has one
+	needsTime          bool   // no pipeline can do without a time column
 }
 
 func columnsOf(pipelines []configs.Pipeline) known {
 	k := known{needsTime: len(pipelines) > 0}
 	for _, p := range pipelines {
 		if p.Time.Field != "" {
+			k.layout = cmp.Or(k.layout, p.Time.Layout)
 			for choice := range strings.SplitSeq(p.Time.Field, "|") {
 				k.times = append(k.times, strings.TrimSpace(choice))
 			}

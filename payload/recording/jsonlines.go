@@ -6,16 +6,18 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/buger/jsonparser"
+
+	"weir/payload"
 )
 
 // jsonLines reads one object after another: a message if it has a topic and a payload, else a bare row.
 type jsonLines struct {
 	*Reader
 	topic, payload []byte // unescaped
+	rest           []byte // of the line, after the last object
 }
 
 // member is a JSON value; a string comes without its quotes, but still escaped.
@@ -65,18 +67,19 @@ func (j *jsonLines) next() error {
 	return nil
 }
 
-// object returns the next one, which may be pretty-printed, or an item of an array with one on each line.
-func (j *jsonLines) object() ([]byte, error) {
-	line, err := j.filled()
-	for err == nil && len(bytes.Trim(line, "[],")) == 0 {
+// object returns the next one, which may be pretty-printed, or an item of an array.
+func (j *jsonLines) object() (object []byte, err error) {
+	line := j.rest
+	j.rest = nil
+	for err == nil && len(bytes.TrimLeft(line, "[], ")) == 0 {
 		line, err = j.filled()
 	}
 	if err != nil {
 		return nil, err
 	}
 	j.message.Line = j.number
-	line = bytes.TrimLeft(line, "[, ")
-	if len(line) == 0 || line[0] != '{' {
+	line = bytes.TrimLeft(line, "[], ")
+	if line[0] != '{' {
 		return nil, j.skip(j.number, "not a JSON object, unlike the lines around it; repair or remove it")
 	}
 	var n nesting
@@ -87,12 +90,10 @@ func (j *jsonLines) object() ([]byte, error) {
 		}
 		end = new(nesting).scan(line)
 	}
-	switch {
-	case n.depth > 0:
+	if n.depth > 0 {
 		return nil, j.skip(j.message.Line, "the JSON object is cut off; repair or remove it")
-	case len(bytes.Trim(line[end:], ",] ")) > 0:
-		return nil, j.skip(j.message.Line, "more follows the JSON object; put one on each line, as jq -c '.[]' does for an array")
 	}
+	j.rest = line[end:]
 	return line[:end], nil
 }
 
@@ -103,8 +104,11 @@ func (j *jsonLines) open(e *envelope) (err error) {
 		return errors.New("the topic is empty or wrongly escaped; repair or remove the line")
 	}
 	m.Retained = string(e.retain.text) == "1" || string(e.retain.text) == "true"
-	if m.Arrival, err = arrival(e.time); err != nil {
-		return errors.New("tst is not a time; write RFC 3339, or seconds since 1970")
+	if e.time.kind != jsonparser.NotExist && e.time.kind != jsonparser.Null {
+		var ok bool
+		if m.Arrival, ok = payload.ParseTime(e.time.text); !ok {
+			return errors.New("tst is not a time; write RFC 3339 with its zone, or seconds since 1970")
+		}
 	}
 	if m.Payload, err = j.content(e); err != nil {
 		return errors.New("the payload is wrongly encoded or escaped; repair or remove the line")
@@ -144,26 +148,4 @@ func unescape(text []byte, buffer *[]byte) ([]byte, error) {
 func isBinary(payload []byte) bool {
 	return len(payload) == 0 || !utf8.Valid(payload) ||
 		bytes.ContainsFunc(payload, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\r\n", r) })
-}
-
-func arrival(tst member) (int64, error) {
-	if tst.kind == jsonparser.NotExist || tst.kind == jsonparser.Null {
-		return 0, nil
-	}
-	text := string(tst.text)
-	if sinceEpoch, err := time.ParseDuration(text + "s"); err == nil {
-		return int64(sinceEpoch), nil
-	}
-	var err error
-	// mosquitto 2.0 prints local time, then a Z that means nothing, then the offset.
-	for _, layout := range []string{"2006-01-02T15:04:05Z0700", time.RFC3339} {
-		var t time.Time
-		if t, err = time.Parse(layout, strings.Replace(strings.Replace(text, "Z+", "+", 1), "Z-", "-", 1)); err == nil {
-			if !time.Unix(0, t.UnixNano()).Equal(t) {
-				return 0, errors.New("out of range")
-			}
-			return t.UnixNano(), nil
-		}
-	}
-	return 0, err
 }

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"weir/configs"
 )
 
@@ -14,13 +17,26 @@ const bufferSize = 64 << 10
 
 // lines splits text into lines, keeping at most limit+1 bytes of each.
 type lines struct {
-	name   string
-	limit  int
-	from   *bufio.Reader
-	number int    // of the line last read
-	last   []byte // that line
-	again  bool   // give it once more
-	long   []byte
+	name    string
+	limit   int
+	from    *bufio.Reader
+	number  int    // of the line last read
+	last    []byte // that line
+	again   bool   // give it once more
+	long    []byte
+	unended bool // the last line had no LF
+}
+
+// decode obeys a byte order mark. Text without one is not copied on its way.
+func (l *lines) decode() error {
+	start, err := l.from.Peek(1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("read %s: %w", l.name, err)
+	}
+	if err == nil && start[0] >= 0xEF {
+		l.from = bufio.NewReaderSize(transform.NewReader(l.from, unicode.BOMOverride(transform.Nop)), bufferSize)
+	}
+	return nil
 }
 
 // raw returns the next line without its LF, valid until the following call.
@@ -52,6 +68,7 @@ func (l *lines) finish(part []byte, err error) ([]byte, error) {
 		case errors.Is(err, bufio.ErrBufferFull):
 			part, err = l.from.ReadSlice('\n')
 		case err == nil, errors.Is(err, io.EOF) && len(l.long) > 0:
+			l.unended = err != nil
 			return l.long, nil
 		case errors.Is(err, io.EOF):
 			return nil, io.EOF
@@ -88,7 +105,7 @@ func (l *lines) skip(line int, format string, args ...any) error {
 }
 
 func (l *lines) tooLong(line int) error {
-	return l.skip(line, "over the limit of %v for one message or row; put each on a line of its own", configs.Size(l.limit))
+	return l.skip(line, "over the limit of %v for one message or row; put each on a line of its own, as jq -c '.[]' does for a JSON array", configs.Size(l.limit))
 }
 
 // join adds to first the lines that follow, for as long as belongs says so and done does not.

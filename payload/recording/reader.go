@@ -16,9 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"weir/configs"
 	"weir/mqtt/topics"
 )
@@ -33,6 +30,7 @@ type Message struct {
 	Arrival  int64  // nanoseconds since the Unix epoch; 0 if unknown
 	Line     int    // where it starts
 	Retained bool
+	TimeCell string // for a table's row, what its time column holds
 }
 
 // Options are all optional.
@@ -66,8 +64,7 @@ type Reader struct {
 
 // NewReader reads r. The name appears in errors, and .csv or .tsv at its end settles the kind.
 func NewReader(r io.Reader, name string, o Options) *Reader {
-	text := transform.NewReader(bufio.NewReaderSize(r, bufferSize), unicode.BOMOverride(transform.Nop))
-	reader := &Reader{options: o, lines: lines{name: name, limit: cmp.Or(o.MaxLine, DefaultMaxLine), from: bufio.NewReaderSize(text, bufferSize)}}
+	reader := &Reader{options: o, lines: lines{name: name, limit: cmp.Or(o.MaxLine, DefaultMaxLine), from: bufio.NewReaderSize(r, bufferSize)}}
 	for _, p := range o.Pipelines {
 		reader.patterns = append(reader.patterns, p.Patterns()...)
 	}
@@ -98,6 +95,9 @@ func (r *Reader) Next() (*Message, error) {
 func (r *Reader) recognise() error {
 	const sampleLines, sampleBytes = 1000, 256 << 10
 	isTable := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(r.name)))
+	if err := r.decode(); err != nil {
+		return err
+	}
 	var sample []byte
 	for first := true; r.next == nil && r.number < sampleLines && len(sample) < sampleBytes; {
 		raw, err := r.raw()
@@ -113,6 +113,8 @@ func (r *Reader) recognise() error {
 			continue
 		case first && isPacked(line):
 			return fmt.Errorf("%s is compressed or a spreadsheet, not text; pipe it through zcat, or save it as CSV", r.name)
+		case first && bytes.IndexByte(line, '\r') >= 0 && r.unended:
+			return fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", r.name)
 		case isTable:
 		case line[0] == '{' || first && line[0] == '[' && startsDocument(line):
 			r.next = (&jsonLines{Reader: r}).next
@@ -131,8 +133,6 @@ func (r *Reader) recognise() error {
 		table, err := newTable(r, layout, sample)
 		r.next = table.next
 		return err
-	case bytes.Count(sample, []byte{'\r'}) > bytes.Count(sample, []byte{'\n'}):
-		return fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", r.name)
 	case len(bytes.TrimSpace(sample)) > 0 && (isTable || bytes.ContainsAny(sample, separators) && !bytes.Contains(sample, []byte{' '})):
 		return fmt.Errorf("%s has no header in its first %d rows; add a row that names the columns, such as time,device,temperature", r.name, headerRows)
 	}

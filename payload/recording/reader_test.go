@@ -61,7 +61,21 @@ func stories() []story {
 	row := func(line int, temp string) string {
 		return fmt.Sprintf(`%d |{"time":"1767225600","device":"007","temp":"%s"}`, line, temp)
 	}
+	at := func(line int, time string) string { return fmt.Sprintf(`%d |{"time":"%s","v":"1"}`, line, time) }
+	dayFirst := reading("sensors/{device}")
+	dayFirst.Pipelines[0].Time.Layout = "%d/%m/%Y %H:%M"
 	return []story{
+		{"dates with dots", "", "time;v\n4.3.2025 9:00;1\n04.03.25;1\n", sensors, []string{at(2, "2025-03-04 9:00"), at(3, "2025-03-04 00:00")}},
+		{"a later date shows the day first", "", "time,v\n04/03/2025 09:00:01.5,1\n14/03/2025,1\n", sensors, []string{at(2, "2025-03-04 09:00:01.5"), at(3, "2025-03-14 00:00")}},
+		{"or the month", "", "time,v\n3/4/25 12:05 AM,1\n3/14/25 1:00:02 PM,1\n", sensors, []string{at(2, "2025-03-04 00:05:00"), at(3, "2025-03-14 13:00:02")}},
+		{"or neither", "", "time,v\n03/03/2025 09:00,1\n04/03/2025 09:00,1\n", sensors, []string{at(2, "2025-03-03 09:00"), `fatal: :3: in column "time", no date tells which part of "04/03/2025 09:00"…`}},
+		{"a layout settles it", "", "date,time,v\n04/03/2025,09:00,1\n", dayFirst, []string{at(2, "04/03/2025 09:00")}},
+		{"months by name", "", "time,v\n\"Mar 4, 2025, 09:00 +0100\",1\n", sensors, []string{at(2, "2025-03-04 09:00 +0100")}},
+		{"a date, then a time of day", "", "Datum;time;v\n14.03.2025;09:00:00;1\n;09:00:01;1\n", sensors, []string{at(2, "2025-03-14 09:00:00"), "3 !the row lacks its date…"}},
+		{"the time's column is the date's", "", "time,clock,v\n2025-03-14,09:00,1\n", sensors, []string{at(2, "2025-03-14 09:00")}},
+		{"the same, with no config", "", "time,clock,v\n2025-03-14,09:00,1\n", recording.Options{}, []string{at(2, "2025-03-14 09:00")}},
+		{"tst as databases print it", "", `{"tst":"2026-01-01 00:00:00Z","topic":"a","payload":1}` + "\n" + `{"tst":"2026-01-01 00:00:00","topic":"a","payload":1}`, recording.Options{},
+			[]string{"1 a|1|1767225600000000000 false", "2 !tst is not a time…"}},
 		{"verbose", "", "a/b {\"v\":1}\n\na/c 21.5\na/d (null)\nTimedOut\na/e {\"n\":{\"v\":1}}", recording.Options{},
 			[]string{`1 a/b|{"v":1}`, "3 a/c|21.5", "4 a/d|", "5 !not a message…", `6 a/e|{"n":{"v":1}}`}},
 		{"spaces in a topic before JSON", "", "z/Kühlung, Pumpe [2] x {\"s\": \"a b\"}\n", recording.Options{},
@@ -88,7 +102,8 @@ func stories() []story {
 		{"binary payloads", "", `{"topic":"a","payload_base64":"AP8="}` + "\n" + `{"topic":"a","payload_hex":"00ff"}`, recording.Options{},
 			[]string{"1 a|\x00\xff", "2 a|\x00\xff"}},
 		{"JSON lines", "", "{\"v\":1,\"topic\":\"x\"}\n{\"v\":\n{\"v\":2}{\"v\":3}\n", recording.Options{},
-			[]string{`1 |{"v":1,"topic":"x"}`, "2 !the JSON object is cut off…", "3 !more follows…"}},
+			[]string{`1 |{"v":1,"topic":"x"}`, "2 !the JSON object is cut off…", `3 |{"v":2}`, `3 |{"v":3}`}},
+		{"an array on one line", "", `[{"v":1}, {"v":2}] x`, recording.Options{}, []string{`1 |{"v":1}`, `1 |{"v":2}`, "1 !not a JSON object…"}},
 		{"an array with an object on each line", "", "[\n {\"v\":1},\n {\"v\":2}\n]\n", recording.Options{}, []string{`2 |{"v":1}`, `3 |{"v":2}`}},
 
 		{"CSV", "", "time,device,temp\n1767225600,007,21.5\n\n,,\ntime,device,temp\n1767225600, 007 ,\"1,234.5\",\n", sensors, []string{row(2, "21.5"), row(6, "1234.5")}},
@@ -133,7 +148,7 @@ func TestStories(t *testing.T) {
 }
 
 func TestFilesThatAreNotLinesOfText(t *testing.T) {
-	for text, want := range map[string]string{"\x1f\x8b\x08\x00": "zcat", "time,v\r1,2\r3,4\r": "CR alone"} {
+	for text, want := range map[string]string{"\x1f\x8b\x08\x00": "zcat", "time,v\r1,2\r3,4\r": "CR alone", "{\"v\":1}\r{\"v\":2}\r": "CR alone"} {
 		if got := transcript(strings.NewReader(text), "a", recording.Options{}); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%q: got %q, want a word on %s", text, got, want)
 		}
@@ -241,7 +256,7 @@ func FuzzNext(f *testing.F) {
 		}
 		o.MaxLine = 200
 		r := recording.NewReader(strings.NewReader(text), map[bool]string{true: "a.csv"}[isTable], o)
-		for previous := 0; ; {
+		for previous, reads := 0, 1; ; reads++ {
 			m, err := r.Next()
 			var line int
 			if skipped, ok := errors.AsType[*recording.LineError](err); ok {
@@ -251,7 +266,7 @@ func FuzzNext(f *testing.F) {
 			} else if line = m.Line; isTable && !json.Valid(m.Payload) {
 				t.Fatalf("row %d is not JSON: %q", line, m.Payload)
 			}
-			if line <= previous || line > len(text) {
+			if line < previous || line == previous && isTable || reads > len(text) || line > len(text) {
 				t.Fatalf("line %d follows line %d", line, previous)
 			}
 			previous = line

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"weir/payload"
 )
 
 // table reads CSV, and gives each row as a JSON object of strings, so that an id such as 007 stays whole.
@@ -26,6 +28,9 @@ type column struct {
 	name            string // empty: not read
 	isTime, isLabel bool
 	proven          marks
+	dates           *dates // set if its dates are rewritten
+	partner         int    // where a date and a time of day have a column each: the other one's offset
+	isClock         bool   // this is the latter
 }
 
 var errRowTooLong = errors.New("row too long")
@@ -50,13 +55,17 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	if l.known.needsTime && timeColumn == "" {
 		return t, fmt.Errorf("%s:%d: no column is named %q; set time.field to one of %.200q", r.name, l.line, strings.Join(l.known.times, `" or "`), l.header)
 	}
+	samples := make([][]string, len(t.columns))
 	for _, data := range sampleRows(sample, l.separator) {
 		if data.line > l.line && len(data.cells) <= len(t.columns) {
 			for i, cell := range data.cells {
-				t.learn(&t.columns[i], cell)
+				if t.learn(&t.columns[i], cell); hasDigit(cell) {
+					samples[i] = append(samples[i], cell)
+				}
 			}
 		}
 	}
+	t.findDates(samples)
 	for r.number < l.line-1 {
 		if _, err := r.raw(); err != nil {
 			return t, err
@@ -65,6 +74,59 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	t.rows = newCSVReader(t, l.separator)
 	t.rows.ReuseRecord = true
 	return t, nil
+}
+
+// findDates prepares the time column, or with no config to name it, each that holds dates.
+func (t *table) findDates(samples [][]string) {
+	holds, found := make([]holding, len(t.columns)), make([]dates, len(t.columns))
+	for i := range t.columns {
+		holds[i] = found[i].survey(samples[i])
+	}
+	for i := range t.columns {
+		c, date := &t.columns[i], i
+		if !c.isTime && (t.options.Pipelines != nil || holds[i] != datesAlone && holds[i] != datesWithClocks) {
+			continue
+		}
+		for _, offset := range []int{1, -1} {
+			other := i + offset
+			if other < 0 || other == len(holds) || c.partner != 0 {
+				continue
+			}
+			clock := other
+			if date = i; holds[i] == clocksAlone {
+				date, clock = other, i
+			}
+			if holds[date] == datesAlone && holds[clock] == clocksAlone &&
+				(t.known.layout == "" || payload.IsTime(samples[date][0]+" "+samples[clock][0], t.known.layout)) {
+				c.partner, c.isClock, t.columns[other].name = offset, clock == i, ""
+			}
+		}
+		if t.known.layout == "" && holds[date] != otherCells {
+			c.dates = &dates{forms: found[date].forms}
+		}
+	}
+}
+
+// timeText joins a date and its time of day, and puts the two in a form that the decoder reads.
+func (t *table) timeText(i int, cells []string) (string, error) {
+	c, cell := &t.columns[i], cells[i]
+	if other := i + c.partner; c.partner != 0 {
+		if other >= len(cells) || cells[other] == "" {
+			return "", t.skip(t.rowStart, "the row lacks its date or its time of day; complete or remove it")
+		}
+		if cell += " " + cells[other]; c.isClock {
+			cell = cells[other] + " " + cells[i]
+		}
+	}
+	if c.dates == nil {
+		return cell, nil
+	}
+	text, ambiguous := c.dates.rewrite(cell)
+	if ambiguous && c.isTime {
+		return "", fmt.Errorf(`%s:%d: in column %q, no date tells which part of %.40q is the day; set time.layout, such as "%%d/%%m/%%Y %%H:%%M" or "%%m/%%d/%%Y %%H:%%M"`,
+			t.name, t.rowStart, c.name, cell)
+	}
+	return text, nil
 }
 
 // Read feeds the CSV parser one line at a time, so that an open quote cannot swallow the whole file.
@@ -130,6 +192,15 @@ func (t *table) convert(cells []string, written int) error {
 		}
 		if c.name == "" || cell == "" {
 			continue
+		}
+		if c.isTime {
+			t.message.TimeCell = cell
+		}
+		if c.dates != nil || c.partner != 0 {
+			var err error
+			if cell, err = t.timeText(i, cells); err != nil {
+				return err
+			}
 		}
 		if len(t.object) > 1 {
 			t.object = append(t.object, ',')
