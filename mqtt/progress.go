@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"slices"
 )
 
 // Progress is a sequence of entries, each a tag and its data. The tags are part of the disk format.
@@ -38,7 +39,7 @@ func (s *Session) AppendProgress(b []byte, whole bool) []byte {
 	if !whole {
 		return append(b, s.progress...)
 	}
-	b = append(appendSubscription(b, s.held), clearTag)
+	b = slices.Grow(append(appendSubscription(b, s.held), clearTag), s.receipts.count*(1+receiptBytes)+2)
 	for i := range s.receipts.count {
 		b = appendReceipt(b, s.receipts.at(i))
 	}

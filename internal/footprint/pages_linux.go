@@ -4,17 +4,30 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
-// ReleaseCode unmaps the binary's read-only pages. Those still in use come back from the page
-// cache at once, and those that only starting up needed no longer count against the process.
+// ReleaseCode gives back the memory that the binary takes, and has the kernel read again only the
+// pages that are used from now on. Read-ahead would keep nearly all of it resident, and a running
+// agent needs a third: not the parsers of configs, nor the other commands, nor often TLS.
+// It is all advice, so a failure changes nothing but the footprint.
 func ReleaseCode() {
-	binary, _ := os.Readlink("/proc/self/exe")
+	const self = "/proc/self/exe"
+	path, _ := os.Readlink(self)
 	smaps, _ := os.ReadFile("/proc/self/smaps")
-	for _, r := range unchangedRanges(string(smaps), binary) {
-		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, r.start, r.end-r.start, syscall.MADV_DONTNEED) // only advice
+	binary, err := os.Open(self)
+	if err != nil {
+		return
 	}
+	defer binary.Close()
+	_ = binary.Sync() // a page of a new file stays until it is written
+	descriptor := int(binary.Fd())
+	for _, r := range unchangedRanges(string(smaps), path) {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, r.start, r.end-r.start, unix.MADV_RANDOM)
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, r.start, r.end-r.start, unix.MADV_DONTNEED)
+	}
+	_ = unix.Fadvise(descriptor, 0, 0, unix.FADV_DONTNEED)
 }
 
 type addressRange struct{ start, end uintptr }
