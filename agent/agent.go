@@ -9,10 +9,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"math"
-	"syscall"
 	"time"
 
 	"weir/configs"
@@ -123,7 +121,10 @@ func (a *Agent) Step() (time.Duration, error) {
 	if err := a.engine.core.Err(); err != nil {
 		return 0, err
 	}
-	if a.commitBy() <= now && a.commit() != nil {
+	if a.commitBy() <= now {
+		_ = a.commit() // it has logged any failure, and kept it
+	}
+	if a.journal.Error != nil {
 		return diskRetry, nil
 	}
 	next := min(a.commitBy(), a.checkpointBy())
@@ -168,7 +169,7 @@ func (a *Agent) commitBy() time.Duration {
 	case !waiting:
 		by = never
 	}
-	if a.unsent > 0 {
+	if a.unsent > 0 || a.Store.Outbox().Progressed() {
 		by = min(by, a.committed+source.SyncEvery)
 	}
 	return by
@@ -180,9 +181,12 @@ func (a *Agent) commit() error {
 	if a.progress = a.source.AppendProgress(a.progress[:0], false); len(a.progress) > 0 {
 		record = appendEntry(record, progressEntry, []byte(a.kind), a.progress)
 	}
+	if a.progress = a.Store.Outbox().AppendProgress(a.progress[:0]); len(a.progress) > 0 {
+		record = appendEntry(record, outboxEntry, a.progress, nil)
+	}
 	if len(record) > 0 {
 		began, failing := a.running(), a.journal.Error != nil
-		err := a.store(record)
+		err := a.Store.Append(record)
 		a.journal.note(began, a.running(), err)
 		if err != nil {
 			a.Log.Error("cannot write the journal; the broker keeps the messages until there is room on the disk", "error", err)
@@ -191,34 +195,14 @@ func (a *Agent) commit() error {
 		if failing {
 			a.Log.Info("the journal can be written again")
 		}
+		a.checkpoints.bytes += len(record)
+		a.journal.Bytes += uint64(len(record))
 	}
 	a.record, a.urgent, a.unsent, a.timed, a.committed = record[:0], false, 0, false, a.running()
 	a.source.Committed(a.committed)
+	a.Store.Outbox().ProgressStored()
 	a.Store.Outbox().Publish()
 	return nil
-}
-
-// store makes the record's effects durable. If the disk is full and the journal has room to give back,
-// a checkpoint takes the record's place: on a small disk nothing else may ever free any.
-func (a *Agent) store(record []byte) error {
-	c := &a.checkpoints
-	if !c.replacesRecord {
-		err := a.Store.Append(record)
-		if err == nil {
-			c.bytes += len(record)
-			a.journal.Bytes += uint64(len(record))
-		}
-		if !errors.Is(err, syscall.ENOSPC) || c.underWay || c.bytes == 0 && c.Error == nil {
-			return err
-		}
-		c.replacesRecord = true
-	} else if a.running() < c.ended+failedCheckpointPause {
-		return c.Error
-	}
-	err := a.beginCheckpoint().Commit()
-	a.Checkpointed(err)
-	c.replacesRecord = err != nil
-	return err
 }
 
 // Reconfigure moves to another config, or changes nothing and returns why not.

@@ -21,7 +21,6 @@ type checkpoints struct {
 	Activity
 	messages, bytes int // journaled since the last one began
 	requested       bool
-	replacesRecord  bool // a checkpoint that seemed to fail may have the record, so the journal must not
 	underWay        bool
 	began, ended    time.Duration
 	longestPause    time.Duration       // of the intake, while one was gathered
@@ -55,7 +54,7 @@ func (a *Agent) DueCheckpoint() *snapshots.Checkpoint {
 	return a.beginCheckpoint()
 }
 
-// beginCheckpoint must follow a commit, or be one: should it fail, nothing may be journaled that it holds.
+// beginCheckpoint must follow a commit: should it fail, the journal has to hold all that it does.
 func (a *Agent) beginCheckpoint() *snapshots.Checkpoint {
 	c := &a.checkpoints
 	c.messages, c.bytes, c.requested, c.underWay, c.began = 0, 0, false, true, a.running()

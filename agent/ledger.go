@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 
 	"weir/payload"
@@ -38,7 +39,9 @@ type Refusal struct {
 	Reason   error
 }
 
+// keep holds one refusal for each topic, so that one broken sensor does not push out the others.
 func (l *Ledger) keep(r Refusal) {
+	l.Refusals = slices.DeleteFunc(l.Refusals, func(old Refusal) bool { return old.Topic == r.Topic && old.Pipeline == r.Pipeline && r.Topic != "" })
 	if len(l.Refusals) == refusalsKept {
 		l.Refusals = l.Refusals[:copy(l.Refusals, l.Refusals[1:])]
 	}

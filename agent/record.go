@@ -14,6 +14,7 @@ const (
 	timeEntry     = 'T' // running time and wall clock, as encodeNow writes them
 	messageEntry  = 'M' // topic; payload
 	progressEntry = 'P' // the kind of source; its progress
+	outboxEntry   = 'O' // how far the upstreams have got
 	settingsEntry = 'S' // settings, as JSON
 	distrustEntry = 'D' // the salt, 8 bytes
 )

@@ -42,6 +42,9 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 	if err := a.Store.Replay(r.replay); err != nil {
 		return nil, false, fmt.Errorf("read the journal: %w", err)
 	}
+	if r.gaps || a.Store.CheckpointDamaged() {
+		a.distrust() // again: previews that were delivered are not at the points that the replay gave them
+	}
 	if a.source, err = a.NewSource(cfg, a.engine.settings.Identity); err != nil {
 		return nil, false, err
 	}
@@ -60,6 +63,7 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 type recovery struct {
 	*Agent
 	stored   bool
+	gaps     bool     // journal records are missing
 	progress [][]byte // kept until the source can be made, which needs the stored identity
 }
 
@@ -106,6 +110,7 @@ func (r *recovery) keepProgress(progress []byte) error {
 // replay steps one record again. A nil one stands for records that were damaged.
 func (r *recovery) replay(record []byte) error {
 	if record == nil {
+		r.gaps = true
 		r.distrust()
 		return nil
 	}
@@ -127,6 +132,8 @@ func (r *recovery) replay(record []byte) error {
 			if string(first) == r.kind {
 				return r.keepProgress(second)
 			}
+		case tag == outboxEntry:
+			return r.Store.Outbox().RestoreProgress(first)
 		case tag == settingsEntry:
 			var s settings
 			if err := json.Unmarshal(first, &s); err != nil {

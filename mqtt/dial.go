@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
@@ -34,6 +35,7 @@ func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *ato
 		return nil, err
 	}
 	conn := &pacedConn{TCPConn: raw.(*net.TCPConn), pace: pace}
+	conn.socket, _ = conn.SyscallConn() // it fails only for no connection
 	if port == "1883" {
 		return conn, nil
 	}
@@ -54,6 +56,7 @@ func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *ato
 // waking up costs far more than a message does.
 type pacedConn struct {
 	*net.TCPConn
+	socket  syscall.RawConn
 	pace    *atomic.Int64
 	emptied time.Time
 }
@@ -62,8 +65,12 @@ func (c *pacedConn) Read(p []byte) (int, error) {
 	pace := time.Duration(c.pace.Load())
 	if !c.emptied.IsZero() {
 		// A broker that uses Nagle's algorithm sends no more until TCP acknowledges.
-		acknowledgeTCP(c.TCPConn)
-		time.Sleep(pace - time.Since(c.emptied))
+		acknowledgeTCP(c.socket)
+		if pause := pace - time.Since(c.emptied); pause > 0 {
+			wakeAt(c.socket, readBuffer) // or Go's poller would wake for each segment, though nobody reads
+			time.Sleep(pause)
+			wakeAt(c.socket, 1)
+		}
 	}
 	n, err := c.TCPConn.Read(p)
 	if c.emptied = (time.Time{}); n < len(p) {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // gateways often have no zoneinfo
 
@@ -63,15 +64,23 @@ func main() {
 		return
 	}
 	if _, ok := errors.AsType[*configs.Problems](err); ok {
-		fmt.Fprintln(os.Stderr, err)
+		complain(err.Error())
 		os.Exit(exitUsage)
 	}
-	fmt.Fprintln(os.Stderr, "weir:", err)
+	complain("weir: " + err.Error())
 	if _, ok := errors.AsType[usageError](err); ok || !started {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailed)
+}
+
+// complain prints a fatal error, at the priority of one if it goes to the journal.
+func complain(text string) {
+	if toJournal, _ := journal.StderrIsJournalStream(); toJournal {
+		text = "<3>" + strings.ReplaceAll(text, "\n", "\n<3>")
+	}
+	fmt.Fprintln(os.Stderr, text)
 }
 
 // configFlag adds --config to a command.
