@@ -1,0 +1,3 @@
+// Package packaging holds the release recipes. Its tests check what they build:
+// `make ci-release` and `make systemd-check`.
+package packaging
