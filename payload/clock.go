@@ -102,8 +102,10 @@ func (c *clock) parse(text []byte, arrival int64) (seconds, nanos int64, ok bool
 		}
 		return seconds, int64(t.Nanosecond()), true
 	}
-	if seconds, nanos, ok = parseEpoch(text, c.unit); ok {
-		return seconds, nanos, true
+	if isDate := len(text) > 4 && text[4] == '-' && text[3]-'0' <= 9; !isDate {
+		if seconds, nanos, ok = parseEpoch(text, c.unit); ok {
+			return seconds, nanos, true
+		}
 	}
 	seconds, nanos, zoned, ok := parseISO(text)
 	if ok && !zoned {

@@ -78,18 +78,59 @@ func FuzzRestore(f *testing.F) {
 	})
 }
 
-// The path "." changes nothing, but rules out the short cut for flat objects.
-func FuzzFlatObjectsReadAsThroughTheParser(f *testing.F) {
-	f.Add(referenceBody, `{"ts": 1741942801, "a": -0.5, "a": 1}`)
-	f.Add(`{"a":1,"ts":2,"ts":3}`, `{"a":1,"device":2,"skipped":+1.}`)
-	short, long := decoder(f, env+", skip: [skipped]", everything), decoder(f, env+`, skip: [skipped], values: "."`, everything)
-	f.Fuzz(func(t *testing.T, first, second string) {
-		for _, body := range []string{first, second} {
-			if got, want := feed(short, "s/d "+body), feed(long, "s/d "+body); got != want {
-				t.Errorf("%s:\n got %s\nwant %s", body, got, want)
+// sameAsTheParser returns a check of the short cut. The path "." changes nothing, but rules it out.
+func sameAsTheParser(t testing.TB) func(t *testing.T, body string) {
+	var pairs [][2]*payload.Decoder
+	for _, keys := range []string{env + ", skip: [skipped]", `topic: "s/{device}", key: [id, device], time: {field: ts}`, untimed} {
+		for _, wanted := range []payload.Wanted{everything, {Numbers: []string{"a_b", "ts"}, Texts: []string{"a", "id"}}} {
+			pairs = append(pairs, [2]*payload.Decoder{decoder(t, keys, wanted), decoder(t, keys+`, values: "."`, wanted)})
+		}
+	}
+	return func(t *testing.T, body string) {
+		for _, pair := range pairs {
+			for _, topic := range []string{"s/d ", " "} {
+				got, want := fmt.Sprint(feed(pair[0], topic+body), pair[0].Skips()), fmt.Sprint(feed(pair[1], topic+body), pair[1].Skips())
+				if got != want {
+					t.Fatalf("%s%s:\n got %s\nwant %s", topic, body, got, want)
+				}
 			}
 		}
+	}
+}
+
+func FuzzOutlinesReadAsThroughTheParser(f *testing.F) {
+	f.Add(referenceBody, `{"ts": 1741942801, "a": -0.5, "a": 1}`)
+	f.Add(`{"a":1,"ts":2,"ts":3}`, `{"a":1,"device":2,"skipped":+1.}`)
+	f.Add(`{"id":"x","a":{"b":true,"c":{"d":null}},"e":1e3}`, `{"id":7,"ts":"2025-03-14T09:00:00Z","a":"ON","c":{"d":1}}`)
+	check := sameAsTheParser(f)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		check(t, first)
+		check(t, second)
 	})
+}
+
+func TestOutlinesOfChangingMessages(t *testing.T) {
+	random, check := rand.New(rand.NewPCG(5, 6)), sameAsTheParser(t)
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var object func(depth int) string
+	object = func(depth int) string {
+		var members []string
+		for range 1 + random.IntN(3) {
+			value := pick("1", "-2.5", "1741942801", "1741942801.5", "1741942801000000001", "1e2", "1e999", `"7"`, `"x"`, `""`, `"2025-03-14T09:00:00Z"`, "true", "null", "[1]", "{}")
+			if depth < 2 && random.IntN(4) == 0 {
+				value = object(depth + 1)
+			}
+			members = append(members, `"`+pick("a", "b", "a_b", "ts", "id", "device")+`":`+pick("", "", "", " ", "\n ")+value)
+		}
+		return "{" + strings.Join(members, ",") + "}"
+	}
+	for range 3000 {
+		body := object(0)
+		if random.IntN(10) == 0 {
+			body = body[:random.IntN(len(body))] + pick("", "}", "}}")
+		}
+		check(t, body)
+	}
 }
 
 func TestNumbersAgreeWithEncodingJSON(t *testing.T) {

@@ -13,9 +13,9 @@ type isoText struct {
 
 // number takes from fewest to most digits, whose value may not exceed limit.
 func (t *isoText) number(fewest, most, limit int) int {
-	value, size := 0, countDigits(t.rest[:min(most, len(t.rest))])
-	for _, c := range t.rest[:size] {
-		value = value*10 + int(c-'0')
+	value, size := 0, 0
+	for ; size < most && size < len(t.rest) && t.rest[size]-'0' <= 9; size++ {
+		value = value*10 + int(t.rest[size]-'0')
 	}
 	t.rest, t.bad = t.rest[size:], t.bad || size < fewest || value > limit
 	return value

@@ -126,7 +126,7 @@ func (d *Decoder) readJSON(body []byte) {
 	if body = trimText(body); len(body) == 0 {
 		return
 	}
-	if d.shape.flat && d.topic != nil && len(d.labels[d.fieldSlot]) == 0 && d.readFlat(body) {
+	if body[0] == '{' && d.readOutline(body, true) {
 		return
 	}
 	if body[0] != '{' && body[0] != '[' && body[0] != '"' {

@@ -36,19 +36,19 @@ type nameTable struct {
 	skip    []string
 	labels  []string
 
-	names  map[string]*name
-	fields map[string]*field
-	bytes  int
-	recent []*name // in the order of the last record, which the next one is likely to repeat
-	next   int
-	flat   []flatMember
+	names   map[string]*name
+	fields  map[string]*field
+	bytes   int
+	recent  []*name // in the order of the last record, which the next one is likely to repeat
+	next    int
+	outline outline
 }
 
 // rewind is called between records, the only time when no field is in use.
 func (t *nameTable) rewind() {
 	t.next = 0
 	if t.names == nil || len(t.names) > maxNames || t.bytes > maxNamesBytes {
-		t.names, t.fields, t.bytes, t.recent, t.flat = map[string]*name{}, map[string]*field{}, 0, nil, nil
+		t.names, t.fields, t.bytes, t.recent, t.outline = map[string]*name{}, map[string]*field{}, 0, nil, nil
 	}
 }
 

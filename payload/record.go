@@ -53,7 +53,9 @@ func (d *Decoder) leaf() *name {
 		d.refuse(errLongNames)
 		return &unread
 	case len(r.name) == 0:
-		return d.shape.names.find(append(r.name, defaultName...))
+		name := append(r.name, defaultName...)
+		r.name = name[:0]
+		return d.shape.names.find(name)
 	case len(r.name) > maxNameBytes:
 		d.skip(otherNames, errLongName)
 		return &unread

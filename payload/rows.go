@@ -35,6 +35,9 @@ func appendKey[Text string | []byte](b []byte, key Text) []byte {
 
 // readRow reads the record in d.rows.json.
 func (d *Decoder) readRow() {
+	if d.readOutline(d.rows.json, false) {
+		return
+	}
 	if root := d.parse(d.rows.json); root != nil {
 		d.json.scopes = d.json.scopes[:0]
 		d.readRecord(root, false)

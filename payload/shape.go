@@ -33,7 +33,7 @@ type shape struct {
 	samples     *samples
 	csv         configs.CSV
 	names       nameTable
-	flat        bool // see readFlat
+	outlined    bool // see outline
 }
 
 // recordStep is one step of the records path: a key, or every key.
@@ -83,7 +83,7 @@ func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted W
 	if source.Quality != nil && values == "" {
 		s.names.skip = append(slices.Clone(source.Skip), parsePath(source.Quality.Path).flatNames()...)
 	}
-	s.flat = s.allowsFlat()
+	s.outlined = s.allowsOutline(d.fieldSlot)
 	return s, nil
 }
 

@@ -66,6 +66,9 @@ func (d *dates) learn(date string) bool {
 
 // rewrite returns cell as it is if it is no date, or one that the decoder reads already.
 func (d *dates) rewrite(cell string) (text string, ambiguous bool) {
+	if rest, ok := strings.CutPrefix(cell, d.iso); ok && d.iso != "" && len(rest) > 1 && (rest[0] == 'T' || rest[0] == ' ') && cell[len(cell)-1]|0x20 != 'm' {
+		return cell, false
+	}
 	date, clock := splitDate(cell)
 	if !strings.ContainsAny(date, "-/. ") || !d.learn(date) {
 		return cell, false

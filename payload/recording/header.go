@@ -144,4 +144,6 @@ func isNumeric(cell string) bool {
 	return hasDigit(cell) && strings.Trim(cell, "0123456789+-.,:/ eETZ") == "" && !strings.ContainsAny(cell[:1], "eETZ")
 }
 
-func hasDigit(cell string) bool { return strings.ContainsAny(cell, "0123456789") }
+func hasDigit(cell string) bool {
+	return strings.ContainsFunc(cell, func(r rune) bool { return r >= '0' && r <= '9' })
+}

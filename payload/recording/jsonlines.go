@@ -33,6 +33,10 @@ func (j *jsonLines) next() error {
 	if err != nil {
 		return err
 	}
+	if !bytes.Contains(object, []byte(`"topic"`)) { // whether the row is sound is for the decoder to say
+		j.message.Payload = object
+		return nil
+	}
 	var e envelope
 	err = jsonparser.ObjectEach(object, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
 		switch m := (member{value, kind}); string(key) {
@@ -71,16 +75,21 @@ func (j *jsonLines) next() error {
 func (j *jsonLines) object() (object []byte, err error) {
 	line := j.rest
 	j.rest = nil
-	for err == nil && len(bytes.TrimLeft(line, "[], ")) == 0 {
+	for err == nil && (len(line) == 0 || line[0] != '{' && len(bytes.TrimLeft(line, "[], ")) == 0) {
 		line, err = j.filled()
 	}
 	if err != nil {
 		return nil, err
 	}
 	j.message.Line = j.number
-	line = bytes.TrimLeft(line, "[], ")
+	if line[0] != '{' {
+		line = bytes.TrimLeft(line, "[], ")
+	}
 	if line[0] != '{' {
 		return nil, j.skip(j.number, "not a JSON object, unlike the lines around it; repair or remove it")
+	}
+	if isClosedObject(line) {
+		return line, nil
 	}
 	var n nesting
 	end := n.scan(line)

@@ -138,10 +138,13 @@ type nesting struct {
 	inString bool
 }
 
+var structural = [256]bool{'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true}
+
 // scan returns how much of text lies within the document.
 func (n *nesting) scan(text []byte) int {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
+		case !structural[c]:
 		case c == '"':
 			n.inString = !n.inString
 		case n.inString:

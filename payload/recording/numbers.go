@@ -78,13 +78,29 @@ func readAs(out []byte, cell string, mark marks) ([]byte, bool) {
 			digits, groups = 0, groups+1
 		}
 	}
-	if groups > 0 && digits != 3 || digits == 0 && !hasDigit(fraction) || strings.Trim(fraction, "0123456789eE+-") != "" {
+	if groups > 0 && digits != 3 || digits == 0 && !hasDigit(fraction) || strings.ContainsFunc(fraction, notOfFraction) {
 		return out, false
 	}
 	if hasFraction {
 		out = append(append(out, '.'), fraction...)
 	}
 	return out, true
+}
+
+func notOfFraction(r rune) bool { return (r < '0' || r > '9') && r|0x20 != 'e' && r != '+' && r != '-' }
+
+// isPointDecimal is a quick test for a cell that needs no rewriting and proves nothing new:
+// digits, with a point among them only where that is known to be the mark.
+func isPointDecimal(cell string, allowsPoint bool) bool {
+	for i := range len(cell) {
+		switch c := cell[i]; {
+		case c == '.' && allowsPoint:
+			allowsPoint = false
+		case c-'0' > 9 && (c != '-' || i > 0):
+			return false
+		}
+	}
+	return true
 }
 
 // possibleMarks returns the marks under which cell is a number.

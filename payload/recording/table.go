@@ -26,6 +26,7 @@ type table struct {
 
 type column struct {
 	name            string // empty: not read
+	key             []byte // the name, as a JSON object has it
 	isTime, isLabel bool
 	proven          marks
 	dates           *dates // set if its dates are rewritten
@@ -205,7 +206,10 @@ func (t *table) convert(cells []string, written int) error {
 		if len(t.object) > 1 {
 			t.object = append(t.object, ',')
 		}
-		t.object = append(appendJSONString(t.object, c.name), ':')
+		if c.key == nil {
+			c.key = append(appendJSONString(nil, c.name), ':')
+		}
+		t.object = append(t.object, c.key...)
 		if err := t.appendCell(c, cell); err != nil {
 			return err
 		}
@@ -229,6 +233,14 @@ func (t *table) learn(c *column, cell string) marks {
 }
 
 func (t *table) appendCell(c *column, cell string) error {
+	if c.isLabel || c.dates != nil {
+		t.object = appendJSONString(t.object, cell)
+		return nil
+	}
+	if c.proven&comma == 0 && t.options.Decimal != DecimalComma && isPointDecimal(cell, c.proven == point) {
+		t.object = append(append(append(t.object, '"'), cell...), '"')
+		return nil
+	}
 	mark := t.learn(c, cell)
 	if mark != 0 && evidence(cell, mark) == 0 && strings.ContainsAny(cell, ".,") {
 		usual := t.markFor(c, cell)
@@ -264,15 +276,14 @@ func (t *table) markFor(c *column, cell string) marks {
 // appendJSONString leaves bytes that are not UTF-8 as they are, so that two names never become one.
 func appendJSONString(out []byte, text string) []byte {
 	out = append(out, '"')
+	start := 0
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '"' || c == '\\':
-			out = append(out, '\\', c)
+			out, start = append(append(out, text[start:i]...), '\\'), i
 		case c < ' ':
-			out = fmt.Appendf(out, `\u%04x`, c)
-		default:
-			out = append(out, c)
+			out, start = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, c), i+1
 		}
 	}
-	return append(out, '"')
+	return append(append(out, text[start:]...), '"')
 }

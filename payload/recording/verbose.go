@@ -50,7 +50,7 @@ func (r *Reader) wholeMessage(line, payload []byte) ([]byte, error) {
 		if n.scan(payload); !n.over() {
 			return r.joinDocument(line, &n, continuesDocument)
 		}
-	case bytes.ContainsAny(payload, ",;=#"):
+	case slices.ContainsFunc(payload, func(c byte) bool { return c == ',' || c == ';' || c == '=' || c == '#' }):
 		return r.join(line, r.continuesRows, func() bool { return false })
 	}
 	return line, nil
@@ -79,6 +79,9 @@ func (r *Reader) endOfTopic(line []byte, first int) (space int, certain bool) {
 	if space := documentAt(line); space >= 0 && (r.subscribed(line[:space]) || !r.subscribed(line[:first])) {
 		return len(bytes.TrimRight(line[:space], " ")), true
 	}
+	if (r.patterns == nil || r.subscribed(line[:first])) && isLineProtocol(line[first+1:]) {
+		return first, true
+	}
 	spaces := make([]int, 0, mostSpaces)
 	for i := first; i < len(line) && len(spaces) < mostSpaces; i++ {
 		if line[i] == ' ' && line[i-1] != ' ' && (r.patterns == nil || r.subscribed(line[:i])) {
@@ -96,6 +99,9 @@ func (r *Reader) endOfTopic(line []byte, first int) (space int, certain bool) {
 
 // documentAt returns the space before a JSON document that fills the rest of the line, or -1.
 func documentAt(line []byte) int {
+	if bytes.IndexByte(line, '{') < 0 && bytes.IndexByte(line, '[') < 0 {
+		return -1
+	}
 	for i := 1; i < len(line) && line[i] != '"'; i++ {
 		if line[i-1] != ' ' || !startsDocument(line[i:]) {
 			continue
