@@ -25,7 +25,9 @@ func (m *monitor) snapshot() *status.Snapshot {
 	s := &status.Snapshot{
 		Version: buildinfo.Version(), Time: time.Now().UTC(), Uptime: m.since(m.started), Goroutines: runtime.NumGoroutine(),
 		Broker: m.describeBroker(), Disk: m.describeDisk(), Outbox: status.Outbox{Bytes: outbox.Bytes, Max: outbox.Max},
-		Messages:  status.Messages{Received: summary.Received, Decoded: summary.Decoded, Ignored: summary.Ignored, Refused: summary.Refused},
+		Messages: status.Messages{
+			Received: summary.Received, Decoded: summary.Decoded, Ignored: summary.Ignored, Refused: summary.Refused, Retained: summary.Retained,
+		},
 		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{},
 	}
 	for i := range summary.Pipelines {

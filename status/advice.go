@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -85,8 +86,8 @@ func (n *notes) aboutPipeline(s *Snapshot, p *Pipeline) {
 		}
 		n.add("Pipeline %s has matched no topic: nothing came on %s in %v. %s", p.Name, strings.Join(p.Topics, " or "), s.Uptime, hint)
 	case p.Matched >= 3 && r.Received == 0:
-		n.add("Pipeline %s found no reading in %s. Compare its format and fields with the refusals, or run `weir check --connect`.",
-			p.Name, counted(p.Matched, "message"))
+		n.add("Pipeline %s found no reading in %s%s. Check its format and fields: `weir check --connect` shows what they decode to.",
+			p.Name, counted(p.Matched, "message"), p.commonestSkip())
 	case r.Received >= 3 && r.Filtered == r.Received:
 		n.add("Pipeline %s has filtered out all %s. Check its filter, and the valid ranges of its fields.", p.Name, counted(r.Filtered, "reading"))
 	}
@@ -102,4 +103,38 @@ func (n *notes) aboutPipeline(s *Snapshot, p *Pipeline) {
 		n.add("Pipeline %s stamped %s on arrival, for want of a usable time. Check time.field, time.unit and time.layout.",
 			p.Name, counted(p.TimeFallbacks, "reading"))
 	}
+}
+
+func (p *Pipeline) commonestSkip() string {
+	if len(p.Skips) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", and left out %q (%s)", p.Skips[0].Name, p.Skips[0].Reason)
+}
+
+// untraced lists the ways in which a device's messages may have gone without leaving its name.
+func untraced(s *Snapshot) []string {
+	n := notes{}
+	if !s.Broker.Connected {
+		n.add("The broker is not connected.")
+	}
+	if s.Messages.Retained > 0 {
+		n.add("weir ignored %s, as they may be of any age. A device counts from its next message on.", counted(s.Messages.Retained, "retained message"))
+	}
+	var topics []string
+	for _, p := range s.Pipelines {
+		topics = append(topics, p.Topics...)
+		if p.Readings.Filtered > 0 {
+			n.add("Pipeline %s filtered out %s. Check its filter, and the valid ranges of its fields.", p.Name, counted(p.Readings.Filtered, "reading"))
+		}
+		if p.Readings.Refused > 0 {
+			n.add("Pipeline %s refused %s past a limit.", p.Name, counted(p.Readings.Refused, "reading"))
+		}
+		if p.From == "" && p.Matched > p.Readings.Received {
+			n.add("Pipeline %s had messages with no reading in them%s.", p.Name, p.commonestSkip())
+		}
+	}
+	slices.Sort(topics)
+	n.add("Check that it publishes on %s: `weir init` shows what the broker carries.", strings.Join(slices.Compact(topics), " or "))
+	return n
 }

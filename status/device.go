@@ -49,6 +49,8 @@ type Window struct {
 	Start    time.Time `json:"start"`
 	End      time.Time `json:"end,omitzero"`
 	Readings uint64    `json:"readings"`
+	// Supplement marks one that gathers readings for a window that had closed.
+	Supplement bool `json:"supplement,omitempty"`
 }
 
 // trouble is a set of states. A greater value is listed earlier.

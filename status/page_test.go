@@ -67,6 +67,7 @@ func TestPage(t *testing.T) {
 	s.snapshot.Unmatched = []string{markup}
 	s.snapshot.Pipelines[0].Skips = []Skip{{Name: markup, Reason: markup, Count: 1}}
 	s.snapshot.Upstreams[0].Fault = Fault{markup, 60}
+	s.snapshot.Disk.Damage = []string{"first", "second", "third"}
 	listener := serve(t, s, "s3cret")
 
 	b := openBrowser(t)
@@ -81,6 +82,10 @@ func TestPage(t *testing.T) {
 	b.awaitText("#refusals .payload", `\u202e`)
 	b.await(`!window.ran && !document.querySelector("main img, main script")`)
 	b.await(`document.documentElement.scrollWidth <= 360`)
+
+	b.awaitText("#folded-count", "2 more")
+	b.do(chromedp.Click("#folded-count"))
+	b.await(`document.querySelector("#folded-notes").innerText.includes("third")`)
 
 	b.do(chromedp.Click("#more"))
 	b.awaitText("#found", "200 of")

@@ -74,6 +74,7 @@ type Messages struct {
 	Decoded  uint64 `json:"decoded"`
 	Ignored  uint64 `json:"ignored"`
 	Refused  uint64 `json:"refused"`
+	Retained uint64 `json:"retained"` // among those ignored
 }
 
 // Readings is the second line: Received is the sum of the rest.
@@ -185,7 +186,7 @@ type Upstream struct {
 // Refusal is a message, or a reading of it, that was not counted.
 type Refusal struct {
 	Time     time.Time `json:"time"`
-	Pipeline string    `json:"pipeline,omitempty"`
+	Pipeline string    `json:"pipeline"`
 	Topic    string    `json:"topic"`
 	Payload  string    `json:"payload"` // its start
 	Reason   string    `json:"reason"`

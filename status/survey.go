@@ -113,11 +113,12 @@ type DeviceReport struct {
 	Similar   []string        `json:"similar"` // names that contain it, when none is equal
 	Refusals  []Refusal       `json:"refusals"`
 	Unmatched []string        `json:"unmatched_topics"`
+	Advice    []string        `json:"advice"` // where else it may have gone, when none was found
 }
 
 const reportedDevices = 8
 
-// reportDevice finds a device by its whole name or, failing that, by one of its labels.
+// reportDevice finds the devices with this whole name, and after them those with it as a label.
 func reportDevice(ctx context.Context, source Source, name string) (*DeviceReport, error) {
 	wanted := newSearch(name)
 	named, labelled, similar := shortlist{limit: reportedDevices}, shortlist{limit: reportedDevices}, shortlist{limit: reportedDevices}
@@ -135,14 +136,15 @@ func reportDevice(ctx context.Context, source Source, name string) (*DeviceRepor
 	if err != nil {
 		return nil, err
 	}
-	if named.offered == 0 {
-		named = labelled
-	}
-	report, err := detailDevices(ctx, source, name, named.finish())
+	found := append(named.finish(), labelled.finish()...)
+	report, err := detailDevices(ctx, source, name, found[:min(len(found), reportedDevices)])
 	if err != nil {
 		return nil, err
 	}
-	if report.Found = named.offered; report.Found == 0 {
+	if unlisted := named.offered + labelled.offered - reportedDevices; unlisted > 0 {
+		report.Found += unlisted
+	}
+	if report.Found == 0 {
 		for _, d := range similar.finish() {
 			if !slices.Contains(report.Similar, d.Name) {
 				report.Similar = append(report.Similar, d.Name)
@@ -154,7 +156,7 @@ func reportDevice(ctx context.Context, source Source, name string) (*DeviceRepor
 
 // detailDevices needs only the Pipeline and ID of each device, and makes no pass over the others.
 func detailDevices(ctx context.Context, source Source, name string, devices []*Device) (*DeviceReport, error) {
-	report := &DeviceReport{Name: name, Devices: []*DeviceDetail{}, Similar: []string{}, Refusals: []Refusal{}, Unmatched: []string{}}
+	report := &DeviceReport{Name: name, Devices: []*DeviceDetail{}, Similar: []string{}, Refusals: []Refusal{}, Unmatched: []string{}, Advice: []string{}}
 	for _, d := range devices {
 		detail, err := source.Device(ctx, d.Pipeline, d.ID)
 		if err != nil {
@@ -173,6 +175,9 @@ func detailDevices(ctx context.Context, source Source, name string, devices []*D
 	snapshot, err := source.Snapshot(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if report.Found == 0 {
+		report.Advice = untraced(snapshot)
 	}
 	labels := strings.Split(name, "/")
 	for _, r := range snapshot.Refusals {

@@ -72,7 +72,12 @@ func TestListAllocatesNothingForEachDevice(t *testing.T) {
 }
 
 func TestWhyIsMySensorMissing(t *testing.T) {
-	s := healthySite().add(nil, "hall", "d1").add(nil, "roof", "d1").add(nil, "roof", "d12")
+	s := healthySite().add(nil, "hall", "d1").add(nil, "roof", "d1").add(nil, "roof", "d12").add(nil, "d1")
+	for i := range 20 {
+		s.add(nil, "yard", fmt.Sprint("y", i))
+	}
+	s.snapshot.Messages.Retained = 2
+	s.snapshot.Pipelines[0].Skips = []Skip{{Name: "temp", Reason: "text that is not a number", Count: 2}}
 	s.snapshot.Refusals = []Refusal{{Time: noon, Topic: "sensors/d2/env", Payload: "{oops", Reason: "not JSON"}}
 	s.snapshot.Unmatched = []string{"sensors/d3/Env"}
 	for _, tc := range []struct {
@@ -81,11 +86,15 @@ func TestWhyIsMySensorMissing(t *testing.T) {
 		want  string
 	}{
 		{"roof/d1", 1, "roof/d1 in pipeline env: ok"},
-		{"d1", 2, "hall/d1 in pipeline env: ok"},
+		{"d1", 3, "hall/d1 in pipeline env: ok"},
+		{"yard", 20, "Not shown: 12 more devices"},
 		{"D12", 0, "SIMILAR NAMES\n- roof/d12"},
 		{"d2", 0, "on sensors/d2/env: not JSON. Payload: {oops"},
 		{"d3", 0, "NO PIPELINE MATCHES\n- sensors/d3/Env"},
-		{"d4", 0, "No recent refusal names it"},
+		{"d4", 0, "env filtered out 30 readings"},
+		{"d4", 0, `no reading in them, and left out "temp"`},
+		{"d4", 0, "2 retained messages"},
+		{"d4", 0, "Check that it publishes on sensors/{device}/env"},
 	} {
 		report, err := reportDevice(t.Context(), s, tc.name)
 		if err != nil {

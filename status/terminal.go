@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 )
 
 // screen builds a view for a terminal. All text passes through Printable on its way in.
@@ -44,7 +45,7 @@ func (s *screen) list(heading string, sentences []string) {
 	for _, sentence := range sentences {
 		line := "-"
 		for word := range strings.SplitSeq(Printable(sentence), " ") {
-			if len(line) > 1 && len(line)+1+len(word) > s.width {
+			if len(line) > 1 && utf8.RuneCountInString(line+" "+word) > s.width {
 				s.line("%s", line)
 				line = " "
 			}
@@ -178,7 +179,7 @@ func (s *screen) upstreams(now, earlier *Snapshot) {
 func (s *screen) refusals(now time.Time, refusals []Refusal) {
 	var sentences []string
 	for _, r := range refusals {
-		sentences = append(sentences, fmt.Sprintf("%s, on %s: %s. Payload: %s", ago(now, r.Time), r.Topic, r.Reason, shorten(r.Payload, 80)))
+		sentences = append(sentences, fmt.Sprintf("%s, by %s, on %s: %s. Payload: %s", ago(now, r.Time), r.Pipeline, r.Topic, r.Reason, shorten(r.Payload, 80)))
 	}
 	s.list("REFUSED", sentences)
 }
@@ -210,10 +211,6 @@ func (r *DeviceReport) Text(width int, now time.Time) string {
 	s := &screen{width: width}
 	if r.Found == 0 {
 		s.line("No pipeline has a reading from %q.", r.Name)
-		if len(r.Similar)+len(r.Refusals)+len(r.Unmatched) == 0 {
-			s.line("No recent refusal names it either. Check that it publishes, on a topic")
-			s.line("that a pipeline matches: `weir init` shows what the broker carries.")
-		}
 	}
 	for i, d := range r.Devices {
 		if i > 0 {
@@ -221,13 +218,16 @@ func (r *DeviceReport) Text(width int, now time.Time) string {
 		}
 		s.device(d)
 	}
-	if more := r.Found - len(r.Devices); more > 0 {
+	if more := r.Found - len(r.Devices); more > 0 && len(r.Devices) > 0 {
 		s.line("")
-		s.line("Not shown: %s with this label. Give a whole name, as in %q.", counted(more, "more device"), r.Devices[0].Name)
+		s.line("Not shown: %s with this label. Give a whole name, as in %q.", counted(more, "more device"), r.Devices[len(r.Devices)-1].Name)
 	}
 	s.refusals(now, r.Refusals)
 	s.list("TOPICS THAT NO PIPELINE MATCHES", r.Unmatched)
 	s.list("SIMILAR NAMES", r.Similar)
+	if len(r.Refusals)+len(r.Unmatched) == 0 {
+		s.list("NO RECENT REFUSAL NAMES IT. WHERE ELSE TO LOOK", r.Advice)
+	}
 	return s.String()
 }
 
@@ -251,11 +251,24 @@ func (s *screen) device(d *DeviceDetail) {
 		{"readings", fmt.Sprintf("%s, with %s and %s from a backlog", count(d.Readings), counted(d.Stragglers, "straggler"), count(d.Backlog))},
 		{"dropped", fmt.Sprintf("%s, %s too late for allowed_lateness", counted(d.Duplicates, "duplicate"), count(d.TooLate))},
 		{"open windows", windows},
+		{"last result", d.lastResult()},
 	})
 	rows := [][]string{{"WINDOW START", "END", "READINGS"}}
 	for _, w := range d.Windows[:min(len(d.Windows), shownWindows)] {
-		rows = append(rows, []string{clock(w.Start), clock(w.End), count(w.Readings)})
+		readings := count(w.Readings)
+		if w.Supplement {
+			readings += " that came after it closed"
+		}
+		rows = append(rows, []string{clock(w.Start), clock(w.End), readings})
 	}
 	s.table(rows)
 	s.list("ADVICE", d.Advice)
+}
+
+func (d *DeviceDetail) lastResult() string {
+	if len(d.Recent) == 0 {
+		return "none lately"
+	}
+	last := d.Recent[len(d.Recent)-1]
+	return fmt.Sprintf("%s (%s)", clock(last.Time), last.Pane)
 }

@@ -61,10 +61,10 @@ func agentFlags(cmd *cobra.Command) (connect func() (*status.Client, error)) {
 func printOverview(ctx context.Context, w io.Writer, client *status.Client, asJSON bool) error {
 	var o status.Overview
 	var err error
-	if o.Devices, err = client.Devices(ctx, troubledDevices); err != nil {
+	if o.Snapshot, err = client.Snapshot(ctx); err != nil { // first, as it fails sooner if the agent is stuck
 		return err
 	}
-	if o.Snapshot, err = client.Snapshot(ctx); err != nil {
+	if o.Devices, err = client.Devices(ctx, troubledDevices); err != nil {
 		return err
 	}
 	if asJSON {

@@ -4,7 +4,7 @@
 import { address, showDevice, showDevices } from "./devices.js";
 import { byId, el, show } from "./dom.js";
 import { showFlow } from "./flow.js";
-import { span } from "./format.js";
+import { span, visible } from "./format.js";
 import { showDisk, showRefusals } from "./records.js";
 
 const pageSize = 50;
@@ -65,6 +65,20 @@ function showHealth(text, tone) {
   document.body.classList.toggle("stale", text === "no answer");
 }
 
+/**
+ * Much advice is folded away, or it would push the figures off the screen.
+ * @param {string[]} problems
+ * @param {string[]} advice
+ */
+function showNotes(problems, advice) {
+  const notes = advice.map((text) => el("li", "warn", visible(text)));
+  const folded = notes.length > 3 ? notes.splice(2) : [];
+  show("first-notes", ...problems.map((text) => el("li", "bad", visible(text[0].toUpperCase() + text.slice(1)))), ...notes);
+  show("folded-count", `${folded.length} more pieces of advice`);
+  show("folded-notes", ...folded);
+  byId("folded").hidden = folded.length === 0;
+}
+
 function drawDevice() {
   showDevice(latest.report, field, latest.snapshot?.time ?? new Date().toISOString());
 }
@@ -74,15 +88,13 @@ poll(1000, () => "api/status", (/** @type {Snapshot} */ s) => {
   if (s.problems.length) showHealth("unhealthy", "bad");
   else showHealth("healthy", "good");
   show("about", `${s.version} · up ${span(s.uptime_seconds)}`);
-  show("notes",
-    ...s.problems.map((text) => el("li", "bad", `${text[0].toUpperCase()}${text.slice(1)}`)),
-    ...[...s.advice, ...(latest.list?.advice ?? [])].map((text) => el("li", "warn", text)));
+  showNotes(s.problems, [...s.advice, ...(latest.list?.advice ?? [])]);
   showFlow(s);
   showRefusals(s);
   showDisk(s);
 }, (reason) => {
   showHealth("no answer", "bad");
-  show("notes", el("li", "bad", `The agent does not answer, so the figures below are old. ${reason}`));
+  showNotes([`The agent does not answer, so the figures below are old. ${reason}`], []);
 });
 
 const askDevice = poll(2000, () => chosen && `api/device?${chosen}`, (/** @type {DeviceReport} */ report) => {

@@ -78,7 +78,7 @@ export function plot(points, field, width) {
  */
 export function timeline(windows, watermark, width) {
   const mark = watermark ? Date.parse(watermark) : undefined;
-  const spans = windows.map((w) => ({ start: Date.parse(w.start), end: w.end ? Date.parse(w.end) : Infinity, readings: w.readings }));
+  const spans = windows.map((w) => ({ ...w, start: Date.parse(w.start), end: w.end ? Date.parse(w.end) : Infinity }));
   const times = [...spans.flatMap((s) => [s.start, s.end]), mark ?? Infinity].filter(Number.isFinite);
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const x = scale(first, last, 1, width - 1);
@@ -93,13 +93,13 @@ export function timeline(windows, watermark, width) {
   });
   const pitch = Math.min(24, 144 / rowEnds.length);
   const bottom = 20 + pitch * rowEnds.length;
-  const bars = spans.flatMap(({ start, end, readings }, i) => {
+  const bars = spans.flatMap(({ start, end, readings, supplement }, i) => {
     const left = Math.min(x(start), width - 4);
     const length = Math.max(3, (end === Infinity ? width - 1 : x(end)) - left - 2);
     const top = 20 + rows[i] * pitch;
-    const text = counted(readings, "reading");
+    const text = counted(readings, supplement ? "late reading" : "reading");
     return [
-      svg("rect", { class: "window", x: left, y: top, width: length, height: pitch * 0.84, rx: 3 },
+      svg("rect", { class: supplement ? "window supplement" : "window", x: left, y: top, width: length, height: pitch * 0.84, rx: 3 },
         svg("title", {}, `${clock(start, true)} to ${end === Infinity ? "no fixed end" : clock(end, true)}: ${text}`)),
       pitch > 17 && length > 7 * text.length + 10 && svg("text", { class: "inside", x: left + 7, y: top + pitch * 0.42 + 4 }, text),
     ];

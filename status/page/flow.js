@@ -3,7 +3,7 @@
 /** @import {Fault, Pipeline, Snapshot, Upstream} from "./types.js" */
 import { sparkline } from "./charts.js";
 import { badge, el, show } from "./dom.js";
-import { count, counted, rate, since, span } from "./format.js";
+import { count, counted, rate, since, span, visible } from "./format.js";
 
 const slots = 40;
 // Light traffic is committed about once a second, so a rate over one poll would jump about.
@@ -40,7 +40,7 @@ function ledger(...entries) {
 }
 
 /** @param {Fault} fault */
-const failure = (fault) => fault.error && el("p", "bad toned", fault.error);
+const failure = (fault) => fault.error && el("p", "bad toned error", visible(fault.error));
 
 /** @param {Snapshot} s */
 function broker(s) {
@@ -49,7 +49,7 @@ function broker(s) {
     el("div", "title", el("code", {}, b.address), b.connected ? badge("connected", "good") : badge("not connected", "bad")),
     meter(s, "messages", m.received, "messages"),
     ledger([m.decoded, "decoded"], [m.ignored, "ignored"], [m.refused, "refused", "warn"]),
-    el("p", "caption", `last message ${since(s.time, b.last_message)}`),
+    el("p", "caption", b.last_message ? `last message ${since(s.time, b.last_message)}` : "no message yet"),
     failure(b));
 }
 
@@ -80,7 +80,7 @@ function upstream(s, u) {
     el("div", "title", el("h3", {}, u.name, " ", el("code", "dim", u.address || u.type)), u.error ? badge("failing", "bad") : badge("ok", "good")),
     meter(s, `delivered ${u.name}`, r.delivered, "results"),
     ledger([r.delivered, "delivered"], [r.waiting, "waiting", u.error && "warn"], [r.set_aside, "set aside", "warn"], [r.dropped, "dropped", "bad"]),
-    el("p", "caption", `last delivery ${since(s.time, u.last_delivery)}`,
+    el("p", "caption", u.last_delivery ? `last delivery ${since(s.time, u.last_delivery)}` : "no delivery yet",
       u.oldest_waiting_seconds >= 1 && ` · oldest has waited ${span(u.oldest_waiting_seconds)}`),
     failure(u));
 }

@@ -37,9 +37,9 @@ export const ago = (seconds) => (seconds < 1 ? "just now" : `${span(seconds)} ag
 /**
  * Both times are the gateway's, whose clock may differ from the browser's.
  * @param {string} now
- * @param {string | undefined} then
+ * @param {string} then
  */
-export const since = (now, then) => (then ? ago((Date.parse(now) - Date.parse(then)) / 1000) : "never");
+export const since = (now, then) => ago((Date.parse(now) - Date.parse(then)) / 1000);
 
 /**
  * @param {number} ms since the epoch

@@ -10,7 +10,7 @@ import { count, counted, since, size, span, visible } from "./format.js";
  */
 export function refusal(now, r) {
   return el("div", "refusal",
-    el("div", "title", el("code", {}, visible(r.topic)), el("span", "caption", since(now, r.time))),
+    el("div", "title", el("code", {}, visible(r.topic)), el("span", "caption", `${r.pipeline} · ${since(now, r.time)}`)),
     el("p", "warn toned", visible(r.reason)),
     r.payload && el("code", "payload", visible(r.payload)));
 }
@@ -24,7 +24,7 @@ export function showRefusals(s) {
     el("div", "scroll stack", ...s.refusals.map((r) => refusal(s.time, r))),
     s.unmatched_topics.length > 0 && el("p", "caption part", "Topics that no pipeline matches"),
     ...s.unmatched_topics.map((topic) => el("p", {}, el("code", {}, visible(topic)))),
-    skips.length > 0 && el("p", "caption part", "Fields left out of otherwise good readings"),
+    skips.length > 0 && el("p", "caption part", "Fields left out"),
     ...skips);
 }
 

@@ -14,7 +14,7 @@
  * @typedef {{count: number, seconds: number, bytes: number}} Writes
  * @typedef {Fault & {commits: Writes, checkpoints: Writes, recent_checkpoints: {time: string, seconds: number, bytes: number}[],
  *   journal_bytes: number, database_bytes: number, written_bytes: number}} Disk
- * @typedef {{time: string, pipeline?: string, topic: string, payload: string, reason: string}} Refusal
+ * @typedef {{time: string, pipeline: string, topic: string, payload: string, reason: string}} Refusal
  * @typedef {{version: string, time: string, uptime_seconds: number, broker: Broker, messages: Messages, pipelines: Pipeline[],
  *   disk: Disk, outbox: {bytes: number, max_bytes: number}, upstreams: Upstream[], refusals: Refusal[],
  *   unmatched_topics: string[], problems: string[], advice: string[]}} Snapshot
@@ -24,7 +24,7 @@
  *   clock_offset_seconds: number, watermark?: string, readings: number, stragglers: number, backlog: number,
  *   too_late: number, duplicates: number}} Device
  * @typedef {{total: number, silent: number, late: number, skewed: number, found: number, devices: Device[], advice: string[]}} DeviceList
- * @typedef {{start: string, end?: string, readings: number}} OpenWindow
+ * @typedef {{start: string, end?: string, readings: number, supplement?: boolean}} OpenWindow
  * @typedef {{time: string, pane: string, fields: Record<string, number>}} Point
  * @typedef {Device & {open_windows: OpenWindow[], more_open_windows: boolean, recent_results: Point[], advice: string[]}} DeviceDetail
  * @typedef {{name: string, devices: DeviceDetail[], refusals: Refusal[]}} DeviceReport
