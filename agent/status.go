@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"time"
 
@@ -10,13 +11,17 @@ import (
 	"weir/status"
 )
 
+// listenRetry is how often status.listen is tried again. A VPN's address, say, may come up after weir.
+const listenRetry = 5 * time.Second
+
 // monitor is the runner as package status sees it. Its fields belong to the loop's goroutine.
 type monitor struct {
 	*runner
-	started time.Duration // running time
-	recent  status.Recent
-	queues  map[string]*status.Queue // by upstream
-	marked  time.Duration            // when the queues last noted the time
+	started   time.Duration // running time
+	recent    status.Recent
+	queues    map[string]*status.Queue // by upstream
+	marked    time.Duration            // when the queues last noted the time
+	pageError error                    // why status.listen is not served
 }
 
 // newMonitor must come before the senders start, so that it sees their whole run.
@@ -74,22 +79,50 @@ func (m *monitor) serve() (statusAddress string, stop func()) {
 		go m.reportEvery(time.Duration(settings.ReportEvery))
 	}
 	if settings.Listen != "off" {
-		page, err := status.Listen(settings.Listen, string(settings.Token), api, m.Log)
-		if err == nil {
+		listen := func() (*status.Listener, error) {
+			return status.Listen(settings.Listen, string(settings.Token), api, m.Log)
+		}
+		page, err := listen()
+		if m.pageError = err; err == nil {
 			return page.Address, func() { control.Close(); page.Close() }
 		}
-		m.Log.Error("running without the status page and /metrics", "error", err)
+		m.Log.Error("running without the status page and /metrics, until the address can be had", "error", err)
+		go m.listenLater(listen)
 	}
 	return "", func() { control.Close() }
 }
 
-func (m *monitor) reportEvery(interval time.Duration) {
-	for ticks := time.Tick(interval); ; {
-		select {
-		case <-ticks:
-			_ = m.ask(context.Background(), m.report) // it fails only as the agent stops
-		case <-m.stopped:
+// listenLater keeps off the loop, as looking up a name can take seconds.
+func (m *monitor) listenLater(listen func() (*status.Listener, error)) {
+	for range m.ticks(listenRetry) {
+		if page, err := listen(); err == nil {
+			m.Log.Info("the status page is up", "address", page.Address)
+			_ = m.ask(context.Background(), func() { m.pageError = nil }) // it fails only as the agent stops
+			<-m.stopped
+			page.Close()
 			return
+		}
+	}
+}
+
+func (m *monitor) reportEvery(interval time.Duration) {
+	for range m.ticks(interval) {
+		_ = m.ask(context.Background(), m.report) // it fails only as the agent stops
+	}
+}
+
+// ticks yields after each interval, until the agent stops.
+func (m *monitor) ticks(interval time.Duration) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case now := <-ticks:
+				if !yield(now) {
+					return
+				}
+			case <-m.stopped:
+				return
+			}
 		}
 	}
 }

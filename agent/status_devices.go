@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -10,16 +13,48 @@ import (
 	"weir/status"
 )
 
+// A pass over all devices works this long at a time, and then leaves the loop to the messages for a moment.
+const (
+	passSlice = 4 * time.Millisecond
+	passPause = time.Millisecond
+)
+
+var errReloaded = errors.New("the config was reloaded meanwhile; ask again")
+
 // Devices implements status.Source.
 func (m *monitor) Devices(ctx context.Context, visit func(*status.Device)) error {
-	return m.ask(ctx, func() {
-		var d status.Device
-		now := m.running()
-		m.engine.core.Devices(func(info *pipeline.DeviceInfo) bool {
-			describeDevice(&d, info, &m.engine.settings.Pipelines[info.Pipeline], now)
-			visit(&d)
-			return true
+	resume, stop := iter.Pull(func(pause func(struct{}) bool) { m.visitDevices(visit, pause) })
+	defer m.ask(context.WithoutCancel(ctx), stop) //nolint:errcheck // it fails only as the agent stops
+	var pipelines *configs.Pipeline               // the first: a reload replaces them all
+	for more, reloaded := true, false; ; time.Sleep(passPause) {
+		err := m.ask(ctx, func() {
+			pipelines = cmp.Or(pipelines, &m.engine.settings.Pipelines[0])
+			if reloaded = pipelines != &m.engine.settings.Pipelines[0]; !reloaded {
+				_, more = resume()
+			}
 		})
+		if reloaded {
+			return errReloaded
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) bool) {
+	const visitsPerClockReading = 64
+	var d status.Device
+	resumed, visits := m.running(), 0
+	m.engine.core.Devices(func(info *pipeline.DeviceInfo) bool {
+		describeDevice(&d, info, &m.engine.settings.Pipelines[info.Pipeline], resumed)
+		visit(&d)
+		if visits++; visits%visitsPerClockReading != 0 || m.running()-resumed < passSlice {
+			return true
+		}
+		goOn := pause(struct{}{})
+		resumed = m.running()
+		return goOn
 	})
 }
 
@@ -37,7 +72,9 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 		}
 		describeDevice(&detail.Device, &found.DeviceInfo, &pipelines[index], m.running())
 		for _, w := range found.Windows {
-			detail.Windows = append(detail.Windows, status.Window{Start: time.Unix(0, w.Start).UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings)})
+			detail.Windows = append(detail.Windows, status.Window{
+				Start: time.Unix(0, w.Start).UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings), Supplement: w.Supplement,
+			})
 		}
 	})
 	return detail, err

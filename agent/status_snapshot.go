@@ -30,6 +30,9 @@ func (m *monitor) snapshot() *status.Snapshot {
 		},
 		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{},
 	}
+	if m.pageError != nil {
+		s.Listener = status.Fault{Error: m.pageError.Error(), FailingFor: s.Uptime}
+	}
 	for i := range summary.Pipelines {
 		s.Pipelines = append(s.Pipelines, describePipeline(&m.engine.settings, i, &summary.Pipelines[i]))
 	}

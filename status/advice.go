@@ -33,6 +33,9 @@ func advise(s *Snapshot) []string {
 		n.add("%s came at QoS 0, which the broker does not keep while weir is down. Publish at QoS 1 (or in mosquitto: upgrade_outgoing_qos true).",
 			counted(s.Broker.AtMostOnce, "message"))
 	}
+	if s.Listener.Error != "" {
+		n.add("The page and /metrics are not being served, and weir keeps trying. %s.", s.Listener.Error)
+	}
 	for i := range s.Pipelines {
 		n.aboutPipeline(s, &s.Pipelines[i])
 	}

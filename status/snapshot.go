@@ -41,8 +41,9 @@ type Snapshot struct {
 	Disk       Disk       `json:"disk"`
 	Outbox     Outbox     `json:"outbox"`
 	Upstreams  []Upstream `json:"upstreams"`
-	Refusals   []Refusal  `json:"refusals"`         // the last few, newest first
-	Unmatched  []string   `json:"unmatched_topics"` // the last few that no pipeline wanted
+	Listener   Fault      `json:"listener,omitzero"` // why status.listen is not served
+	Refusals   []Refusal  `json:"refusals"`          // the last few, newest first
+	Unmatched  []string   `json:"unmatched_topics"`  // the last few that no pipeline wanted
 
 	// The API adds these.
 	Problems []string `json:"problems"` // why /healthz fails

@@ -1,0 +1,2 @@
+// Package live tests what an operator sees: the real binary, on a real broker.
+package live
