@@ -23,8 +23,6 @@ type Checkpoint struct {
 // Commit it, or abandon it, before beginning another.
 func (s *Store) Begin() *Checkpoint {
 	c := &Checkpoint{store: s, list: new(changes.List), outbox: s.outbox.capture(), damage: len(s.Damage())}
-	s.underWay.Store(true)
-	s.rescuing, s.cramped = s.cramped, false
 	c.position, c.err = s.journal.rotate()
 	return c
 }
@@ -44,7 +42,6 @@ func (c *Checkpoint) Delete(key []byte) { c.list.Delete(statePrefix, key) }
 // goroutine while the Store is in use. After a failure the journal still has everything.
 func (c *Checkpoint) Commit() error {
 	s, list := c.store, c.list
-	defer s.underWay.Store(false)
 	c.list = nil // whoever keeps the Checkpoint does not keep its memory
 	if c.err != nil {
 		return fmt.Errorf("checkpoint: %w", c.err)
@@ -57,7 +54,7 @@ func (c *Checkpoint) Commit() error {
 	}
 	c.outbox.writeTo(list)
 	list.Sort()
-	if err := s.db.Commit(list); err != nil {
+	if err := s.commit(list, c.outbox); err != nil {
 		return fmt.Errorf("checkpoint: %w", err)
 	}
 	s.checkpointSize.Store(list.Size())

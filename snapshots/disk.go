@@ -41,10 +41,11 @@ type Database interface {
 	Sizes(from, to []byte, visit func(key []byte, size int)) error
 	// Commit applies a sorted list, atomically and durably. It may keep the list.
 	Commit(list *changes.List) error
-	// MakeRoom is a Commit for a full disk, of a list that mostly deletes or is empty.
-	// It leaves other files what room it can.
-	MakeRoom(list *changes.List) error
-	// HoldReserve keeps room back for MakeRoom, if there is some to spare.
+	// Prune is a Commit that mostly deletes, and so may use up the room that is kept back.
+	Prune(list *changes.List) error
+	// GiveBack lets other files have the room that holds no record, and says whether there was any.
+	GiveBack() bool
+	// HoldReserve keeps room back for commits on a full disk, if there is some to spare.
 	HoldReserve()
 	// Usage gives the size on disk, and the bytes written since it was opened.
 	Usage() (size, written int64)

@@ -39,18 +39,6 @@ func (o *Outbox) capture() outboxCapture {
 	return c
 }
 
-// captureProgress is the saved outbox, less what has left it since.
-func (o *Outbox) captureProgress(saved *Outbox) outboxCapture {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	for _, q := range saved.queues {
-		if live := o.find(q.name); live != nil {
-			q.catchUp(live.delivered, live.setAside, live.dropped, 0)
-		}
-	}
-	return outboxCapture{version: o.savedVersion, queues: saved.encodeQueues(), gone: o.gone}
-}
-
 // writeTo compresses the blocks, and notes their sizes for committed.
 func (c outboxCapture) writeTo(list *changes.List) {
 	list.Put(outboxPrefix, queuesKey[1:], c.queues)

@@ -65,7 +65,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Store is an open state directory. Replay, Append, Pressed, Begin and Close belong to one goroutine;
+// Store is an open state directory. Replay, Append, Begin and Close belong to one goroutine;
 // the other methods may be called from any.
 type Store struct {
 	disk    Disk
@@ -76,9 +76,6 @@ type Store struct {
 
 	committing     sync.Mutex // held while the checkpoint must not change under a reader
 	checkpointSize atomic.Int64
-	underWay       atomic.Bool // a checkpoint has begun, and not ended
-	cramped        bool        // the disk has been full since the last one began
-	rescuing       bool        // and so it had, when that one began
 
 	damageLock sync.Mutex
 	damage     []string

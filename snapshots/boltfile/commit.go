@@ -18,8 +18,8 @@ var (
 )
 
 const (
-	transactionBytes = 1 << 20
-	transactionPages = 128
+	transactionBytes = 256 << 10
+	transactionPages = 64
 )
 
 var errTooLarge = errors.New("too large for one transaction")
@@ -30,13 +30,11 @@ func transactionFull(tx *bolt.Tx, size int) bool {
 }
 
 // Commit applies a sorted list, atomically and durably. It may keep the list.
-func (db *DB) Commit(list *changes.List) error {
-	db.writing.Lock()
-	defer db.writing.Unlock()
-	return db.commitLeaving(lastReserve, list)
-}
+func (db *DB) Commit(list *changes.List) error { return db.commitLeaving(lastReserve, list) }
 
 func (db *DB) commitLeaving(reserve int64, list *changes.List) error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
 	defer db.measure()
 	defer db.holdReserve()
 	db.hollow = false

@@ -11,6 +11,8 @@ import (
 const (
 	newSuffix = ".new"
 	pageSize  = 4096
+	// Each time that bbolt maps more, it copies all that the transaction holds. Addresses alone cost no memory.
+	firstMapping = 64 << 20
 )
 
 var bucketName = []byte("weir")
@@ -27,9 +29,9 @@ func SyncPath(path string) error {
 // openBolt keeps the freelist on disk. Without it bbolt walks the whole mapped file at each
 // open and failed commit, on a goroutine where no caller can recover from damage.
 func openBolt(path string) (*bolt.DB, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 1, PageSize: pageSize})
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 1, PageSize: pageSize, InitialMmapSize: firstMapping})
 	if err == nil {
-		db.AllocSize = 1 << 20
+		db.AllocSize = 256 << 10
 	}
 	return db, err
 }

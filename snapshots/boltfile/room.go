@@ -17,21 +17,25 @@ const (
 	lastReserve = 512 << 10
 )
 
-// MakeRoom commits a sorted list that mostly deletes, and may be empty, even on a full disk.
-// It then gives the file system the pages that are free, and the most of the reserve.
-func (db *DB) MakeRoom(list *changes.List) (err error) {
-	db.writing.Lock()
+// Prune is a Commit that mostly deletes, and so may use all of the reserve.
+func (db *DB) Prune(list *changes.List) error { return db.commitLeaving(0, list) }
+
+// GiveBack gives the file system the pages that are free, and says whether it did. It never waits for a commit.
+func (db *DB) GiveBack() bool {
+	if !db.writing.TryLock() {
+		return false
+	}
 	defer db.writing.Unlock()
-	if list.Len() > 0 {
-		err = db.commitLeaving(0, list)
+	if db.hollow {
+		return false
 	}
-	if err == nil && !db.hollow {
-		db.hollow = true
-		err = db.punchFreePages()
-		db.holdReserve()
+	db.hollow = true
+	if err := db.punchFreePages(); err != nil {
+		db.Log.Warn("cannot give the database's free room back to the disk", "error", err)
+		return false
 	}
-	db.releaseReserve(lastReserve)
-	return err
+	db.holdReserve()
+	return true
 }
 
 // punchFreePages needs no room, unlike a rebuild. bbolt writes a free page before it reads it.

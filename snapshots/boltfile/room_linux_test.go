@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestMakeRoomGivesBackFreePagesWithoutARebuild(t *testing.T) {
+func TestFreePagesAreGivenBackWithoutARebuild(t *testing.T) {
 	s := newSubject(t)
 	onDisk := func(path string) int64 {
 		var stat syscall.Stat_t
@@ -22,9 +22,12 @@ func TestMakeRoomGivesBackFreePagesWithoutARebuild(t *testing.T) {
 		}
 	}
 	s.commit(records)
-	must(t, s.MakeRoom(s.list(deletions)))
-	if file, reserve := onDisk(s.path), onDisk(s.reservePath()); file > 100*25_000 || reserve != lastReserve {
-		t.Errorf("2,000,000 bytes of records take %d, and the reserve %d", file, reserve)
+	must(t, s.Prune(s.list(deletions)))
+	if !s.GiveBack() || s.GiveBack() || onDisk(s.path) > 100*25_000 {
+		t.Errorf("2,000,000 bytes of records take %d", onDisk(s.path))
+	}
+	if !s.releaseReserve(lastReserve) || onDisk(s.reservePath()) != lastReserve {
+		t.Errorf("a checkpoint leaves %d of the reserve", onDisk(s.reservePath()))
 	}
 	s.commit(map[string]string{"k": strings.Repeat("in a hole", 9000)})
 	if reserve := onDisk(s.reservePath()); reserve < reserveSize {

@@ -100,8 +100,8 @@ func (db *database) Sizes(from, to []byte, visit func(key []byte, size int)) err
 	})
 }
 
-func (db *database) Commit(list *changes.List) error   { return db.commit(list, true) }
-func (db *database) MakeRoom(list *changes.List) error { return db.commit(list, false) }
+func (db *database) Commit(list *changes.List) error { return db.commit(list, true) }
+func (db *database) Prune(list *changes.List) error  { return db.commit(list, false) }
 
 func (db *database) commit(list *changes.List, needsRoom bool) error {
 	d := db.disk
@@ -119,5 +119,6 @@ func (db *database) Usage() (size, written int64) {
 	return size, written
 }
 
-func (db *database) HoldReserve() {}
-func (db *database) Close() error { return nil }
+func (db *database) GiveBack() bool { return false }
+func (db *database) HoldReserve()   {}
+func (db *database) Close() error   { return nil }
