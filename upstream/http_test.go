@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -236,5 +237,23 @@ func TestBlockedOutputIsPrintedOnce(t *testing.T) {
 	text, _ := io.ReadAll(reader)
 	if want := strings.ReplaceAll("env,device=d1 Xenv,device=d2 Xenv,device=d3 X", "X", "v_count=1i 1767225600000000000\n"); string(text) != want {
 		t.Errorf("printed %q", text)
+	}
+}
+
+type writes []string
+
+func (w *writes) Write(b []byte) (int, error) {
+	*w = append(*w, string(b))
+	return len(b), nil
+}
+
+func TestOutputIsWrittenInWholeLinesThatAPipeCannotSplit(t *testing.T) {
+	line, long := strings.Repeat("x", 1023)+"\n", strings.Repeat("y", 5000)+"\n"
+	var got writes
+	if err := (&stream{out: &got}).Write(t.Context(), []byte(strings.Repeat(line, 5)+long+line)); err != nil {
+		t.Fatal(err)
+	}
+	if want := (writes{strings.Repeat(line, 4), line, long, line}); !slices.Equal(got, want) {
+		t.Errorf("wrote %.20q", got)
 	}
 }

@@ -21,17 +21,14 @@ func openStdout(u configs.Upstream) (*receiver, error) {
 type stream struct {
 	out     io.Writer
 	pending chan error // the outcome of a write that outlasted its attempt
-	writing string
+	writing []byte
 }
 
 func (s *stream) Write(ctx context.Context, batch []byte) error {
 	for len(batch) > 0 {
 		if s.pending == nil {
-			s.pending, s.writing = make(chan error, 1), string(batch)
-			go func(done chan<- error, text string) {
-				_, err := io.WriteString(s.out, text)
-				done <- err
-			}(s.pending, s.writing)
+			s.pending, s.writing = make(chan error, 1), bytes.Clone(batch)
+			go func(done chan<- error, text []byte) { done <- writeLines(s.out, text) }(s.pending, s.writing)
 		}
 		select {
 		case err := <-s.pending:
@@ -39,10 +36,31 @@ func (s *stream) Write(ctx context.Context, batch []byte) error {
 				return err
 			}
 			// A retry starts with what was being written, which must not be printed twice.
-			batch, s.writing = bytes.TrimPrefix(batch, []byte(s.writing)), ""
+			batch, s.writing = bytes.TrimPrefix(batch, s.writing), nil
 		case <-ctx.Done():
 			return errors.New("standard output is blocked; see that its reader keeps up")
 		}
+	}
+	return nil
+}
+
+// pipeAtom is the most that a pipe takes whole or not at all.
+const pipeAtom = 4096
+
+// writeLines leaves no half line in a pipe if weir is killed, which would spoil the next agent's first.
+func writeLines(out io.Writer, text []byte) error {
+	for len(text) > 0 {
+		size := 0
+		for line := range bytes.Lines(text) {
+			if size > 0 && size+len(line) > pipeAtom {
+				break
+			}
+			size += len(line)
+		}
+		if _, err := out.Write(text[:size]); err != nil {
+			return err
+		}
+		text = text[size:]
 	}
 	return nil
 }
