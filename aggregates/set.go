@@ -54,6 +54,14 @@ func (s *Set) Merge(from *Set, plans []Plan) {
 	}
 }
 
+// Value computes an aggregate of a field, as Cell.Value does.
+func (s *Set) Value(field int, a Aggregate) (float64, bool) {
+	if field >= len(s.Cells) {
+		return 0, false
+	}
+	return s.Cells[field].Value(a)
+}
+
 // Empty reports whether nothing was added or credited.
 func (s *Set) Empty() bool {
 	return s.Readings == 0 && !slices.ContainsFunc(s.Cells, func(c Cell) bool { return !c.Empty() })

@@ -142,9 +142,10 @@ type Top struct {
 // Output fits results to an existing schema.
 type Output struct {
 	Measurement string   `json:"measurement"`
-	FieldName   string   `json:"field_name"` // a template over {field} and {aggregate}
-	Timestamp   string   `json:"timestamp"`  // start or end
-	Counts      string   `json:"counts"`     // integer or float
+	FieldName   string   `json:"field_name"`            // a template over {field} and {aggregate}
+	Timestamp   string   `json:"timestamp"`             // start or end
+	Counts      string   `json:"counts"`                // integer or float
+	ZeroCounts  bool     `json:"zero_counts,omitempty"` // a field with no value in a window has the count 0, not none
 	Rename      []Rename `json:"rename,omitempty"`
 }
 

@@ -87,6 +87,8 @@ func (w *Window) check(c checker) {
 		}
 		if c.at("slide").set() && w.Slide.Readings == 0 {
 			c.at("slide").fail("a count window slides by a number of readings; write one such as 10")
+		} else if n := w.Size.Readings / max(w.Slide.Readings, 1); w.slidesByCount() && n > maxOverlap {
+			c.at("slide").fail("each reading would be in %d windows, and the limit is %d; lengthen the slide", n, maxOverlap)
 		}
 	case Adaptive:
 		w.checkAdaptive(c)

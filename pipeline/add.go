@@ -26,6 +26,7 @@ type input struct {
 	count    int64
 	until    int64 // the latest time that it covers
 	device   *device
+	pause    int64 // running time since its device was last heard
 	lateMark int64 // the mark that judges its lateness
 	stray    bool  // its time is doubtful
 	rewound  bool  // its time is well before its device's
@@ -85,7 +86,8 @@ func (p *pipeline) admit(keyName, deviceName []byte, values []payload.Value) (*s
 	if d == nil {
 		d = p.newDevice(k, deviceName, member)
 	}
-	k.layout, k.heard, d.heard, p.in.device = l, p.core.now, p.core.now, d
+	p.in.device, p.in.pause = d, p.core.now-d.heard
+	k.layout, k.heard, d.heard = l, p.core.now, p.core.now
 	return s, k, nil
 }
 
@@ -126,8 +128,8 @@ func (p *pipeline) read(r *payload.Reading) {
 			in.gap = max(int64(math.Round(min(seconds, maxGap.Seconds())*1e3)), 1) * millisecond
 		}
 	}
-	if p.evictor != nil && p.evictor.Delta != nil {
-		in.probe = number(r, p.evictor.Delta.Field)
+	if p.Evictor != nil && p.Evictor.Delta != nil {
+		in.probe = number(r, p.Evictor.Delta.Field)
 	}
 	if p.trigger != nil {
 		in.watched = in.watched[:0]
@@ -147,7 +149,7 @@ func (p *pipeline) observe(k *key, d *device, r *payload.Reading) int64 {
 		clock = &p.clock
 	}
 	before := clock.Mark(p.disorder)
-	d.tally.count(&d.clock, r.Time, before, p.core.wall)
+	d.tally.count(&d.clock, r.Time, before, p.core.wall, in.pause/millisecond)
 	in.rewound = d.clock.Started && windows.Distance(r.Time, d.clock.Newest) > windows.Leap
 	step := d.clock.Observe(r.Time, now, behind, r.OnArrival)
 	if p.oneClock {
@@ -279,12 +281,19 @@ func (p *pipeline) pour(k *key, set *aggregates.Set) {
 // fill adds the input to a pane, and fires it if that is called for.
 func (p *pipeline) fill(k *key, w *pane) {
 	in, overflows := &p.in, false
-	if p.evictor != nil {
+	switch {
+	case p.Evictor != nil:
 		k.arrivals++
 		rows := &w.extras().rows
-		rows.Add(windows.Row{Reading: in.Reading, Arrival: k.arrivals, Probe: in.probe}, p.evictor, p.rawLimit)
+		rows.Add(windows.Row{Reading: in.Reading, Arrival: k.arrivals, Probe: in.probe}, p.Evictor, p.rawLimit)
 		overflows = len(rows.List) >= p.rawLimit
-	} else {
+	case p.slidesByCount:
+		if slice := w.counted().Add(in.Time, int64(p.Window.Size.Readings), p.batch); slice != nil {
+			if p.pour(k, slice); p.keepsFresh && w.revision > 0 {
+				p.pour(k, &w.fresh)
+			}
+		}
+	default:
 		s := p.shareFor(w, in.device.member)
 		if p.pour(k, &s.total); p.keepsFresh && s.revision > 0 {
 			p.pour(k, &s.fresh)
@@ -297,7 +306,9 @@ func (p *pipeline) fill(k *key, w *pane) {
 	switch {
 	case p.batch > 0 && w.batch >= p.batch:
 		p.fire(k, w, results.Final)
-		if w.batch = 0; !p.slidesByCount() {
+		if w.batch = 0; p.slidesByCount {
+			w.counted().Pass()
+		} else {
 			p.purge(k, w)
 		}
 	case w.ended && (overflows || !w.supplement):

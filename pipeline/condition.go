@@ -29,11 +29,14 @@ func (p *pipeline) refer(name string) (r reference) {
 
 func (r reference) value(l *layout, set *aggregates.Set) (float64, bool) {
 	for _, m := range r {
-		if i, known := l.index[m.field]; known && i < len(set.Cells) && !set.Cells[i].Empty() {
+		if i, known := l.find(m.field); known && i < len(set.Cells) && !set.Cells[i].Empty() {
 			return set.Cells[i].Value(m.Aggregate)
 		}
 	}
-	return float64(set.Readings), r == nil
+	if r == nil {
+		return float64(set.Readings), true
+	}
+	return 0, slices.ContainsFunc(r, func(m meaning) bool { return m.Counts() }) // a count of nothing is 0
 }
 
 // condition is an expression over a window's aggregates.

@@ -37,7 +37,8 @@ type tally struct {
 
 const millisecond = int64(time.Millisecond)
 
-func (t *tally) count(clock *windows.Clock, at, mark, wall int64) {
+// count takes a reading of time at, which arrived pause milliseconds after the one before.
+func (t *tally) count(clock *windows.Clock, at, mark, wall, pause int64) {
 	const backlogRun, backlogAge, steadyWithin = 3, 120_000, 60_000
 	t.readings++
 	ahead := windows.Distance(clock.Newest, at) / millisecond
@@ -49,13 +50,13 @@ func (t *tally) count(clock *windows.Clock, at, mark, wall int64) {
 		}
 		return
 	}
-	if t.behind = 0; clock.Started && ahead <= 0 {
-		return
+	if t.behind = 0; clock.Started && (ahead <= 0 || 2*pause < ahead) {
+		return // the rest of a batch, or a backlog draining, says nothing of the device's rhythm or its clock
 	}
 	if clock.Started && t.interval == 0 {
-		t.interval = ahead
+		t.interval = pause
 	} else if clock.Started {
-		t.interval += (min(ahead, 4*t.interval+4) - t.interval) / 4
+		t.interval += (min(pause, 4*t.interval+4) - t.interval) / 4
 	}
 	offset := windows.Distance(wall, at) / millisecond
 	if t.steady = min(t.steady+1, 60); max(offset-t.offset, t.offset-offset) > steadyWithin {

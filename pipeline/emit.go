@@ -14,14 +14,14 @@ import (
 
 // fire emits a pane for a trigger, its end or a late reading: unlike a preview, it evicts, resets and purges.
 func (p *pipeline) fire(k *key, w *pane, kind results.Pane) {
-	if p.evictor != nil {
-		w.extras().rows.Evict(p.evictor)
+	if p.Evictor != nil {
+		w.extras().rows.Evict(p.Evictor)
 	}
 	p.emit(k, w, kind)
 	w.trigger.Fired()
 	if p.trigger != nil && p.trigger.Purge {
 		p.purge(k, w)
-	} else if p.Window.Type == configs.Global || p.slidesByCount() {
+	} else if p.Window.Type == configs.Global || p.slidesByCount {
 		p.startPoint(k, w)
 	}
 }
@@ -41,51 +41,62 @@ func (p *pipeline) startPoint(k *key, w *pane) {
 	p.abandonAll(k, w)
 	w.revision = 0
 	if w.fresh.Reset(); w.more != nil {
-		w.more.reported = 0
+		w.more.fired = 0
 	}
 }
 
 // contents is what a pane would emit now.
 func (p *pipeline) contents(k *key, w *pane) *aggregates.Set {
-	if p.evictor == nil {
-		return &w.total
-	}
-	rows := &w.extras().rows
-	survivors := rows.Survivors(p.evictor)
-	p.folded.Reset()
-	for i := range rows.List {
-		if survivors.Keep(i, &rows.List[i]) {
-			p.folded.Add(&rows.List[i].Reading, k.layout.plans)
+	switch {
+	case p.Evictor != nil:
+		p.folded.Reset()
+		rows := &w.extras().rows
+		survivors := rows.Survivors(p.Evictor)
+		for i := range rows.List {
+			if survivors.Keep(i, &rows.List[i]) {
+				p.folded.Add(&rows.List[i].Reading, k.layout.plans)
+			}
 		}
+	case p.slidesByCount:
+		p.folded.Reset()
+		if counted := w.counted(); !counted.Empty() {
+			counted.Fold(&p.folded, counted.Window(), k.layout.plans)
+			w.start = counted.Start()
+		}
+	default:
+		return &w.total
 	}
 	return &p.folded
 }
 
-// report marks the rows that are about to be emitted. If the last result had any that this one lacks, it must not be overwritten.
-func (p *pipeline) report(k *key, w *pane) {
+// report marks the rows that are about to be emitted. If the last firing had any that this result lacks,
+// it must not be overwritten. A preview always is, so that silence moves no point.
+func (p *pipeline) report(k *key, w *pane, firing bool) {
 	more := w.more
-	survivors := more.rows.Survivors(p.evictor)
+	survivors := more.rows.Survivors(p.Evictor)
 	var kept, again int64
 	w.fresh.Reset()
 	for i := range more.rows.List {
 		row := &more.rows.List[i]
 		keep := survivors.Keep(i, row)
 		if keep {
-			if kept++; kept == 1 && p.slidesByCount() {
-				w.start = row.Time
-			}
-			if row.Reported {
+			if kept++; row.Fired {
 				again++
-			} else if p.keepsFresh {
+			}
+			if !row.Reported && p.keepsFresh {
 				w.fresh.Add(&row.Reading, k.layout.plans)
 			}
 		}
-		row.Reported = keep
+		if row.Reported = keep; firing {
+			row.Fired = keep
+		}
 	}
-	if again < more.reported {
+	if again < more.fired {
 		p.startPoint(k, w)
 	}
-	more.reported = kept
+	if firing {
+		more.fired = kept
+	}
 }
 
 // blank reports whether a window has nothing to say. Time that a reading lends to a
@@ -103,8 +114,8 @@ func (p *pipeline) emit(k *key, w *pane, kind results.Pane) {
 	if p.blank(set) {
 		return
 	}
-	if p.evictor != nil {
-		p.report(k, w)
+	if p.Evictor != nil {
+		p.report(k, w, kind != results.Idle)
 	}
 	if p.Window.Type == configs.Session {
 		p.supersede(k, w)
@@ -253,7 +264,7 @@ func (p *pipeline) emitReading(k *key, measurement string, labels []string, valu
 	r := p.begin(labels, values, [2]int64{p.in.Time}, &pt, kind)
 	r.Shape, r.Measurement = results.Single, measurement
 	for _, v := range p.in.Values {
-		if f := &k.layout.fields[v.Field]; !f.hidden {
+		if f := k.layout.fields[v.Field]; !f.hidden {
 			r.Fields = append(r.Fields, results.Field{Name: p.rename(f.name, f.name), Value: v.Number})
 		}
 	}

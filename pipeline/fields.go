@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"weir/aggregates"
@@ -10,12 +11,14 @@ import (
 	"weir/results"
 )
 
-const maxLayouts = 512
+// These bound caches, which are emptied when full.
+const maxLayouts, maxKnownFields = 512, 4096
 
 // fieldRules is what a pipeline keeps and emits for each field.
 type fieldRules struct {
 	listed   map[string]*configs.Field // nil: every field
 	referred map[string]aggregates.Parts
+	known    map[string]*field
 	layouts  map[string]*layout
 	first    *layout // of a new key
 }
@@ -25,16 +28,19 @@ type fieldRules struct {
 type layout struct {
 	owner  *pipeline
 	names  string // joined by payload.AppendLabel
-	fields []field
+	fields []*field
 	plans  []aggregates.Plan
-	index  map[string]int
 	series bool // some field is followed through time
+
+	index    map[string]int
+	searches int
 }
 
 type field struct {
 	name     string
 	selected bool
 	hidden   bool
+	plan     aggregates.Plan
 	outputs  []output
 }
 
@@ -42,10 +48,11 @@ type output struct {
 	aggregates.Aggregate
 	name    string
 	integer bool
+	always  bool // it is 0 where the field has no value
 }
 
 func (p *pipeline) compileFields() (err error) {
-	p.referred, p.layouts = map[string]aggregates.Parts{}, map[string]*layout{}
+	p.referred, p.known, p.layouts = map[string]aggregates.Parts{}, map[string]*field{}, map[string]*layout{}
 	if len(p.Fields) > 0 {
 		p.listed = map[string]*configs.Field{}
 	}
@@ -130,15 +137,13 @@ func (p *pipeline) layoutOf(names []byte) *layout {
 	if l := p.layouts[string(names)]; l != nil {
 		return l
 	}
-	l := &layout{owner: p, names: string(names), index: map[string]int{}}
-	for i, name := range payload.SplitLabels(nil, l.names) {
-		plan := aggregates.Plan{Parts: p.partsOf(name), MaxValues: p.rawLimit}
-		if p.merges {
-			plan.Parts |= aggregates.Level // windows that hold filled stay filled
-		} else if plan.Parts&(aggregates.Level|aggregates.Counter) != 0 {
-			l.series = true
-		}
-		l.index[name], l.fields, l.plans = i, append(l.fields, p.newField(name)), append(l.plans, plan)
+	l := &layout{owner: p, names: string(names)}
+	split := payload.SplitLabels(nil, l.names)
+	l.fields, l.plans = make([]*field, len(split)), make([]aggregates.Plan, len(split))
+	for i, name := range split {
+		f := p.fieldNamed(name)
+		l.fields[i], l.plans[i] = f, f.plan
+		l.series = l.series || !p.merges && f.plan.Parts&(aggregates.Level|aggregates.Counter) != 0
 	}
 	if len(p.layouts) >= maxLayouts {
 		clear(p.layouts)
@@ -147,15 +152,48 @@ func (p *pipeline) layoutOf(names []byte) *layout {
 	return l
 }
 
-func (p *pipeline) newField(name string) field {
-	f := field{name: name, selected: p.selects(name), hidden: p.hides(name)}
+// find gives a field's number. Most layouts of a key that is still gaining fields
+// are asked only a few times, so the index waits until it would have paid for itself.
+func (l *layout) find(name string) (int, bool) {
+	const searchesFirst = 32
+	if l.index == nil {
+		if l.searches++; l.searches <= searchesFirst {
+			i := slices.IndexFunc(l.fields, func(f *field) bool { return f.name == name })
+			return i, i >= 0
+		}
+		l.index = make(map[string]int, len(l.fields))
+		for i, f := range l.fields {
+			l.index[f.name] = i
+		}
+	}
+	i, found := l.index[name]
+	return i, found
+}
+
+func (p *pipeline) fieldNamed(name string) *field {
+	if f := p.known[name]; f != nil {
+		return f
+	}
+	if len(p.known) >= maxKnownFields {
+		clear(p.known)
+	}
+	f := p.newField(strings.Clone(name))
+	p.known[f.name] = f
+	return f
+}
+
+func (p *pipeline) newField(name string) *field {
+	f := &field{name: name, selected: p.selects(name), hidden: p.hides(name), plan: aggregates.Plan{Parts: p.partsOf(name), MaxValues: p.rawLimit}}
+	if p.merges {
+		f.plan.Parts |= aggregates.Level // windows that hold filled stay filled
+	}
 	if !f.selected {
 		return f
 	}
 	for _, aggregate := range p.aggregatesOf(name) {
 		a, _ := aggregates.Parse(aggregate)
 		named := strings.NewReplacer("{field}", name, "{aggregate}", aggregate).Replace(p.Output.FieldName)
-		f.outputs = append(f.outputs, output{a, p.rename(name+"_"+aggregate, named), a.Counts() && p.Output.Counts != "float"})
+		f.outputs = append(f.outputs, output{a, p.rename(name+"_"+aggregate, named), a.Counts() && p.Output.Counts != "float", a.Counts() && p.Output.ZeroCounts})
 	}
 	return f
 }
@@ -176,7 +214,7 @@ func (p *pipeline) arrange(l *layout, values []payload.Value) *layout {
 	for _, v := range values {
 		i, known := next, next < len(l.fields) && l.fields[next].name == v.Name
 		if !known {
-			i, known = l.index[v.Name]
+			i, known = l.find(v.Name)
 		}
 		switch {
 		case known && l.fields[i].selected:
@@ -205,9 +243,9 @@ func (p *pipeline) arrange(l *layout, values []payload.Value) *layout {
 
 // appendFields computes a result's fields.
 func (l *layout) appendFields(fields []results.Field, set *aggregates.Set) []results.Field {
-	for i := range set.Cells {
-		for _, o := range l.fields[i].outputs {
-			if v, ok := set.Cells[i].Value(o.Aggregate); ok {
+	for i, f := range l.fields {
+		for _, o := range f.outputs {
+			if v, ok := set.Value(i, o.Aggregate); ok || o.always {
 				fields = append(fields, results.Field{Name: o.name, Value: v, Integer: o.integer})
 			}
 		}

@@ -44,8 +44,8 @@ type DeviceInfo struct {
 	Labels   []results.Label
 
 	LastHeard    time.Duration // running time
-	Interval     time.Duration // typical time between its readings; 0 unknown
-	ClockOffset  time.Duration // its time minus wall time, at its newest reading
+	Interval     time.Duration // typical time between its uploads; 0 unknown
+	ClockOffset  time.Duration // its time minus wall time, at its latest upload
 	SteadyOffset bool          // which has stayed within a minute for the last few readings
 	OnArrival    bool          // its readings carry no time
 	Watermark    int64         // 0: none yet
@@ -75,12 +75,18 @@ type OpenWindow struct {
 	Supplement bool
 }
 
-// Devices visits every device until visit returns false. The DeviceInfo is reused, and visit must not call the Core.
+// Devices visits every device until visit returns false. The DeviceInfo is reused. visit may step and
+// save the Core, so that a long pass need not hold it up; a device that changes meanwhile is shown as it
+// was or as it is. After Reconfigure, visit must return false.
 func (c *Core) Devices(visit func(*DeviceInfo) bool) {
 	var info DeviceInfo
 	for i, p := range c.pipelines {
 		if !p.keys.Each(func(_ string, v state.Value) bool {
-			return !slices.ContainsFunc(p.devices(v.(*key)), func(d *device) bool {
+			devices := p.devices(v.(*key))
+			if len(devices) > 1 {
+				devices = slices.Clone(devices) // visit may expire some
+			}
+			return !slices.ContainsFunc(devices, func(d *device) bool {
 				p.describe(&info, i, d)
 				return !visit(&info)
 			})
@@ -158,6 +164,8 @@ func (p *pipeline) openWindows(k *key, d *device) (open []OpenWindow) {
 		if more := w.more; more != nil {
 			if shown.Readings += int64(len(more.rows.List)); more.byName[d.member] != nil {
 				shown.Readings = more.byName[d.member].total.Readings
+			} else if more.counted != nil {
+				shown.Readings = more.counted.Readings(more.counted.Window())
 			}
 		}
 		open = append(open, shown)

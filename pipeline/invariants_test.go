@@ -175,7 +175,11 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 		}
 		id := fmt.Sprint(r.Measurement, r.Key, r.Point)
 		before, written := points[id]
-		if old := setOf(before.Fields); written && (before.Superseded || r.Revision <= before.Revision || !r.Superseded && (old[0]&^set[0] != 0 || old[1]&^set[1] != 0)) {
+		old := setOf(before.Fields)
+		if p.Evictor != nil && before.Pane == results.Idle {
+			old = readingSet{} // a preview gives way to whatever survives
+		}
+		if written && (before.Superseded || r.Revision <= before.Revision || !r.Superseded && (old[0]&^set[0] != 0 || old[1]&^set[1] != 0)) {
 			t.Fatalf("%+v\noverwrites\n%+v", r, before)
 		}
 		if points[id] = r; r.Revision > 0 {

@@ -144,6 +144,8 @@ func (p *pipeline) refresh(k *key) {
 	if k.layout.owner != p {
 		if k.layout = p.layoutOf([]byte(k.layout.names)); k.lane != nil {
 			k.lane.Uncache()
+		} else if p.slidesByCount && len(k.panes) > 0 {
+			k.panes[0].counted().Uncache()
 		}
 	}
 	if k.era != p.core.era {

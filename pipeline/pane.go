@@ -38,8 +38,10 @@ type share struct {
 
 // paneExtras is what only some kinds of window need.
 type paneExtras struct {
-	rows     windows.Rows // with an evictor, in place of total
-	reported int64        // rows in the last result
+	rows  windows.Rows // with an evictor, in place of total
+	fired int64        // rows in the last firing at this point
+
+	counted *windows.Counted // a sliding count window, in place of total
 
 	shown [2]int64     // a session's bounds in its last result
 	stale []stalePoint // of sessions that merged into this one
@@ -58,6 +60,14 @@ func (w *pane) extras() *paneExtras {
 		w.more = new(paneExtras)
 	}
 	return w.more
+}
+
+func (w *pane) counted() *windows.Counted {
+	more := w.extras()
+	if more.counted == nil {
+		more.counted = new(windows.Counted)
+	}
+	return more.counted
 }
 
 func (w *pane) changed() bool { return w.idleDue != never }
@@ -105,6 +115,9 @@ func (w *pane) size() int {
 	if more := w.more; more != nil {
 		if size += int(unsafe.Sizeof(*more)) + more.rows.Size(); len(more.members) > 0 {
 			size += len(more.members) * (int(unsafe.Sizeof(member{})) + 64 + more.members[0].total.Size())
+		}
+		if more.counted != nil {
+			size += more.counted.Size()
 		}
 	}
 	return size
@@ -210,7 +223,10 @@ func (w *pane) code(c *wire.Codec, fields int) {
 
 func (more *paneExtras) code(c *wire.Codec, fields int) {
 	more.rows.Code(c, fields)
-	c.Int(&more.reported)
+	c.Int(&more.fired)
+	if wire.Optional(c, &more.counted) {
+		more.counted.Code(c, fields)
+	}
 	c.Time(&more.shown[0])
 	c.Time(&more.shown[1])
 	for i := range wire.List(c, &more.stale) {

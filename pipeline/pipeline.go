@@ -48,14 +48,14 @@ type pipeline struct {
 	patience  int64 // silence after a window's end, before its preview
 	retention int64 // how long after its end a closed window is kept
 
-	trigger   *triggers.Trigger
-	triggerID uint32
-	whens     []*condition
-	having    *condition
-	rankBy    reference
-	evictor   *configs.Evictor
-	batch     int64 // count windows fire at this many readings
-	rawLimit  int
+	trigger       *triggers.Trigger
+	triggerID     uint32
+	whens         []*condition
+	having        *condition
+	rankBy        reference
+	batch         int64 // count windows fire at this many readings
+	rawLimit      int
+	slidesByCount bool
 
 	fieldRules
 	progress
@@ -137,7 +137,7 @@ func (p *pipeline) compile(earlier []*pipeline) error {
 
 func (p *pipeline) compileWindow() (err error) {
 	w := &p.Window
-	p.oneClock, p.evictor = p.Watermark.Scope == configs.PipelineScope, p.Evictor
+	p.oneClock = p.Watermark.Scope == configs.PipelineScope
 	p.patience = int64(p.Watermark.OutOfOrderness + p.Watermark.IdleTimeout)
 	if !p.merges { // marks that come with accumulators have waited already
 		p.disorder = int64(p.Watermark.OutOfOrderness)
@@ -155,20 +155,15 @@ func (p *pipeline) compileWindow() (err error) {
 	case configs.Adaptive:
 		p.bounded, p.retention = true, int64(w.MinSize)
 	case configs.Count:
-		if p.batch = int64(cmp.Or(w.Slide.Readings, w.Size.Readings)); p.slidesByCount() {
-			p.evictor = &configs.Evictor{Count: w.Size.Readings}
-		}
+		p.batch = int64(cmp.Or(w.Slide.Readings, w.Size.Readings))
+		p.slidesByCount = p.batch != int64(w.Size.Readings)
 	}
 	if p.AllowedLateness != nil {
 		p.retention = int64(*p.AllowedLateness)
 	}
 	p.rawLimit = cmp.Or(p.limits.RawReadings, defaultRawReadings)
-	if p.evictor != nil && p.evictor.Count > 0 {
-		p.rawLimit = max(p.rawLimit, p.evictor.Count*3/2+4)
+	if p.Evictor != nil && p.Evictor.Count > 0 {
+		p.rawLimit = max(p.rawLimit, p.Evictor.Count*3/2+4)
 	}
 	return nil
-}
-
-func (p *pipeline) slidesByCount() bool {
-	return p.Window.Type == configs.Count && p.batch != int64(p.Window.Size.Readings)
 }

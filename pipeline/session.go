@@ -65,7 +65,7 @@ func (p *pipeline) absorb(k *key, w, later *pane) {
 	later.outdate()
 	more := w.extras()
 	more.rows.Absorb(&later.more.rows)
-	more.reported += later.more.reported
+	more.fired += later.more.fired
 	more.stale = append(more.stale, later.more.stale...)
 }
 

@@ -233,7 +233,27 @@ func TestWindowsAndTriggers(t *testing.T) {
 			a 2s v=20
 			wait 1m > a idle 0s 20
 			a 3s v=2
-			a 10s v=0 > a final 0s +1 3`},
+			a 10s v=0 > a final 0s 3`},
+		{"a preview keeps off a firing that it does not include", sums + "trigger: {count: 2}, evictor: {count: 2}, " + tenSeconds, `
+			a 1s v=1
+			a 2s v=2 > a early 0s 3
+			a 3s v=4
+			wait 1m > a idle 0s +1 6
+			a 4s v=8 > a early 0s +1 12`},
+		{"a sliding count window previews its next firing", sums + "window: {type: count, size: 3, slide: 2}", `
+			a 1s v=1
+			a 2s v=2 > a final 1s 3
+			a 3s v=4
+			wait 30s > a idle 2s 6
+			a 4s v=8 > a final 2s 14`},
+		{"a count window that skips previews nothing in the gap", sums + "window: {type: count, size: 1, slide: 2}", `
+			a 1s v=1
+			wait 30s
+			a 2s v=2 > a final 2s 2`},
+		{"zero counts", prompt + "fields: [v, w], aggregates: [count, max], output: {zero_counts: true}, having: w_count < 1, " + tenSeconds, `
+			a 1s v=5
+			b 1s w=5
+			finish > a final 0s 1 5 0`},
 		{"adaptive windows halve and double", prompt + "aggregates: [count], window: {type: adaptive, target: 2, min_size: 1s, max_size: 4s}", `
 			a 0s v=1
 			a 2s v=1 > a final 0s 1

@@ -16,6 +16,7 @@ type Row struct {
 	Arrival  int64   // its place among the key's readings
 	Probe    float64 // the delta evictor's field, or NaN
 	Reported bool    // the window's last result included it
+	Fired    bool    // and so did its last firing, which a preview is not
 }
 
 // Rows is a window's readings in order of arrival.
@@ -100,7 +101,7 @@ func (r *Rows) Code(c *wire.Codec, fields int) {
 	for i := range wire.List(c, &r.List) {
 		row := &r.List[i]
 		weighed, probed := row.Weight > 0, !math.IsNaN(row.Probe)
-		c.Flags(&row.Reported, &weighed, &probed)
+		c.Flags(&row.Reported, &row.Fired, &weighed, &probed)
 		c.Time(&row.Time)
 		c.Int(&row.Arrival)
 		if weighed {
