@@ -10,7 +10,7 @@ import (
 
 const (
 	unmatchedKept   = 20
-	checkpointsKept = 10
+	checkpointsKept = 5
 )
 
 // latestTopics is the last few distinct topics, newest first. It reuses its buffers, as a flood may pass through it.

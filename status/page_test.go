@@ -1,60 +1,13 @@
 package status
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
-	"weir/internal/rig"
+	"weir/internal/rig/browser"
 )
-
-type browser struct {
-	*testing.T
-	ctx context.Context
-}
-
-func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(rig.Tool(t, "chromium")), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), // the page must need no internet
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return browser{t, ctx}
-}
-
-func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.Fatal(err)
-	}
-}
-
-// await waits for a JavaScript condition.
-func (b browser) await(condition string) {
-	b.Helper()
-	rig.Eventually(b, condition, func() bool {
-		met, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
-		if err != nil {
-			b.Fatalf("%s: %v", condition, err)
-		}
-		return met
-	})
-}
-
-func (b browser) awaitText(selector, text string) {
-	b.Helper()
-	b.await(fmt.Sprintf("document.querySelector(%q)?.textContent.includes(%s)", selector, strconv.Quote(text)))
-}
 
 func TestPage(t *testing.T) {
 	t.Parallel()
@@ -70,37 +23,36 @@ func TestPage(t *testing.T) {
 	s.snapshot.Disk.Damage = []string{"first", "second", "third"}
 	listener := serve(t, s, "s3cret")
 
-	b := openBrowser(t)
-	b.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate("http://me:s3cret@"+listener.Address))
-	b.awaitText("#health", "unhealthy")
-	b.awaitText("#broker", "12,340 decoded")
-	b.awaitText("#found", "50 of 100,001 devices")
-	b.awaitText("#notes", "time.zone")
+	b := browser.Open(t, "http://me:s3cret@"+listener.Address, 360)
+	b.AwaitText("#health", "unhealthy")
+	b.AwaitText("#broker", "12,340 decoded")
+	b.AwaitText("#found", "50 of 100,001 devices")
+	b.AwaitText("#notes", "time.zone")
 	for _, selector := range []string{"#devices tr", "#device h3", "#field", "#refusals .payload", "#upstreams", "#notes"} {
-		b.awaitText(selector, markup)
+		b.AwaitText(selector, markup)
 	}
-	b.awaitText("#refusals .payload", `\u202e`)
-	b.await(`!window.ran && !document.querySelector("main img, main script")`)
-	b.await(`document.documentElement.scrollWidth <= 360`)
+	b.AwaitText("#refusals .payload", `\u202e`)
+	b.Await(`!window.ran && !document.querySelector("main img, main script")`)
+	b.Await(`document.documentElement.scrollWidth <= 360`)
 
-	b.awaitText("#folded-count", "2 more")
-	b.do(chromedp.Click("#folded-count"))
-	b.await(`document.querySelector("#folded-notes").innerText.includes("third")`)
+	b.AwaitText("#folded-count", "2 more")
+	b.Do(chromedp.Click("#folded-count"))
+	b.Await(`document.querySelector("#folded-notes").innerText.includes("third")`)
 
-	b.do(chromedp.Click("#more"))
-	b.awaitText("#found", "200 of")
-	b.do(chromedp.SendKeys("#search", "D099999"))
-	b.awaitText("#found", "1 of 1 device")
-	b.do(chromedp.Click("#devices a"))
-	b.awaitText("#device h3", "d099999")
-	b.await(`document.querySelectorAll("#plot circle").length === 5`)
-	b.awaitText("#plot", "24 at 2026-01-01 11:59:00")
-	b.do(chromedp.SetValue("#field", "d099999"))
-	b.awaitText("#plot", "1 at 2026-01-01 11:59:00 UTC (final)")
-	b.await(`document.querySelector("#plot").ariaLabel.endsWith("d099999")`)
-	b.awaitText("#timeline", "7 readings")
-	b.awaitText("#timeline", "watermark")
+	b.Do(chromedp.Click("#more"))
+	b.AwaitText("#found", "200 of")
+	b.Do(chromedp.SendKeys("#search", "D099999"))
+	b.AwaitText("#found", "1 of 1 device")
+	b.Do(chromedp.Click("#devices a"))
+	b.AwaitText("#device h3", "d099999")
+	b.Await(`document.querySelectorAll("#plot circle").length === 5`)
+	b.AwaitText("#plot", "24 at 2026-01-01 11:59:00")
+	b.Do(chromedp.SetValue("#field", "d099999"))
+	b.AwaitText("#plot", "1 at 2026-01-01 11:59:00 UTC (final)")
+	b.Await(`document.querySelector("#plot").ariaLabel.endsWith("d099999")`)
+	b.AwaitText("#timeline", "7 readings")
+	b.AwaitText("#timeline", "watermark")
 
 	listener.Close()
-	b.awaitText("#health", "no answer")
+	b.AwaitText("#health", "no answer")
 }

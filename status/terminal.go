@@ -92,8 +92,14 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 	s.totals(o, earlier)
 	s.pipelines(o.Snapshot, earlier)
 	s.upstreams(o.Snapshot, earlier)
-	s.list("ADVICE", slices.Concat(o.Advice, o.Devices.Advice))
-	s.refusals(o.Time, o.Refusals[:min(len(o.Refusals), shownRefusals)])
+	advice, refusals := slices.Concat(o.Advice, o.Devices.Advice), shownRefusals
+	if earlier != nil { // one screen has to hold the devices too
+		if refusals = 1; len(advice) > 2 {
+			advice = append(advice[:1], fmt.Sprintf("`weir status` has %d more.", len(advice)-1))
+		}
+	}
+	s.list("ADVICE", advice)
+	s.refusals(o.Time, o.Refusals[:min(len(o.Refusals), refusals)])
 
 	rows := [][]string{{"DEVICE", "PIPELINE", "STATE", "HEARD", "CLOCK", "READINGS"}}
 	for _, d := range o.Devices.Devices {

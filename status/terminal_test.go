@@ -44,8 +44,9 @@ cellar  env       silent  10m ago  0s     1,000
 	earlier.Messages.Received -= 5
 	earlier.Pipelines[0].Readings.Counted -= 4000
 	earlier.Upstreams[0].Results.Delivered++ // as after a restart
+	o.Advice = []string{"a", "b", "c"}
 	live := o.Text(80, &earlier)
-	for _, want := range []string{"12,345 received (2.5/s)", "12,300 (2,000/s)", "204 (-)", "attic"} {
+	for _, want := range []string{"12,345 received (2.5/s)", "12,300 (2,000/s)", "204 (-)", "attic", "has 2 more"} {
 		if !strings.Contains(live, want) {
 			t.Errorf("no %q in\n%s", want, live)
 		}

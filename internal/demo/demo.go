@@ -13,12 +13,14 @@ import (
 
 	"weir/agent"
 	"weir/configs"
+	"weir/internal/logs"
 )
 
 const configTemplate = `
 state_dir: %q
 mqtt: {url: %q}
 status: {listen: "127.0.0.1:0"}
+checkpoint: {interval: 10s}
 tags: [{name: site, value: demo}]
 upstreams: [{name: screen, type: stdout, format: %q}]
 pipelines:
@@ -50,19 +52,31 @@ func Run(ctx context.Context, format string, notes io.Writer) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return agent.Run(ctx, cfg, agent.Options{
-			Log:   slog.New(slog.NewTextHandler(notes, &slog.HandlerOptions{Level: slog.LevelWarn})),
-			Ready: func(statusAddress string) { introduce(notes, b.url, statusAddress) },
+			Log:   slog.New(troubleOnly{logs.New(notes, false).Handler()}),
+			Ready: func(statusAddress string) { introduce(notes, b.url, statusAddress, stateDir) },
 		})
 	})
 	group.Go(func() error { return simulate(ctx, b, notes) })
 	return group.Wait()
 }
 
-func introduce(notes io.Writer, brokerURL, statusAddress string) {
-	fmt.Fprintf(notes, "weir is running on a simulated fleet. Press Ctrl-C to stop.\n\n  broker       %s\n  status page  http://%s/\n\n", brokerURL, statusAddress)
+// troubleOnly keeps the agent's routine news out of the table of results.
+type troubleOnly struct{ slog.Handler }
+
+func (troubleOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func introduce(notes io.Writer, brokerURL, statusAddress, stateDir string) {
+	fmt.Fprintf(notes, `weir is running on a simulated fleet. Press Ctrl-C to stop.
+
+  status page  http://%s/
+  live view    go run ./cmd/weir top --state-dir %s
+  broker       %s
+
+`, statusAddress, stateDir, brokerURL)
 	for _, d := range devices() {
 		fmt.Fprintf(notes, "  %-7s %s\n", d.name, d.story)
 	}
+	fmt.Fprintf(notes, "  %-7s %s\n", "gate", "sends only a garbled message now and then")
 	fmt.Fprintf(notes, "\nEach device takes %d readings in every window of %v. See whether they all count.\n\n", window/period, window)
 }
 

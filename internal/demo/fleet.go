@@ -13,7 +13,9 @@ const (
 	cycle      = 20 * time.Second // the truck loses its link once in each
 	linkLost   = 4 * time.Second
 	linkBack   = 9 * time.Second
-	clockError = 10 * time.Minute
+	batteryOut = 6 * time.Second
+	garbledAt  = 13 * time.Second
+	never      = time.Duration(-1) // as a delay
 )
 
 type device struct {
@@ -40,12 +42,19 @@ func devices() []device {
 		}
 		return 0
 	}
+	dying := func(taken time.Duration) time.Duration {
+		if taken >= batteryOut {
+			return never
+		}
+		return 0
+	}
 	return []device{
 		{"office", "sends on time", 21, 0, prompt},
 		{"barn", "sends out of order", 12, 0, overtaken(2)},
 		{"field", "sends out of order", 8, 0, overtaken(5)},
-		{"boiler", "has a clock that is 10 minutes fast", 64, clockError, prompt},
+		{"boiler", "has a clock that is an hour fast", 64, time.Hour, prompt},
 		{"truck", "goes offline for 5 s, and then sends its backlog", 4, 0, offline},
+		{"shed", "falls silent after 6 s", 15, 0, dying},
 	}
 }
 
@@ -70,9 +79,13 @@ func newFleet(now time.Time) *fleet {
 // step lets one period pass. It returns what reaches the broker, and any news for the viewer.
 func (f *fleet) step() (arrived []message, news string) {
 	for i, d := range f.devices {
+		delay := d.delay(f.elapsed)
+		if delay == never {
+			continue
+		}
 		payload := fmt.Appendf(nil, `{"ts":%d,"temperature":%.1f}`,
 			f.start.Add(f.elapsed+d.clockAhead).UnixMilli(), d.temperature+math.Sin(f.elapsed.Seconds()/3+float64(i)))
-		arrival := f.elapsed + d.delay(f.elapsed)
+		arrival := f.elapsed + delay
 		f.inFlight[arrival] = append(f.inFlight[arrival], message{"sensors/" + d.name + "/env", payload})
 	}
 	switch f.elapsed % cycle {
@@ -80,8 +93,10 @@ func (f *fleet) step() (arrived []message, news string) {
 		news = "truck has gone offline"
 	case linkBack:
 		news = "truck is back, and sends its backlog: watch its missing windows fill"
+	case garbledAt:
+		arrived = append(arrived, message{"sensors/gate/env", []byte(`{"temperature":21.`)})
 	}
-	arrived = f.inFlight[f.elapsed]
+	arrived = append(arrived, f.inFlight[f.elapsed]...)
 	delete(f.inFlight, f.elapsed)
 	f.elapsed += period
 	return arrived, news

@@ -93,20 +93,22 @@ export function timeline(windows, watermark, width) {
   });
   const pitch = Math.min(24, 144 / rowEnds.length);
   const bottom = 20 + pitch * rowEnds.length;
-  const bars = spans.flatMap(({ start, end, readings, supplement }, i) => {
+  const bars = spans.map(({ start, end, readings, supplement }, i) => {
     const left = Math.min(x(start), width - 4);
     const length = Math.max(3, (end === Infinity ? width - 1 : x(end)) - left - 2);
     const top = 20 + rows[i] * pitch;
     const text = counted(readings, supplement ? "late reading" : "reading");
-    return [
-      svg("rect", { class: supplement ? "window supplement" : "window", x: left, y: top, width: length, height: pitch * 0.84, rx: 3 },
+    const kind = supplement ? "supplement" : "";
+    return {
+      box: svg("rect", { class: `window ${kind}`, x: left, y: top, width: length, height: pitch * 0.84, rx: 3 },
         svg("title", {}, `${clock(start, true)} to ${end === Infinity ? "no fixed end" : clock(end, true)}: ${text}`)),
-      pitch > 17 && length > 7 * text.length + 10 && svg("text", { class: "inside", x: left + 7, y: top + pitch * 0.42 + 4 }, text),
-    ];
+      label: pitch > 17 && length > 7 * text.length + 10 && svg("text", { class: `inside ${kind}`, x: left + 7, y: top + pitch * 0.42 + 4 }, text),
+    };
   });
   return svg("svg", { id: "timeline", width, height: bottom + 18, role: "img", "aria-label": "Open windows against the watermark" },
-    ...bars,
+    ...bars.map((bar) => bar.box),
     ...timeAxis(first, last, x, bottom + 14),
     mark !== undefined && svg("line", { class: "watermark", x1: x(mark), x2: x(mark), y1: 14, y2: bottom + 2 }),
-    mark !== undefined && svg("text", { class: "watermark-label", x: Math.min(Math.max(x(mark), 36), width - 36), y: 10, "text-anchor": "middle" }, "watermark"));
+    mark !== undefined && svg("text", { class: "watermark-label", x: Math.min(Math.max(x(mark), 36), width - 36), y: 10, "text-anchor": "middle" }, "watermark"),
+    ...bars.map((bar) => bar.label));
 }

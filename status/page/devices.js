@@ -43,8 +43,12 @@ function results(d, wanted, width) {
   const names = [...new Set(d.recent_results.flatMap((p) => Object.keys(p.fields)))].sort();
   if (names.length === 0) return [el("p", "caption part", "Recent results"), el("p", "dim", "None yet. The next ones will appear here.")];
   const field = names.includes(wanted) ? wanted : names.find((name) => name.endsWith("mean")) ?? names[0];
+  const panes = new Set(d.recent_results.map((p) => p.pane));
   return [
-    el("div", "title part", el("span", "caption", "Recent results"),
+    el("div", "title part",
+      el("span", "caption", "Recent results ",
+        panes.has("late") && el("span", "legend warn", "● late"),
+        (panes.has("early") || panes.has("idle")) && el("span", "legend", "○ preview")),
       el("select", { id: "field", "aria-label": "Field" },
         ...names.map((name) => el("option", name === field ? { value: name, selected: "" } : { value: name }, visible(name))))),
     plot(d.recent_results.filter((p) => Object.hasOwn(p.fields, field)), field, width),
