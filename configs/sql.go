@@ -18,7 +18,7 @@ func (p *Pipeline) compileSQL(c checker, earlier []Pipeline) bool {
 	const why = "the query in sql decides this"
 	problems := len(c.loader.problems)
 	c.refuse(why, "window", "key", "filter", "having", "aggregates")
-	c.at("output").refuse(why, "rename", "field_name")
+	c.at("output").refuse(why, "rename", "field_name", "zero_counts")
 	for i := range p.Fields {
 		c.at("fields").index(i).refuse(why, "aggregates", "hidden")
 	}
@@ -68,8 +68,12 @@ func queryKeys(q *flinksql.Query) *node {
 			putText(window, key, Duration(length).String())
 		}
 	}
+	output := keys.put("output", 0, &node{shape: mapping})
+	if q.ZeroCounts {
+		putText(output, "zero_counts", "true")
+	}
 	if len(q.Renames) > 0 {
-		renames := keys.put("output", 0, &node{shape: mapping}).put("rename", 0, &node{shape: list})
+		renames := output.put("rename", 0, &node{shape: list})
 		for _, r := range q.Renames {
 			rename := &node{shape: mapping}
 			putText(rename, "from", r.From)

@@ -29,6 +29,8 @@ type result struct {
 
 func (r result) fullName() string { return r.field + "_" + r.aggregate }
 
+func (r result) counts() bool { return r.aggregate == "count" || r.aggregate == "distinct" }
+
 func compile(s *statement, table Table, r *refusal) *Query {
 	c := &compiler{refusal: r, statement: s, table: table}
 	if c.groups(); c.message != "" {
@@ -48,8 +50,9 @@ func compile(s *statement, table Table, r *refusal) *Query {
 		c.inHaving = true
 		c.Having = c.condition(s.having).text
 	}
-	if c.Window.Type == "session" {
-		c.field(everyReading, "1") // a reading with none of the selected values still keeps its session open
+	// A reading with none of the selected values still keeps its session open, and gives its window a count of 0.
+	if !table.Merged && (c.Window.Type == "session" || c.ZeroCounts) {
+		c.field(everyReading, "1")
 	}
 	return &c.Query
 }
@@ -93,9 +96,7 @@ func (c *compiler) selectAggregate(item selection) {
 	switch {
 	case item.alias.value != "":
 		r.name, r.at = item.alias.value, item.alias
-	case r.field == everyReading && r.aggregate == "count":
-		r.name = "count"
-	case f.Expr != "":
+	case r.name == "":
 		c.refuse(item.at, "this result needs a name; add AS and one")
 	}
 	if slices.Contains(f.Aggregates, r.aggregate) {
@@ -105,6 +106,7 @@ func (c *compiler) selectAggregate(item selection) {
 		c.refuse(r.at, "%q is the name of a key; choose another with AS", r.name)
 	}
 	c.checkUnique(r)
+	c.ZeroCounts = c.ZeroCounts || r.counts() && r.field != everyReading
 	f.Aggregates, c.results = append(f.Aggregates, r.aggregate), append(c.results, r)
 	if r.name != r.fullName() {
 		c.Renames = append(c.Renames, Rename{r.fullName(), r.name})
@@ -139,27 +141,42 @@ func (c *compiler) aggregate(n *node) result {
 	defer func() { c.inHaving = wasInHaving }()
 
 	argument := n.args[0]
-	value := c.translate(argument)
-	name, expr := c.columnName(argument), ""
+	value, column := c.translate(argument), c.columnName(argument)
+	plain := argument.kind == columnNode && n.filter == nil
+	r := result{field: column, aggregate: aggregate, at: n.at}
+	if plain {
+		r.name = r.fullName()
+	}
 	switch {
-	case aggregate != "count" || value.kind == columnValue:
+	case aggregate != "count":
 		c.require(argument, value, numberValue)
 	case argument.kind == literalNode && value.kind != nullValue:
 		value = code{"1", atom, integerValue}
-	default: // only numbers can be counted, so one stands in for whatever is there
-		value = code{value.within(sumLevel) + " == nil ? nil : 1", choiceLevel, integerValue}
+	case argument.kind != columnNode || !c.isNumeric(column): // weir counts numbers, so one stands in for whatever is there
+		value, plain = code{c.isNull(argument).text + " ? nil : 1", choiceLevel, integerValue}, false
 	}
 	if n.filter != nil {
 		value.text = c.condition(n.filter).within(orLevel) + " ? " + value.within(orLevel) + " : nil"
 	}
-	if value.kind != columnValue || n.filter != nil || argument.kind != columnNode {
-		c.needReadings(argument.at)
-		name, expr = derivedName(value.text), value.text
+	if plain {
+		c.field(column, "")
+		return r
 	}
-	c.field(name, expr)
-	r := result{field: name, aggregate: aggregate, at: n.at}
-	r.name = r.fullName()
+	c.needReadings(argument.at)
+	if len(value.text) > MaxLength {
+		c.refuse(n.at, tooLong, MaxLength)
+	}
+	if r.field = c.field(derivedName(value.text), value.text).Name; r.field == everyReading && aggregate == "count" {
+		r.name = "count"
+	}
 	return r
+}
+
+// isNumeric reports whether a column is known to hold numbers.
+func (c *compiler) isNumeric(column string) bool {
+	return c.table.Merged || slices.ContainsFunc(c.statement.selected, func(s selection) bool {
+		return s.kind == callNode && s.name != "COUNT" && len(s.args) > 0 && c.columnName(s.args[0]) == column
+	})
 }
 
 // derivedName depends on the expression alone, so that an edited query never adds to the windows of another value.
@@ -203,6 +220,7 @@ func (c *compiler) havingAggregate(n *node) code {
 	if i := slices.IndexFunc(c.results, func(other result) bool { return other.fullName() == r.fullName() }); i >= 0 {
 		r = c.results[i]
 	} else {
+		r.name = r.fullName()
 		c.checkUnique(r)
 	}
 	return r.reference()
@@ -217,8 +235,8 @@ func (c *compiler) havingColumn(n *node) code {
 }
 
 func (r result) reference() code {
-	if r.aggregate == "count" || r.aggregate == "distinct" { // weir has no count of nothing
-		return code{"(" + nameCode(r.name) + " ?? 0)", atom, integerValue}
+	if r.counts() {
+		return code{nameCode(r.name), atom, integerValue}
 	}
 	return code{nameCode(r.name), atom, numberValue}
 }

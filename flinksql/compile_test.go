@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"weir/expression"
 )
 
 const (
@@ -125,6 +127,10 @@ func refusals() map[string]string {
 		selecting("SUM(v) b_max") + " HAVING ^MAX(b) > 1": "another result",
 		where(`'é' = ^"d1"`):                              "single quotes",
 		where("device = ^3"):                              "labels are text",
+		where("^COALESCE(a, 'x') = 'x'"):                  "no text",
+		where("^COALESCE(a, b) LIKE 'x'"):                 "no text",
+		where("device ^< 'm'"):                            "in order",
+		where("^'a' = 'b'"):                               "with a column",
 		where("v ^== 3"):                                  "compares with =",
 		where("v = ^NULL"):                                "IS NULL",
 		where("v ^+ 1"):                                   "a condition is needed",
@@ -190,6 +196,16 @@ func FuzzCompile(f *testing.F) {
 			}
 		case query.Window.Size <= 0 && query.Window.Gap <= 0 || len(query.Fields) == 0:
 			t.Fatalf("no window or no field: %+v", query)
+		default:
+			sources := []string{query.Filter, query.Having}
+			for _, f := range query.Fields {
+				sources = append(sources, f.Expr)
+			}
+			for _, source := range sources {
+				if _, err := expression.Compile(source); source != "" && err != nil {
+					t.Fatalf("%s is no expression: %v", source, err)
+				}
+			}
 		}
 	})
 }

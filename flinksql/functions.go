@@ -59,8 +59,11 @@ func (c *compiler) function(n *node) code {
 	}
 	switch n.name {
 	case "CAST":
-		values, _ := c.translateAll(n.args, numberValue)
-		return code{values[0].text, values[0].level, numberValue}
+		value := c.translate(n.args[0])
+		if n.args[0].kind != columnNode { // weir reads a label as a number where it is one
+			c.require(n.args[0], value, numberValue)
+		}
+		return code{value.text, value.level, numberValue}
 	case "MOD":
 		return c.arithmetic(n, "%")
 	case "IF":

@@ -28,13 +28,14 @@ type Table struct {
 
 // Query is a query as a pipeline's keys.
 type Query struct {
-	TimeField string // empty: the table's own time
-	Window    Window
-	Key       []string
-	Filter    string
-	Fields    []Field
-	Having    string
-	Renames   []Rename
+	TimeField  string // empty: the table's own time
+	Window     Window
+	Key        []string
+	Filter     string
+	Fields     []Field
+	Having     string
+	Renames    []Rename
+	ZeroCounts bool // a count is selected that may be of nothing
 }
 
 // Window has the type tumbling, sliding, cumulate or session, and the lengths that its type uses.

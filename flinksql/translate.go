@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const tooLong = "written out, this expression is longer than %d bytes; simplify it"
+
 // code is a weir expression.
 type code struct {
 	text  string
@@ -119,8 +121,11 @@ func (c *compiler) translate(n *node) (value code) {
 	case intervalNode:
 		c.refuse(n.at, "an interval gives a window's length, and is no value; write a number")
 	}
+	if value.kind == textValue && n.kind != literalNode && n.kind != columnNode {
+		c.requirePlainText([]*node{n})
+	}
 	if len(value.text) > MaxLength || c.steps > 4*MaxLength {
-		c.refuse(n.at, "written out, this expression is longer than %d bytes; simplify it", MaxLength)
+		c.refuse(n.at, tooLong, MaxLength)
 	}
 	return value
 }
@@ -164,7 +169,7 @@ func (c *compiler) column(n *node) code {
 func nameCode(name string) string {
 	plain := name != "" && !isDigit(rune(name[0])) && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
 	if plain && !slices.Contains([]string{
-		"and", "contains", "else", "endsWith", "false", "if", "in", "let", "matches", "nil", "not", "or", "startsWith", "true",
+		"and", "contains", "else", "endsWith", "false", "if", "in", "let", "matches", "nil", "not", "null", "or", "startsWith", "true",
 	}, name) {
 		return name
 	}
@@ -179,7 +184,7 @@ func (c *compiler) operator(n *node) code {
 	case "NOT":
 		return code{"not " + c.condition(n.args[0]).within(atom), compareLevel, truthValue}
 	case "IS NULL":
-		return code{c.translate(n.args[0]).within(sumLevel) + " == nil", compareLevel, truthValue}
+		return c.isNull(n.args[0])
 	case "IS TRUE":
 		return code{"(" + c.condition(n.args[0]).within(atom) + " ?? false)", atom, truthValue}
 	case "NEGATE":
@@ -197,6 +202,14 @@ func (c *compiler) operator(n *node) code {
 	return c.comparison(n)
 }
 
+func (c *compiler) isNull(n *node) code {
+	value := c.translate(n)
+	if value.kind == textValue {
+		c.requirePlainText([]*node{n})
+	}
+	return code{value.within(sumLevel) + " == nil", compareLevel, truthValue}
+}
+
 func (c *compiler) arithmetic(n *node, symbol string) code {
 	values, kind := c.translateAll(n.args, integerValue)
 	if symbol == "/" && kind == integerValue {
@@ -209,32 +222,48 @@ func (c *compiler) arithmetic(n *node, symbol string) code {
 	return code{values[0].within(level) + " " + symbol + " " + values[1].within(level+1), level, kind}
 }
 
-func (c *compiler) compared(nodes []*node) []code {
-	values, _ := c.translateAll(nodes, nullValue)
+func (c *compiler) compared(nodes []*node) ([]code, valueKind) {
+	values, kind := c.translateAll(nodes, nullValue)
 	if i := slices.IndexFunc(values, func(v code) bool { return v.kind == nullValue }); i >= 0 {
 		c.refuse(nodes[i].at, "a comparison with NULL is never true; write IS NULL or IS NOT NULL")
 	}
-	return values
+	if kind == textValue {
+		c.requirePlainText(nodes)
+	}
+	return values, kind
+}
+
+// requirePlainText refuses text that is computed, as weir's expressions compute only numbers.
+func (c *compiler) requirePlainText(nodes []*node) {
+	for _, n := range nodes {
+		if n.kind != columnNode && n.kind != literalNode || c.inHaving {
+			c.refuse(n.at, "weir computes numbers, and no text; compare a plain column with the text")
+		}
+	}
+	if nodes[0].kind != columnNode && (len(nodes) != 2 || nodes[1].kind != columnNode) {
+		c.refuse(nodes[0].at, "text can only be compared with a column; put one here")
+	}
 }
 
 func (c *compiler) comparison(n *node) code {
-	values, symbol := c.compared(n.args), n.name
-	switch symbol {
-	case "=":
-		symbol = "=="
-	case "<>":
-		symbol = "!="
+	values, kind := c.compared(n.args)
+	symbol, isEquality := map[string]string{"=": "==", "<>": "!=", "!=": "!="}[n.name]
+	if !isEquality {
+		if symbol = n.name; kind == textValue {
+			c.refuse(n.at, "weir puts no texts in order; use =, IN or LIKE, or CAST a label AS DOUBLE")
+		}
 	}
 	return code{values[0].within(sumLevel) + " " + symbol + " " + values[1].within(sumLevel), compareLevel, truthValue}
 }
 
 func (c *compiler) membership(n *node) code {
-	values := c.compared(n.args)
+	values, _ := c.compared(n.args)
 	return code{values[0].within(sumLevel) + " in [" + join(values[1:], choiceLevel, ", ") + "]", compareLevel, truthValue}
 }
 
 func (c *compiler) like(n *node) code {
 	subject, _ := c.translateAll(n.args[:1], textValue)
+	c.requirePlainText(n.args[:1])
 	for _, arg := range n.args[1:] {
 		if arg.at.kind != textToken {
 			c.refuse(arg.at, "LIKE needs a fixed pattern; write it in single quotes")
