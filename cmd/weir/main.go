@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		statusCommand(),
 		topCommand(),
 		savepointCommand(),
+		exportCommand(),
 		versionCommand(),
 		manualCommand(),
 	)
