@@ -127,7 +127,7 @@ func (t *Trial) Add(m *recording.Message) error {
 		t.engine.core.Advance(t.engine.now)
 	}
 	t.line, t.timeCell = m.Line, m.TimeCell
-	t.message = source.Message{Topic: m.Topic, Payload: m.Payload, Size: len(m.Payload), Retained: m.Retained}
+	t.message.Topic, t.message.Payload, t.message.Size, t.message.Retained = m.Topic, m.Payload, len(m.Payload), m.Retained
 	if t.engine.handle(&t.message); t.engine.ledger.Unmatched == 1 && t.unmatched == "" {
 		t.unmatched = excerpt(m.Topic)
 	}

@@ -185,20 +185,16 @@ func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arr
 		clear(d.labels)
 		s.names.rewind()
 	}
+	verdict := Ignored
 	switch {
 	case d.fatal != nil:
 		return Outcome{Verdict: Refused, Reason: d.fatal}
 	case d.outcome.Readings > 0:
-		d.outcome.Verdict = Decoded
+		verdict = Decoded
 	case d.rejected != nil:
-		d.outcome.Verdict = Refused
-	default:
-		d.outcome.Verdict = Ignored
+		verdict = Refused
 	}
-	if d.rejected != nil {
-		d.outcome.Reason = d.rejected
-	}
-	return d.outcome
+	return Outcome{verdict, d.rejected, d.outcome.Readings, d.outcome.TimeFallbacks, d.outcome.Skipped}
 }
 
 func (d *Decoder) setLabel(slot int, value []byte) {

@@ -16,6 +16,7 @@ type outline []member
 // member is one value's place in an outline.
 type member struct {
 	lead   []byte // the text before it, such as `},"air":{"humidity":`
+	plain  *field // set if its number goes to one field, and nowhere else
 	name   *name
 	isTime bool
 	label  int // its place in bareLabels, or -1
@@ -62,32 +63,66 @@ func (d *Decoder) readOutline(body []byte, only bool) bool {
 	if d.topic == nil {
 		labels = s.bareLabels
 	}
-	members, ok := d.matchOutline(body, len(labels))
-	if !ok {
-		return false
+	read, at, timed := d.readNumbers(body)
+	if whole := at == len(body)-1 && read > 0 && body[at] == '}' && len(s.names.outline[read-1].starts) == 1; !whole || len(labels) > 0 {
+		members, ok := d.matchOutline(body, at, read, len(labels), timed)
+		if !ok {
+			return false
+		}
+		for i := range members {
+			switch m := &members[i]; {
+			case m.isTime:
+				r.at, timed = s.clock.read(body[m.start:m.end], d.arrival), true
+			case m.label >= 0 && m.label < len(labels):
+				d.labels[labels[m.label].slot] = body[m.start:m.end]
+			case len(m.name.outputs) > 0:
+				d.addMember(m, body[m.start:m.end])
+			}
+		}
 	}
-	if r.at = (stamp{time: d.arrival, onArrival: true}); s.time != nil {
-		r.at.fallback = errNoTime
-	}
-	for i := range members {
-		switch m := &members[i]; {
-		case m.isTime && m.kind == shortNumber && m.number.decimals == 0 && !m.number.negative && s.clock.layout == "":
-			seconds, nanos := splitEpoch(m.number.mantissa, 0, s.clock.unit)
-			r.at = believe(seconds, nanos, d.arrival)
-		case m.isTime:
-			r.at = s.clock.read(body[m.start:m.end], d.arrival)
-		case m.label >= 0 && m.label < len(labels):
-			d.labels[labels[m.label].slot] = body[m.start:m.end]
-		case m.kind == shortNumber && len(m.name.outputs) == 1 && m.name.outputs[0].record != r.serial:
-			f := m.name.outputs[0].field
-			f.record = r.serial
-			r.values = append(r.values, Value{f.name, m.number.float()})
-		case len(m.name.outputs) > 0:
-			d.addMember(m, body[m.start:m.end])
+	if !timed {
+		if r.at = (stamp{time: d.arrival, onArrival: true}); s.time != nil {
+			r.at.fallback = errNoTime
 		}
 	}
 	d.commit(only)
 	return true
+}
+
+// readNumbers reads members for as long as they are known, plain numbers, which is often to the end.
+// Unlike the others, these count no skip and move no clock, so they can be read before all is known to be sound.
+func (d *Decoder) readNumbers(body []byte) (read, at int, timed bool) {
+	s, r := d.shape, &d.record
+	known := s.names.outline
+	if d.limits.Fields > 0 && len(known) > d.limits.Fields {
+		return 0, 0, false
+	}
+	for read = range known {
+		m := &known[read]
+		start := at + len(m.lead)
+		if start+1 >= len(body) || string(body[at:start]) != string(m.lead) {
+			return read, at, timed
+		}
+		if body[start] == ' ' {
+			start++
+		}
+		n, size := scanDecimal(body[start:], '.')
+		end := start + size
+		switch {
+		case uint(n.digits-1) >= exactDigits || end == len(body) || body[end]|0x20 == 'e':
+			return read, at, timed
+		case m.plain != nil && m.plain.record != r.serial:
+			m.plain.record = r.serial
+			r.values = append(r.values, Value{m.plain.name, n.float()})
+		case m.isTime && !timed && n.decimals == 0 && !n.negative && s.clock.layout == "":
+			seconds, nanos := splitEpoch(n.mantissa, 0, s.clock.unit)
+			r.at, timed = believe(seconds, nanos, d.arrival), true
+		case m.isTime || m.label >= 0 || len(m.name.outputs) > 0:
+			return read, at, timed
+		}
+		at = end
+	}
+	return len(known), at, timed
 }
 
 func (d *Decoder) addMember(m *member, text []byte) {
@@ -100,18 +135,19 @@ func (d *Decoder) addMember(m *member, text []byte) {
 		d.addNumber(m.name, 0)
 	case nullWord:
 		d.skipValue(m.name, errNull)
+	case shortNumber:
+		d.addNumber(m.name, m.number.float())
 	default:
 		number, _ := parseNumber(text, '.')
 		d.addNumber(m.name, number)
 	}
 }
 
-// matchOutline finds each value, and learns the members that differ from the last message's.
-func (d *Decoder) matchOutline(body []byte, labels int) (members outline, ok bool) {
+// matchOutline finds the values from the first-th on, and learns the members that differ from the last message's.
+func (d *Decoder) matchOutline(body []byte, at, first, labels int, timed bool) (members outline, ok bool) {
 	t := &d.shape.names
-	var times int
 	var labelled uint64
-	at, count := 0, 0
+	count := first
 	for ; count == 0 || !closes(body[at:], len(t.outline[count-1].starts)); count++ {
 		if (count == len(t.outline) || !t.outline[count].leads(body[at:])) && !d.learnMember(count, body[at:]) {
 			return nil, false
@@ -124,17 +160,14 @@ func (d *Decoder) matchOutline(body []byte, labels int) (members outline, ok boo
 		if !m.isTime && !isLabel {
 			continue
 		}
-		if m.isTime {
-			times++
-		}
-		if m.kind > quotedText || m.start == m.end || m.end-m.start > maxDeviceBytes || times > 1 || isLabel && labelled>>m.label&1 == 1 {
+		if m.kind > quotedText || m.start == m.end || m.end-m.start > maxDeviceBytes || m.isTime && timed || isLabel && labelled>>m.label&1 == 1 {
 			return nil, false
 		}
-		if isLabel {
+		if timed = timed || m.isTime; isLabel {
 			labelled |= 1 << m.label
 		}
 	}
-	return t.outline[:count], labelled == 1<<labels-1 && labels < 64 && (d.limits.Fields == 0 || count <= d.limits.Fields)
+	return t.outline[first:count], labelled == 1<<labels-1 && labels < 64 && (d.limits.Fields == 0 || count <= d.limits.Fields)
 }
 
 func (m *member) leads(text []byte) bool {
@@ -247,6 +280,9 @@ func (d *Decoder) learnMember(i int, text []byte) bool {
 		}
 		if m.name = t.lookUp(name); roles > 1 || roles == 1 && m.name.asked || i >= maxRecent {
 			return false
+		}
+		if roles == 0 && len(m.name.outputs) == 1 {
+			m.plain = m.name.outputs[0].field
 		}
 		break
 	}
