@@ -128,7 +128,8 @@ Dedup.sequence The field that numbers a device's readings. Default: their time t
 Dedup.keep How many readings to remember for each device.
 Window.type The kind of window. none forwards each reading as it is.
 Window.size A length of time, or for a count window a number of readings.
-Window.slide How far apart windows start.
+Field.hidden Keeps the field for having, when and top, and out of the results.
+Window.slide How far apart windows start, or how much a cumulate window grows.
 Window.offset Shifts the windows from the epoch.
 Window.zone Makes days, weeks and months follow this zone's calendar.
 Window.gap The silence that ends a session.

@@ -94,6 +94,10 @@ func (c checker) readSecret(path string) Secret {
 		return ""
 	}
 	secret := strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); secret == "" && dir != "" && filepath.Dir(path) == filepath.Clean(dir) {
+		c.unavailable("the systemd credential was missing or empty when weir started; write its file, then restart weir, since a reload does not read it")
+		return ""
+	}
 	if secret == "" || len(content) > maxSize || strings.ContainsAny(secret, "\r\n\x00") {
 		c.unavailable("the file must hold the secret alone, on one line of UTF-8; write it again")
 		return ""

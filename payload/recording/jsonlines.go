@@ -106,6 +106,12 @@ func (j *jsonLines) object() (object []byte, err error) {
 	return line[:end], nil
 }
 
+// isClosedObject is a quick test for the usual row: an object that holds no other.
+func isClosedObject(payload []byte) bool {
+	return payload[0] == '{' && payload[len(payload)-1] == '}' && bytes.IndexByte(payload[1:], '{') < 0 &&
+		bytes.IndexByte(payload, '}') == len(payload)-1
+}
+
 // open fills in the message from its envelope.
 func (j *jsonLines) open(e *envelope) (err error) {
 	m := &j.message

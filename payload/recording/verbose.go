@@ -19,7 +19,7 @@ func (r *Reader) nextVerbose() error {
 	certain := true
 	if isDocument := startsDocument(line[space+1:]); !isDocument {
 		space, certain = r.endOfTopic(line, space)
-	} else if isClosedObject(line[space+1:]) {
+	} else if line[len(line)-1] == '}' && r.nextCannotFollowBrace() {
 		r.message.Topic, r.message.Payload = line[:space], line[space+1:]
 		return nil
 	}
@@ -36,10 +36,13 @@ func (r *Reader) nextVerbose() error {
 	return nil
 }
 
-// isClosedObject is a quick test for the usual payload: an object that holds no other.
-func isClosedObject(payload []byte) bool {
-	return payload[0] == '{' && payload[len(payload)-1] == '}' && bytes.IndexByte(payload[1:], '{') < 0 &&
-		bytes.IndexByte(payload, '}') == len(payload)-1
+// nextCannotFollowBrace is a quick test that a document has ended, which spares counting its brackets.
+func (r *Reader) nextCannotFollowBrace() bool {
+	if r.from.Buffered() == 0 {
+		return false
+	}
+	next, _ := r.from.Peek(1)
+	return next[0] > ' ' && next[0] != ',' && next[0] != '}' && next[0] != ']'
 }
 
 // wholeMessage adds the further lines of a payload that spans several.
