@@ -17,13 +17,13 @@ type Series struct {
 	Credited int64   // the last sample's value has been credited to windows up to here
 	Doubtful *Sample // leapt ahead, and waits for the next sample to bear it out
 	points   []point
-	arrivals int64
+	arrivals uint32 // wraps
 	thinAt   int
 }
 
 type point struct {
 	Sample
-	arrival int64
+	arrival uint32
 	sealed  bool // samples between this one and the next were forgotten
 }
 
@@ -54,22 +54,27 @@ func (s *Series) Around(t int64) (n Neighbours, known bool) {
 }
 
 func (s *Series) search(t int64) int {
-	if n := len(s.points); n == 0 || s.points[n-1].Time <= t {
-		return n
+	n := len(s.points)
+	for ; n > 0 && n > len(s.points)-8; n-- { // most samples belong at the end, or near it
+		if s.points[n-1].Time <= t {
+			return n
+		}
 	}
-	return sort.Search(len(s.points), func(i int) bool { return s.points[i].Time > t })
+	return sort.Search(n, func(i int) bool { return s.points[i].Time > t })
 }
 
 // Insert adds a sample whose neighbours are known. Up to limit samples from settled on are all remembered.
 func (s *Series) Insert(sample Sample, settled int64, limit int) {
-	s.arrivals++
+	if s.arrivals++; len(s.points) == cap(s.points) { // append would double it, for every field of every device
+		s.points = append(make([]point, 0, len(s.points)+max(len(s.points)/4, 4)), s.points...)
+	}
 	s.points = slices.Insert(s.points, s.search(sample.Time), point{Sample: sample, arrival: s.arrivals})
 	if len(s.points) > max(s.thinAt, 2*recentSamples) {
 		if len(s.points) > limit {
 			settled = max(settled, s.points[len(s.points)-1-limit/2].Time+1)
 		}
 		s.thin(settled)
-		s.thinAt = len(s.points) * 3 / 2
+		s.thinAt = len(s.points) * 5 / 4
 	}
 }
 
@@ -77,7 +82,7 @@ func (s *Series) Insert(sample Sample, settled int64, limit int) {
 func (s *Series) thin(settled int64) {
 	points := s.points
 	gap := func(i int) uint64 { return uint64(points[i+1].Time - points[i].Time) }
-	wanted := func(i int) bool { return points[i].Time >= settled || points[i].arrival > s.arrivals-recentSamples }
+	wanted := func(i int) bool { return points[i].Time >= settled || s.arrivals-points[i].arrival < recentSamples }
 	var longest [longestGaps + 1]uint64 // ascending; a gap must beat the first
 	for i := range len(points) - 1 {
 		if !points[i].sealed && gap(i) > longest[0] {
@@ -97,7 +102,7 @@ func (s *Series) thin(settled int64) {
 func (s *Series) Restart() { *s = Series{points: s.points[:0]} }
 
 // Size is about how many bytes the series holds.
-func (s *Series) Size() int { return 48 + 32*cap(s.points) }
+func (s *Series) Size() int { return 48 + 24*cap(s.points) }
 
 // Code writes or reads the series.
 func (s *Series) Code(c *wire.Codec) {
@@ -105,12 +110,14 @@ func (s *Series) Code(c *wire.Codec) {
 	if wire.Optional(c, &s.Doubtful) {
 		s.Doubtful.code(c)
 	}
-	c.Int(&s.arrivals)
+	wire.Small(c, &s.arrivals)
 	wire.Small(c, &s.thinAt)
 	for i := range wire.List(c, &s.points) {
 		p := &s.points[i]
 		p.code(c)
-		c.Int(&p.arrival)
+		age := s.arrivals - p.arrival
+		wire.Small(c, &age)
+		p.arrival = s.arrivals - age
 		c.Flags(&p.sealed)
 	}
 }

@@ -238,8 +238,12 @@ func (p *pipeline) assignToGrid(k *key) bool {
 			p.pour(k, slice)
 		}
 	}
-	for window := last; window >= first; window-- {
-		p.fill(k, p.paneAt(k, p.grid.Start(window), p.grid.End(window)))
+	for i, window := len(k.panes), last; window >= first; window-- {
+		end := p.grid.End(window)
+		if i--; i < 0 || k.panes[i].end != end { // overlapping windows are mostly next to each other
+			i = p.openPane(k, p.grid.Start(window), end)
+		}
+		p.fill(k, k.panes[i])
 	}
 	return true
 }
@@ -290,17 +294,17 @@ func (p *pipeline) fill(k *key, w *pane) {
 	case p.slidesByCount:
 		if slice := w.counted().Add(in.Time, int64(p.Window.Size.Readings), p.batch); slice != nil {
 			if p.pour(k, slice); p.keepsFresh && w.revision > 0 {
-				p.pour(k, &w.fresh)
+				p.pour(k, need(&w.fresh))
 			}
 		}
 	default:
 		s := p.shareFor(w, in.device.member)
 		if p.pour(k, &s.total); p.keepsFresh && s.revision > 0 {
-			p.pour(k, &s.fresh)
+			p.pour(k, need(&s.fresh))
 		}
 	}
 	p.stir(w)
-	triggered := p.trigger != nil && p.trigger.OnReading(&w.trigger,
+	triggered := p.trigger != nil && p.trigger.OnReading(w.triggered(),
 		triggers.Reading{Time: in.Time, Now: p.core.now, Count: in.count, Fields: in.watched},
 		func(i int) bool { return p.whens[i].holds(k.layout, p.contents(k, w)) })
 	switch {

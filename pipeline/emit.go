@@ -17,8 +17,9 @@ func (p *pipeline) fire(k *key, w *pane, kind results.Pane) {
 	if p.Evictor != nil {
 		w.extras().rows.Evict(p.Evictor)
 	}
-	p.emit(k, w, kind)
-	w.trigger.Fired()
+	if p.emit(k, w, kind); w.trigger != nil {
+		w.trigger.Fired()
+	}
 	if p.trigger != nil && p.trigger.Purge {
 		p.purge(k, w)
 	} else if p.Window.Type == configs.Global || p.slidesByCount {
@@ -40,7 +41,7 @@ func (p *pipeline) purge(k *key, w *pane) {
 func (p *pipeline) startPoint(k *key, w *pane) {
 	p.abandonAll(k, w)
 	w.revision = 0
-	if w.fresh.Reset(); w.more != nil {
+	if w.passed(); w.more != nil {
 		w.more.fired = 0
 	}
 }
@@ -75,7 +76,7 @@ func (p *pipeline) report(k *key, w *pane, firing bool) {
 	more := w.more
 	survivors := more.rows.Survivors(p.Evictor)
 	var kept, again int64
-	w.fresh.Reset()
+	w.passed()
 	for i := range more.rows.List {
 		row := &more.rows.List[i]
 		keep := survivors.Keep(i, row)
@@ -84,7 +85,7 @@ func (p *pipeline) report(k *key, w *pane, firing bool) {
 				again++
 			}
 			if !row.Reported && p.keepsFresh {
-				w.fresh.Add(&row.Reading, k.layout.plans)
+				need(&w.fresh).Add(&row.Reading, k.layout.plans)
 			}
 		}
 		if row.Reported = keep; firing {
@@ -176,8 +177,8 @@ func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name 
 	if r.Fields = k.layout.appendFields(r.Fields, set); rank > 0 {
 		r.Fields = append(r.Fields, results.Field{Name: "rank", Value: float64(rank), Integer: p.Output.Counts != "float"})
 	}
-	if s.revision > 0 {
-		if fresh = &s.fresh; p.needs.Increments {
+	if s.revision > 0 && p.keepsFresh {
+		if fresh = s.unpassed(); p.needs.Increments {
 			p.increment = k.layout.appendFields(p.increment[:0], fresh)
 			r.Increment = p.increment
 		}
@@ -189,7 +190,7 @@ func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name 
 		p.send(r)
 	}
 	p.passWindow(k, w, fresh)
-	s.fresh.Reset()
+	s.passed()
 	s.revision++
 }
 

@@ -129,8 +129,10 @@ func (p *pipeline) codeKey(c *wire.Codec, k *key) {
 
 func (p *pipeline) newKey(name string) (*state.Slot, *key) {
 	k := p.blankKey(name)
-	k.layout, k.mark, k.born, k.era, k.triggerID = p.firstLayout(), -windows.Forever, p.core.now, p.core.era, p.triggerID
-	k.heard = p.core.now
+	k.layout, k.mark, k.era, k.triggerID = p.firstLayout(), -windows.Forever, p.core.era, p.triggerID
+	if k.heard = p.core.now; p.shelves {
+		k.born = p.core.now
+	}
 	k.due = state.Dues{state.Running: windows.Plus(k.heard, p.ttl), state.Event: never}
 	if forgotten := p.core.forgotten[p.Output.Measurement]; forgotten != nil {
 		k.ledger = *forgotten
@@ -158,7 +160,9 @@ func (p *pipeline) refresh(k *key) {
 	if k.triggerID != p.triggerID {
 		k.triggerID = p.triggerID
 		for _, w := range k.panes {
-			w.trigger.Forget()
+			if w.trigger != nil {
+				w.trigger.Forget()
+			}
 		}
 	}
 	if p.oneClock {

@@ -25,14 +25,14 @@ type pane struct {
 	stray      bool // only doubtful readings are in it
 
 	share
-	trigger triggers.State
+	trigger *triggers.State
 	more    *paneExtras
 }
 
 // share is what goes to one point.
 type share struct {
 	total aggregates.Set
-	fresh aggregates.Set // not in any result so far; kept only after the first, and only if wanted
+	fresh *aggregates.Set // not in any result so far; kept only after the first, and only if wanted
 	point
 }
 
@@ -55,20 +55,17 @@ type member struct {
 	share
 }
 
-func (w *pane) extras() *paneExtras {
-	if w.more == nil {
-		w.more = new(paneExtras)
+// need makes a part that most pipelines do without, the first time that it is used.
+func need[T any](part **T) *T {
+	if *part == nil {
+		*part = new(T)
 	}
-	return w.more
+	return *part
 }
 
-func (w *pane) counted() *windows.Counted {
-	more := w.extras()
-	if more.counted == nil {
-		more.counted = new(windows.Counted)
-	}
-	return more.counted
-}
+func (w *pane) extras() *paneExtras        { return need(&w.more) }
+func (w *pane) counted() *windows.Counted  { return need(&w.extras().counted) }
+func (w *pane) triggered() *triggers.State { return need(&w.trigger) }
 
 func (w *pane) changed() bool { return w.idleDue != never }
 
@@ -99,19 +96,32 @@ func (p *pipeline) shareFor(w *pane, name string) *share {
 
 func (s *share) empty() {
 	s.total.Reset()
-	s.fresh.Reset()
+	s.passed()
 	s.point = point{}
+}
+
+// passed notes that the share has no reading that its results lack.
+func (s *share) passed() {
+	if s.fresh != nil {
+		s.fresh.Reset()
+	}
 }
 
 func (s *share) unpassed() *aggregates.Set {
 	if s.revision == 0 {
 		return &s.total
 	}
-	return &s.fresh
+	return need(&s.fresh)
 }
 
 func (w *pane) size() int {
-	size := int(unsafe.Sizeof(*w)) + w.total.Size() + w.fresh.Size()
+	size := int(unsafe.Sizeof(*w)) + w.total.Size()
+	if w.fresh != nil {
+		size += int(unsafe.Sizeof(*w.fresh)) + w.fresh.Size()
+	}
+	if w.trigger != nil {
+		size += int(unsafe.Sizeof(*w.trigger))
+	}
 	if more := w.more; more != nil {
 		if size += int(unsafe.Sizeof(*more)) + more.rows.Size(); len(more.members) > 0 {
 			size += len(more.members) * (int(unsafe.Sizeof(member{})) + 64 + more.members[0].total.Size())
@@ -130,9 +140,10 @@ func (p *pipeline) blankPane() *pane {
 	}
 	w := p.sparePanes[n-1]
 	p.sparePanes = p.sparePanes[:n-1]
-	w.empty()
-	w.trigger.Fired()
-	w.trigger.Forget()
+	if w.empty(); w.trigger != nil {
+		w.trigger.Fired()
+		w.trigger.Forget()
+	}
 	*w = pane{share: w.share, trigger: w.trigger}
 	return w
 }
@@ -146,8 +157,10 @@ func (p *pipeline) recyclePane(w *pane) {
 }
 
 func (k *key) search(start, end int64) (int, bool) {
-	if n := len(k.panes); n > 0 && k.panes[n-1].end == end && k.panes[n-1].start == start {
-		return n - 1, true
+	for i := len(k.panes) - 1; i >= max(len(k.panes)-2, 0); i-- { // nearly every reading is in one of the last two
+		if w := k.panes[i]; w.end == end && w.start == start {
+			return i, true
+		}
 	}
 	return slices.BinarySearchFunc(k.panes, [2]int64{start, end}, func(w *pane, bounds [2]int64) int {
 		return cmp.Or(cmp.Compare(w.end, bounds[1]), cmp.Compare(w.start, bounds[0]))
@@ -156,9 +169,15 @@ func (k *key) search(start, end int64) (int, bool) {
 
 // paneAt finds a window's pane, or opens it.
 func (p *pipeline) paneAt(k *key, start, end int64) *pane {
+	i := p.openPane(k, start, end)
+	return k.panes[i]
+}
+
+// openPane is paneAt, and gives the pane's place in the key's list.
+func (p *pipeline) openPane(k *key, start, end int64) int {
 	i, found := k.search(start, end)
 	if found {
-		return k.panes[i]
+		return i
 	}
 	w := p.unshelve(k, end)
 	if w == nil {
@@ -171,7 +190,7 @@ func (p *pipeline) paneAt(k *key, start, end int64) *pane {
 	}
 	k.panes = slices.Insert(k.panes, i, w)
 	p.stirred.opened, p.stirred.loose = true, p.stirred.loose || w.loose()
-	return w
+	return i
 }
 
 // gone reports whether a window with this end, if there was one, need no longer be kept.
@@ -182,8 +201,8 @@ func (p *pipeline) schedule(k *key, w *pane) {
 	running, event := w.idleDue, int64(never)
 	if !w.ended {
 		if event = w.end; p.trigger != nil {
-			running = min(running, p.trigger.NextTimeout(&w.trigger))
-			if tick := p.trigger.NextTick(&w.trigger); tick < w.lastTick() {
+			running = min(running, p.trigger.NextTimeout(w.triggered()))
+			if tick := p.trigger.NextTick(w.triggered()); tick < w.lastTick() {
 				event = tick + 1
 			}
 		}
@@ -198,14 +217,16 @@ func (w *pane) lastTick() int64 { return w.end - 1e6 }
 
 func (s *share) code(c *wire.Codec, fields int) {
 	s.point.code(c)
-	if s.total.Code(c, fields); s.revision > 0 {
-		s.fresh.Code(c, fields)
+	s.total.Code(c, fields)
+	unpassed := s.fresh != nil && !s.fresh.Empty()
+	if c.Flags(&unpassed); unpassed {
+		need(&s.fresh).Code(c, fields)
 	}
 }
 
 func (w *pane) code(c *wire.Codec, fields int) {
-	changed := w.changed()
-	c.Flags(&w.ended, &w.final, &w.supplement, &w.stray, &changed)
+	changed, batches, triggers, more := w.changed(), w.batch > 0, w.trigger != nil, w.more != nil
+	c.Flags(&w.ended, &w.final, &w.supplement, &w.stray, &changed, &batches, &triggers, &more)
 	c.Time(&w.start)
 	c.Time(&w.newest)
 	if c.Time(&w.end); changed {
@@ -213,11 +234,15 @@ func (w *pane) code(c *wire.Codec, fields int) {
 	} else {
 		w.idleDue = never
 	}
-	c.Int(&w.batch)
+	if batches {
+		c.Int(&w.batch)
+	}
 	w.share.code(c, fields)
-	w.trigger.Code(c)
-	if wire.Optional(c, &w.more) {
-		w.more.code(c, fields)
+	if triggers {
+		w.triggered().Code(c)
+	}
+	if more {
+		w.extras().code(c, fields)
 	}
 }
 

@@ -180,7 +180,7 @@ func (p *pipeline) unshelve(k *key, end int64) *pane {
 		p.core.damaged++ // the ledger has its point, so a supplement is safe
 		return nil
 	}
-	w.trigger.Forget()
+	w.triggered().Forget()
 	return w
 }
 

@@ -154,6 +154,14 @@ func (p *pipeline) creditLevel(k *key, t tracked, s aggregates.Sample, n aggrega
 	if n.HasAfter {
 		until = n.After.Time
 	}
+	if n.HasBefore && p.reach(n.Before) >= max(until, s.Time) { // no value runs out, as is usual
+		if until < s.Time {
+			p.weigh(k, t, stretch{until, s.Time, n.Before.Value}, 1, n.Before.Value)
+		} else if s.Value != n.Before.Value {
+			p.weigh(k, t, stretch{s.Time, until, s.Value - n.Before.Value}, 0, s.Value)
+		}
+		return
+	}
 	var stretches [6]stretch
 	was, is := stretches[:2], stretches[2:]
 	*(*[2]stretch)(is) = p.stands(s, until, n.HasAfter)
@@ -214,7 +222,7 @@ func (p *pipeline) credit(k *key, t tracked, at int64, apply func(*aggregates.Ce
 func (p *pipeline) creditPane(k *key, t tracked, w *pane, apply func(*aggregates.Cell)) {
 	s, fields := p.shareFor(w, t.device.member), len(k.layout.plans)
 	if apply(s.total.Cell(t.field, fields)); p.keepsFresh && s.revision > 0 {
-		apply(s.fresh.Cell(t.field, fields))
+		apply(need(&s.fresh).Cell(t.field, fields))
 	}
 	if !w.changed() && p.bounded {
 		if w.idleDue = windows.Plus(p.lagOf(t), w.end); w.ended {

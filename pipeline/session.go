@@ -47,9 +47,9 @@ func (p *pipeline) sessionFor(k *key) *pane {
 func (p *pipeline) absorb(k *key, w, later *pane) {
 	if plans := k.layout.plans; p.keepsFresh && (w.revision > 0 || later.revision > 0) {
 		if w.revision == 0 {
-			w.fresh.Merge(&w.total, plans)
+			need(&w.fresh).Merge(&w.total, plans)
 		}
-		w.fresh.Merge(later.unpassed(), plans)
+		need(&w.fresh).Merge(later.unpassed(), plans)
 	}
 	w.total.Merge(&later.total, k.layout.plans)
 	w.revision, w.newest, w.stray = max(w.revision, later.revision), max(w.newest, later.newest), w.stray && later.stray
@@ -57,7 +57,7 @@ func (p *pipeline) absorb(k *key, w, later *pane) {
 		w.idleDue = later.idleDue
 	}
 	if p.trigger != nil {
-		p.trigger.Absorb(&w.trigger, &later.trigger)
+		p.trigger.Absorb(w.triggered(), later.triggered())
 	}
 	if later.more == nil {
 		return

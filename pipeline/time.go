@@ -53,7 +53,7 @@ func (p *pipeline) wake(k *key) {
 	p.extendSilentSeries(k)
 	p.correct(k)
 	p.sweep(k, func(w *pane) bool {
-		if p.trigger != nil && !w.ended && p.trigger.NextTimeout(&w.trigger) <= now && p.trigger.OnTime(&w.trigger, now) {
+		if p.trigger != nil && !w.ended && p.trigger.NextTimeout(w.triggered()) <= now && p.trigger.OnTime(w.triggered(), now) {
 			p.fire(k, w, results.Early)
 		}
 		if w.idleDue <= now {
@@ -125,7 +125,7 @@ func (p *pipeline) closeWindows(k *key) {
 }
 
 func (p *pipeline) passTicksAndEnd(k *key, w *pane) {
-	if upTo := min(k.mark, w.lastTick()); p.trigger != nil && p.trigger.NextTick(&w.trigger) < upTo && p.trigger.OnMark(&w.trigger, upTo) {
+	if upTo := min(k.mark, w.lastTick()); p.trigger != nil && p.trigger.NextTick(w.triggered()) < upTo && p.trigger.OnMark(w.triggered(), upTo) {
 		p.fire(k, w, results.Early)
 	}
 	if w.end > k.mark {

@@ -100,7 +100,7 @@ func (sp *Space) load(name []byte) *Slot {
 		return nil
 	}
 	if s != nil {
-		sp.slots[s.name] = s
+		sp.admit(s)
 		sp.schedule(s, s.storedDue)
 		t.measure(s)
 		t.markClean(s)
@@ -110,9 +110,12 @@ func (sp *Space) load(name []byte) *Slot {
 
 func (d *Dues) code(c *wire.Codec) {
 	for clock := range d {
-		wrapped := d[clock] - Never // one byte for a timer that is not set
-		c.Int(&wrapped)
-		d[clock] = wrapped + Never
+		set := d[clock] != Never
+		if c.Flags(&set); set {
+			c.Since(&d[clock], 0)
+		} else {
+			d[clock] = Never
+		}
 	}
 }
 
@@ -128,7 +131,7 @@ func (sp *Space) Create(name string, value Value) *Slot {
 	s := sp.slots[name]
 	if s == nil {
 		s = &Slot{name: name, space: sp, due: Dues{Never, Never}, storedDue: Dues{Never, Never}}
-		sp.slots[name] = s
+		sp.admit(s)
 	}
 	s.value, s.deleted = value, false
 	sp.table.markHot(s)
@@ -161,6 +164,11 @@ func (sp *Space) Delete(s *Slot) {
 	sp.table.markDirty(s)
 }
 
+func (sp *Space) admit(s *Slot) {
+	sp.slots[s.name] = s
+	sp.table.entries++
+}
+
 func (sp *Space) evict(s *Slot) {
 	for clock := range clocks {
 		if at := (timer{s.due[clock], s.name}); at.before(sp.timers[clock].cold) {
@@ -176,6 +184,7 @@ func (sp *Space) release(s *Slot) {
 	sp.table.unmarkDirty(s)
 	sp.table.resize(s, 0)
 	delete(sp.slots, s.name)
+	sp.table.entries--
 	s.space = nil
 }
 

@@ -54,9 +54,16 @@ type Slot struct {
 func (s *Slot) Name() string { return s.name }
 
 const (
-	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
-	maxHot       = 4096 // small values kept unpacked
-	smallValue   = 2048 // a larger one costs too much to unpack for each reading
+	slotOverhead = 184 // a Slot and its share of the map, heaps and queues
+
+	// Up to fewEntries, none is packed. More than that come round too seldom to be found
+	// unpacked, so only the busiest are left so.
+	fewEntries = 8192
+	busiest    = 512
+
+	smallValue  = 2 << 10 // a larger one costs too much to unpack for each reading,
+	middleValue = 8 << 10 // unless memory is short
+	plenty      = 32 << 20
 )
 
 // Table holds entries in three tiers: unpacked while in use, packed in memory, and, past the
@@ -65,6 +72,7 @@ type Table struct {
 	stored Reader
 	limit  int64
 
+	entries    int   // resident ones
 	resident   int64 // bytes
 	dirtyBytes int64
 	changes    int64 // since the last Save
@@ -104,9 +112,12 @@ func (t *Table) fail(err error) {
 
 // Trim packs and evicts entries until the table is within its limits. No Value may be in use.
 func (t *Table) Trim() {
-	room := maxHot
+	room := fewEntries
 	if t.limit > 0 {
-		room = int(min(maxHot, t.limit/4/smallValue))
+		room = int(min(fewEntries, t.limit/4/smallValue))
+	}
+	if t.entries > room {
+		room = min(room, busiest)
 	}
 	for t.hot.len() > room {
 		s := t.hot.pop()
@@ -135,10 +146,10 @@ func (t *Table) pack(s *Slot) {
 	if s.value == nil || s.space == nil {
 		return
 	}
-	if s.value.Size() <= smallValue {
+	if size := int(s.size) - slotOverhead - cap(s.packed); size <= smallValue || size <= middleValue && t.resident > plenty {
 		t.buf = s.space.packer.Pack(t.buf[:0], s.value)
 		if cap(s.packed) < len(t.buf) {
-			s.packed = slices.Grow([]byte(nil), len(t.buf)+16) // room for small changes; append would double it
+			s.packed = slices.Grow([]byte(nil), len(t.buf)+4) // room for small changes; append would double it
 		}
 		s.packed = append(s.packed[:0], t.buf...)
 		s.space.packer.Recycle(s.value)

@@ -76,16 +76,51 @@ func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 }
 
 // Time codes an event time as its distance from the previous one.
-func (c *Codec) Time(t *int64) { c.chain(t, &c.instant) }
+func (c *Codec) Time(t *int64) {
+	const sentinel = 8.5e18 // beyond it are the times that mean never, which no other is near
+	if c.Since(t, c.instant); -sentinel < *t && *t < sentinel {
+		c.instant = *t
+	}
+}
 
-// Running codes a running time as its distance from the previous one.
-func (c *Codec) Running(t *int64) { c.chain(t, &c.running) }
+// Running codes a running time as its distance from the first one.
+func (c *Codec) Running(t *int64) {
+	if c.Since(t, c.running); c.running == 0 {
+		c.running = *t
+	}
+}
 
-func (c *Codec) chain(t, previous *int64) {
-	distance := *t - *previous
-	c.Int(&distance)
-	*previous += distance
-	*t = *previous
+// A distance in time is an Int: four times a count of its unit, plus one of these.
+const (
+	seconds = iota
+	milliseconds
+	nanoseconds
+	inFull // too long for that: the nanoseconds follow as an Int
+)
+
+var units = [...]int64{seconds: 1e9, milliseconds: 1e6, nanoseconds: 1}
+
+// Since codes a time as its wrapping distance from base.
+func (c *Codec) Since(t *int64, base int64) {
+	var tagged int64
+	distance := *t - base
+	switch {
+	case c.reading:
+	case distance%1e9 == 0:
+		tagged = distance/1e9<<2 | seconds
+	case distance%1e6 == 0:
+		tagged = distance/1e6<<2 | milliseconds
+	case distance<<2>>2 == distance:
+		tagged = distance<<2 | nanoseconds
+	default:
+		tagged = inFull
+	}
+	if c.Int(&tagged); tagged&3 == inFull {
+		c.Int(&distance)
+	} else {
+		distance = tagged >> 2 * units[tagged&3]
+	}
+	*t = base + distance
 }
 
 // Float codes a number exactly. Sensors mostly send whole thousandths, which take an Int
