@@ -16,9 +16,13 @@ const (
 	longestStall  = 120 * time.Millisecond
 	stallGaps     = 10 // of the batch's mean gap between messages
 
-	longestPace = 20 * time.Millisecond
-	probeEvery  = 64 // rounds
-	probeWait   = 2 * time.Millisecond
+	usualPace  = 20 * time.Millisecond
+	probeEvery = 64 // rounds
+	probeWait  = 2 * time.Millisecond
+
+	// Light traffic is read more rarely, once the window has proved larger than brokers' stock ones.
+	stockWindow = 50
+	lightPace   = 80 * time.Millisecond
 )
 
 // cadence decides when to sync and how long reads may pause.
@@ -34,6 +38,7 @@ type cadence struct {
 	committed     time.Duration
 	suspected     int // the window, if the last commit ended a silence
 	rounds        int // commits in a row at exactly that number
+	light         bool
 }
 
 func (c *cadence) arrived(now time.Duration, inWindow bool) {
@@ -52,6 +57,9 @@ func (c *cadence) windowIsFull() bool {
 }
 
 func (c *cadence) stall() time.Duration {
+	if c.light {
+		return longestStall // a pause in reading is no silence
+	}
 	meanGap := (c.latest - c.first) / time.Duration(c.pending)
 	return min(max(stallGaps*meanGap, shortestStall), longestStall)
 }
@@ -76,16 +84,18 @@ func (c *cadence) commit(now time.Duration) (pace time.Duration) {
 	next := cadence{committed: now}
 	switch {
 	case c.pending == 0:
-		pace = longestPace
+		pace = usualPace
 	case c.windowIsFull():
 		next.suspected, next.rounds = c.unacked, c.rounds+1
 	case c.pending >= source.BatchSize:
 		// Two reads to a batch, at the rate of this one: a backlog is soon not paced at all.
-		pace = min((now-c.committed)*source.BatchSize/2/time.Duration(c.pending), longestPace)
+		pace = min((now-c.committed)*source.BatchSize/2/time.Duration(c.pending), usualPace)
 	case now-c.latest >= shortestStall && c.latest-c.first < shortestStall:
 		next.suspected = c.unacked // a burst, then silence: read what follows at once
+	case c.unacked > stockWindow && now-c.committed >= source.SyncEvery && now-c.latest < longestStall:
+		pace, next.light = lightPace, true
 	default:
-		pace = longestPace
+		pace = usualPace
 	}
 	*c = next
 	return pace
