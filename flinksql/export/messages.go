@@ -40,7 +40,7 @@ func (e *exporter) describeTable() []string {
 	}); len(labels) > 0 {
 		lines = append(lines, fmt.Sprintf("The bridge must add the topic's labels %q to each message.", labels))
 	}
-	return append(lines, "Each message is one object, with each value under its column's name, and a number for its time. For any other, export with --forwarded.")
+	return append(lines, "Each message is one object, with each value under its column's name; the time and each DOUBLE is a number. For any other, export with --forwarded.")
 }
 
 func (e *exporter) topicLabels() []string {

@@ -84,7 +84,7 @@ window: {type: tumbling, size: 2h}
 having: (a_max ?? 9) > 2 and count / 2 > 1
 `
 	forwarded := []string{"--forwarded"}
-	return []job{
+	jobs := []job{
 		{name: "tumbling", data: umts, keys: all + "window: {type: tumbling, size: 10s, offset: -2500ms}\ntrigger: {count: 5}"},
 		{name: "sliding", data: umts, keys: all + "window: {type: sliding, size: 2m, slide: 5s, offset: 7s}"},
 		{name: "sliding by no divisor", data: umts, keys: all + "window: {type: sliding, size: 101s, slide: 7s, offset: 1s}"},
@@ -100,5 +100,12 @@ having: (a_max ?? 9) > 2 and count / 2 > 1
 		{name: "local weeks", data: ragged, keys: "key: [mode]\nfields: [a]\nwindow: {type: sliding, size: 2w, slide: 1w, zone: Europe/Berlin}"},
 		{name: "expressions", data: ragged, keys: rules},
 		{name: "forwarded expressions", data: ragged, keys: rules, flags: forwarded},
+		{name: "of a query", data: ragged, keys: "labels: [{name: line, path: meta.line}]\nfields: [{name: t, path: air.t, valid: {max: 10}}]\nsql: " +
+			windowed("line, AVG(t) AS mean, COUNT(*) AS n, SUM(a) FILTER (WHERE `mode` LIKE 'a%') AS some",
+				"HOP(TABLE readings, DESCRIPTOR(ts), INTERVAL '1' HOUR, INTERVAL '2' HOUR)", "WHERE b IS NULL OR b > 0 GROUP BY, line HAVING COUNT(b) <> 2")},
 	}
+	for _, time := range []string{"{field: s, unit: s}", "{field: us, unit: us}", "{field: ns, unit: ns}", "{field: s}", "{field: meta.ms}", "{field: us}", "{field: ns}"} {
+		jobs = append(jobs, job{name: "by time " + time, data: ragged.timedBy(time), keys: "fields: [a]\nwindow: {type: tumbling, size: 5m}"})
+	}
+	return jobs
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +26,12 @@ type dataSet struct {
 func addMessage(recording, messages *strings.Builder, run, device, members string) {
 	fmt.Fprintf(recording, "%s/%s {%s}\n", run, device, members)
 	fmt.Fprintf(messages, "{\"run\":%q,\"device\":%q,%s}\n", run, device, members)
+}
+
+// timedBy is the same data under another time key.
+func (d dataSet) timedBy(time string) *dataSet {
+	d.source = regexp.MustCompile(`time: .*`).ReplaceAllString(d.source, "time: "+time)
+	return &d
 }
 
 // umts is real events, in the order in which they arrived: up to 5.6 s late.
@@ -57,7 +64,7 @@ func ragged(t *testing.T) *dataSet {
 	var recording, messages strings.Builder
 	for range 6000 {
 		at = at.Add(time.Duration(random.IntN(600)) * time.Second)
-		members := fmt.Sprintf(`"ts":%d`, at.Unix())
+		members := fmt.Sprintf(`"ts":%d,"s":%d.9999999,"us":%[2]d999999,"ns":%[2]d999999999,"meta":{"ms":%[2]d999,"line":"L%d"}`, at.Unix(), at.Unix()/60*60+59, at.Unix()%3)
 		for _, member := range []string{
 			fmt.Sprintf(`"a":%g`, float64(random.IntN(81)-30)/4), fmt.Sprintf(`"b":%d`, random.IntN(7)-2),
 			fmt.Sprintf(`"mode":%q`, []string{"auto", "a", "it's", `a"\b`, "50%", "été"}[random.IntN(6)]),
