@@ -37,10 +37,14 @@ func openKafka(u configs.Upstream) (*receiver, error) {
 		}
 		b, from := beginPart(b)
 		b, from = beginPart(endPart(append(b, topic...), from))
-		if len(r.Key) == 0 {
+		key := r.Key
+		switch {
+		case u.Needs().Accumulators: // a hub takes a message that has been overtaken for a repeat
+			key = append([]results.Label{{Value: r.Pipeline}}, r.Tags...)
+		case len(key) == 0:
 			b = append(b, r.Pipeline...)
 		}
-		return endPart(appendKey(b, r.Key, '/', results.Escaping{Also: "/"}), from), nil
+		return endPart(appendKey(b, key, '/', results.Escaping{Also: "/"}), from), nil
 	}
 	return &receiver{Sink: p, encode: messages(u, address), readable: readableParts, probe: p.connect, close: p.close}, nil
 }

@@ -82,6 +82,17 @@ func TestKafka(t *testing.T) {
 	}
 }
 
+func TestAGatewaysAccumulatorsShareAPartition(t *testing.T) {
+	r := routeTo(t, "type: kafka, brokers: ['127.0.0.1:%d'], format: accumulators", rig.FreePort(t))
+	for _, device := range []string{"d1", "d2"} {
+		next := minute(device, 0, 1)
+		next.Tags, next.Accumulators = []results.Label{{Name: "host", Value: "gw1"}}, []byte("sums")
+		if record, err := r.to.encode(nil, next); err != nil || string(readableParts(record)) != "weir env/gw1 sums" {
+			t.Errorf("topic, key and value are %q, %v", readableParts(record), err)
+		}
+	}
+}
+
 func TestKafkaLogin(t *testing.T) {
 	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-256", "u", "hunter2"), kfake.SeedTopics(1, "weir"))
 	defer cluster.Close()
