@@ -30,11 +30,13 @@ func transactionFull(tx *bolt.Tx, size int) bool {
 }
 
 // Commit applies a sorted list, atomically and durably. It may keep the list.
-func (db *DB) Commit(list *changes.List) error { return db.commitLeaving(lastReserve, list) }
-
-func (db *DB) commitLeaving(reserve int64, list *changes.List) error {
+func (db *DB) Commit(list *changes.List) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
+	return db.commitLeaving(lastReserve, list)
+}
+
+func (db *DB) commitLeaving(reserve int64, list *changes.List) error {
 	defer db.measure()
 	defer db.holdReserve()
 	db.hollow = false
@@ -83,7 +85,9 @@ func (db *DB) commit(list *changes.List) error {
 		})
 	}
 	if errors.Is(err, errTooLarge) {
-		err = db.stage(list)
+		if err = db.stage(list, 0); err == nil {
+			db.setPending(list)
+		}
 	}
 	db.unsure = err != nil
 	return err
@@ -142,27 +146,28 @@ func chunkKey(i int) []byte {
 	return binary.BigEndian.AppendUint32([]byte{stagedFrom[0], stagedFrom[1]}, uint32(i))
 }
 
-func (db *DB) stage(list *changes.List) error {
+// stage writes a list's chunks, numbered from first, and then commits them and any before.
+func (db *DB) stage(list *changes.List, first int) error {
 	chunks := list.Chunks()
 	for next := 0; next < len(chunks); {
 		err := db.transact(true, nil, func(tx *bolt.Tx, bucket *bolt.Bucket) error {
 			release(tx)
 			for size := 0; next < len(chunks) && size < transactionBytes; next++ {
 				size += len(chunks[next])
-				if err := bucket.Put(chunkKey(next), seal(chunkKey(next), chunks[next], 0)); err != nil {
+				key := chunkKey(first + next)
+				if err := bucket.Put(key, seal(key, chunks[next], 0)); err != nil {
 					return err
 				}
 			}
 			if next < len(chunks) {
 				return nil
 			}
-			return bucket.Put(stagedKey, seal(stagedKey, binary.BigEndian.AppendUint32(nil, uint32(len(chunks))), 0))
+			return bucket.Put(stagedKey, seal(stagedKey, binary.BigEndian.AppendUint32(nil, uint32(first+len(chunks))), 0))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	db.setPending(list)
 	return nil
 }
 
@@ -192,7 +197,7 @@ func (db *DB) applyPending() error {
 		return nil
 	})
 	if err == nil {
-		err = db.apply(&count)
+		err = db.applyDeletions(&count)
 	}
 	if err != nil {
 		return err
@@ -200,18 +205,26 @@ func (db *DB) applyPending() error {
 	if db.pending != nil {
 		db.setPending(nil)
 	}
-	return db.apply(&chunks)
+	return db.applyDeletions(&chunks)
+}
+
+func stagedChunks(bucket *bolt.Bucket) int {
+	count, sound := unseal(stagedKey, bucket.Get(stagedKey))
+	if !sound {
+		return 0
+	}
+	return int(binary.BigEndian.Uint32(count))
 }
 
 // readStaged makes pending whatever list the file has staged and committed.
 func (db *DB) readStaged() error {
 	return db.transact(false, nil, func(tx *bolt.Tx, bucket *bolt.Bucket) error {
-		count, sound := unseal(stagedKey, bucket.Get(stagedKey))
-		if !sound || db.pending != nil {
+		count := stagedChunks(bucket)
+		if count == 0 || db.pending != nil {
 			return nil
 		}
 		list := new(changes.List)
-		for i := range int(binary.BigEndian.Uint32(count)) {
+		for i := range count {
 			chunk, sound := unseal(chunkKey(i), bucket.Get(chunkKey(i)))
 			if db.touch(tx, len(chunk)); !sound || list.AddChunk(chunk) != nil {
 				db.Lost("part of the last checkpoint is damaged, and the keys in it may be as the one before left them")

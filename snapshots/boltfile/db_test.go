@@ -136,7 +136,8 @@ func TestLargeCommitIsAllOrNothing(t *testing.T) {
 			s.commit(randomRecords(random, 5000, 9000, 50))
 			before := maps.Clone(s.want)
 			list := s.list(randomRecords(random, 9000, 12000, 4))
-			must(t, s.stage(list))
+			must(t, s.stage(list, 0))
+			s.setPending(list)
 			s.expectAll()
 			switch stop {
 			case "before the count":

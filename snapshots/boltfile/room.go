@@ -4,7 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
+
+	bolt "go.etcd.io/bbolt"
 
 	"weir/snapshots/changes"
 )
@@ -18,7 +21,45 @@ const (
 )
 
 // Prune is a Commit that mostly deletes, and so may use all of the reserve.
-func (db *DB) Prune(list *changes.List) error { return db.commitLeaving(0, list) }
+func (db *DB) Prune(list *changes.List) error {
+	db.writing.Lock()
+	defer db.writing.Unlock()
+	if db.pending == nil {
+		return db.commitLeaving(0, list)
+	}
+	defer db.holdReserve()
+	db.hollow = false
+	if err := db.withReserve(0, func() error { return db.amendPending(list) }); err != nil {
+		return err
+	}
+	return db.applyDeletions(list)
+}
+
+// amendPending adds to a staged list that has found no room, so that deletions can go ahead of it.
+func (db *DB) amendPending(list *changes.List) error {
+	merged, staged := new(changes.List), 0
+	for _, chunk := range slices.Concat(db.pending.Chunks(), list.Chunks()) {
+		if err := merged.AddChunk(chunk); err != nil {
+			return err
+		}
+	}
+	merged.Sort()
+	err := db.transact(false, nil, func(_ *bolt.Tx, bucket *bolt.Bucket) error {
+		staged = stagedChunks(bucket)
+		return nil
+	})
+	if err == nil {
+		err = db.stage(list, staged)
+	}
+	if err == nil {
+		db.setPending(merged)
+	}
+	return err
+}
+
+func (db *DB) applyDeletions(list *changes.List) error {
+	return db.withReserve(0, func() error { return db.apply(list) })
+}
 
 // GiveBack gives the file system the pages that are free, and says whether it did. It never waits for a commit.
 func (db *DB) GiveBack() bool {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 func TestFreePagesAreGivenBackWithoutARebuild(t *testing.T) {
@@ -37,4 +39,29 @@ func TestFreePagesAreGivenBackWithoutARebuild(t *testing.T) {
 	s.open()
 	s.expectAll()
 	s.expectSoundFile()
+}
+
+func TestPruneGoesAheadOfAStagedListThatIsNotInPlace(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		s := newSubject(t)
+		s.commit(map[string]string{"o1": "delivered", "oq": "first"})
+		staged := s.list(map[string]string{"k": "kept", "o2": "delivered too", "o3": "waiting", "oq": "second"})
+		must(t, s.stage(staged, 0))
+		s.setPending(staged)
+		must(t, s.Prune(s.list(map[string]string{"o1": "", "o2": "", "oq": "third"})))
+		must(t, s.bolt.View(func(tx *bolt.Tx) error {
+			if bucket := tx.Bucket(bucketName); bucket.Get([]byte("o1")) != nil || bucket.Get([]byte("o3")) != nil {
+				t.Error("the deletion did not come first")
+			}
+			return nil
+		}))
+		if restart {
+			must(t, s.Close())
+			s.open()
+		}
+		s.expectAll()
+		s.commit(map[string]string{"k2": "next"})
+		s.expectAll()
+		s.expectSoundFile()
+	}
 }
