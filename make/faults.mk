@@ -1,6 +1,6 @@
-# FAULTS picks rows by name, as in `make faults FAULTS=kill`.
+# FAULTS picks tests or rows by name, as in `make faults FAULTS=Faults/kill` or `FAULTS=Upstreams/Redis`.
 FAULTS ?= .
 
 .PHONY: faults
 faults: tools
-	go test -tags faults -count=1 -timeout 30m -parallel 4 -v -run 'TestFaults/$(FAULTS)|TestReady' ./internal/faults
+	go test -tags faults -count=1 -timeout 30m -parallel 4 -v -run '$(FAULTS)' ./internal/faults

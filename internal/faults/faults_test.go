@@ -125,6 +125,10 @@ var rows = []struct {
 	{"a full disk, and a kill", fullDiskAndKill},
 	{"the journal fills the disk", journalFillsDisk},
 	{"the outbox fills the disk", outboxFillsDisk},
+	{"the outbox fills the disk, in small checkpoints", func(s *site) {
+		s.settings = frequentCheckpoints
+		outboxFillsDisk(s)
+	}},
 	{"damage: torn journal", tornJournal},
 	{"damage: first meta page", zeroedMetaPage(0)},
 	{"damage: second meta page", zeroedMetaPage(1)},
@@ -148,9 +152,9 @@ func TestFaults(t *testing.T) {
 			row.run(s)
 			s.settle()
 			s.stop()
-			got := s.score()
+			got := s.score(s.ledger, s.inInflux())
 			lines[i] = fmt.Sprintf("%s\t%d\t%d\t%d\t%d\n", row.name, s.kills, got.sent, got.lost, got.twice)
-			if got != (score{sent: got.sent}) {
+			if !got.exact() {
 				t.Errorf("%+v", got)
 			}
 			if !strings.HasPrefix(row.name, "damage") && strings.Contains(s.log(), damageReport) {
@@ -167,7 +171,6 @@ func (s *site) killRepeatedly(kills int, sendSome func()) {
 			sendSome()
 		}
 	}
-	s.join()
 	recovery := 20 * time.Millisecond
 	for kill := range kills {
 		s.kill()
@@ -187,11 +190,13 @@ func (s *site) killRepeatedly(kills int, sendSome func()) {
 }
 
 func killsUnderLoad(s *site) {
+	s.join()
 	s.killRepeatedly(200, func() { s.sendSecond(100) })
 }
 
 // Packet ids wrap after 65,535 messages, and nothing else tells these apart.
 func killsWithIdenticalPayloads(s *site) {
+	s.join()
 	sent := 0
 	s.killRepeatedly(200, func() {
 		for range 100 {

@@ -19,12 +19,14 @@ type window struct {
 // tally has a sum of serial numbers, so that a reading lost cannot hide behind another counted twice.
 type tally struct{ count, sum int64 }
 
+func (a tally) plus(b tally) tally { return tally{a.count + b.count, a.sum + b.sum} }
+
 func (s *site) send(device string, millis int64) {
 	s.serial++
 	s.sensors.Publish("sensors/"+device+"/env", fmt.Sprintf(`{"ts":%d,"serial":%d,"temperature":%.2f,"humidity":%.2f}`,
 		millis, s.serial, 15+10*s.random.Float64(), 30+40*s.random.Float64()))
 	w := window{"env", device, millis - millis%windowSize.Milliseconds()}
-	s.ledger[w] = tally{s.ledger[w].count + 1, s.ledger[w].sum + int64(s.serial)}
+	s.ledger[w] = s.ledger[w].plus(tally{1, int64(s.serial)})
 }
 
 func (s *site) sendBare(device string) {
@@ -66,17 +68,23 @@ func (s *site) settle() {
 
 type score struct{ sent, lost, twice, wrongSums int64 }
 
-// score compares InfluxDB with the ledger, window by window.
-func (s *site) score() (result score) {
+func (s score) exact() bool { return s.sent > 0 && s == score{sent: s.sent} }
+
+func (s *site) inInflux() map[window]tally {
 	stored := map[window]tally{}
 	for _, row := range s.database.Query("SELECT serial_count, serial_sum FROM env GROUP BY device") {
 		millis := row.Int("time") / 1e6
 		w := window{"env", row["device"], millis - millis%windowSize.Milliseconds()}
-		stored[w] = tally{stored[w].count + row.Int("serial_count"), stored[w].sum + int64(row.Float("serial_sum"))}
+		stored[w] = stored[w].plus(tally{row.Int("serial_count"), int64(row.Float("serial_sum"))})
 	}
 	for _, row := range s.database.Query("SELECT sum(value_count) FROM bare GROUP BY device") {
 		stored[window{pipeline: "bare", device: row["device"]}] = tally{count: row.Int("sum")}
 	}
+	return stored
+}
+
+// score compares window by window, and empties stored.
+func (s *site) score(sent, stored map[window]tally) (result score) {
 	shown := 0
 	compare := func(w window, want, got tally) {
 		result.sent += want.count
@@ -90,7 +98,7 @@ func (s *site) score() (result score) {
 			shown++
 		}
 	}
-	for w, want := range s.ledger {
+	for w, want := range sent {
 		compare(w, want, stored[w])
 		delete(stored, w)
 	}

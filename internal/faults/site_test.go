@@ -3,7 +3,9 @@
 package faults
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -24,9 +26,9 @@ const (
 
 // The reference job, with sums to check the counts by, and a pipeline for payloads that have no time.
 const configText = `state_dir: %q
-mqtt: {url: %q}
+%s
 status: {listen: "off"}
-upstreams: [{name: db, type: influxdb, url: %q, database: sensors}]
+upstreams: [{name: db, type: influxdb, url: %q, database: sensors}%s]
 pipelines:
   - name: env
     topic: "sensors/{device}/env"
@@ -40,21 +42,30 @@ pipelines:
     watermark: {out_of_orderness: 2s, idle_timeout: 2s}
     aggregates: [count]
 %s
+%s
 `
 
 // frequentCheckpoints makes a kill as likely to meet a checkpoint as an append.
 const frequentCheckpoints = "checkpoint: {interval: 100ms, min_pause: 20ms}"
+
+type publisher interface {
+	Publish(topic, payload string)
+	Flush()
+}
 
 // A site is a broker, a database and an agent, and a ledger of what its sensors have sent.
 type site struct {
 	*testing.T
 	broker   *rig.Server
 	database *rig.InfluxServer
-	sensors  *rig.Client
+	sensors  publisher
 	random   *rand.Rand
 
+	source, upstreams, pipelines, settings string // what a row changes in the config
+
 	home, stateDir string
-	settings       string
+	buildTags      []string
+	stdout         io.Writer
 	agent          *rig.Process
 	notices        *net.UnixConn
 	logFile        *os.File // of every agent in turn
@@ -71,7 +82,7 @@ func newSite(t *testing.T) *site {
 	home, err := os.MkdirTemp("", "weir-faults")
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(home) })
-	s := &site{T: t, broker: rig.Mosquitto(t, "log_type subscribe", "log_type error"), database: rig.Influx(t), random: rand.New(rand.NewPCG(1, 0)),
+	s := &site{T: t, broker: rig.Mosquitto(t), database: rig.Influx(t), random: rand.New(rand.NewPCG(1, 0)),
 		home: home, stateDir: filepath.Join(home, "state"), ledger: map[window]tally{}, clock: epochMillis}
 	s.sensors = rig.Publisher(t, s.broker.URL)
 	s.logFile, err = os.OpenFile(filepath.Join(home, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
@@ -79,7 +90,7 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(func() {
 		s.logFile.Close()
 		if log := s.log(); t.Failed() {
-			t.Logf("the end of the agent's log:\n%s", log[max(len(log)-4000, 0):])
+			t.Logf("the end of the agent's log:\n%s", log[max(len(log)-2500, 0):])
 		}
 	})
 	return s
@@ -92,10 +103,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func (s *site) writeConfig() (path string) {
+	path = filepath.Join(s.home, "weir.yaml")
+	source := cmp.Or(s.source, fmt.Sprintf("mqtt: {url: %q}", s.broker.URL))
+	must(s.T, os.WriteFile(path, fmt.Appendf(nil, configText, s.stateDir, source, s.database.URL, s.upstreams, s.pipelines, s.settings), 0o600))
+	return path
+}
+
 // launch starts the agent as systemd would, and does not wait for it.
 func (s *site) launch() {
-	config, socket := filepath.Join(s.home, "weir.yaml"), filepath.Join(s.home, "notify")
-	must(s.T, os.WriteFile(config, fmt.Appendf(nil, configText, s.stateDir, s.broker.URL, s.database.URL, s.settings), 0o600))
+	socket := filepath.Join(s.home, "notify")
 	if s.agent != nil {
 		s.logStart = len(s.log())
 		must(s.T, os.Remove(socket))
@@ -104,16 +121,16 @@ func (s *site) launch() {
 	must(s.T, err)
 	s.Cleanup(func() { notices.Close() })
 	s.notices = notices
-	command := exec.Command(rig.Weir(s), "run", "--config", config)
+	command := exec.Command(rig.Weir(s, s.buildTags...), "run", "--config", s.writeConfig())
 	command.Env = append(os.Environ(), "NOTIFY_SOCKET="+socket)
-	command.Stderr = s.logFile
+	command.Stdout, command.Stderr = s.stdout, s.logFile
 	s.agent = rig.Run(s, command)
 }
 
 // start returns how long the agent took to say that it is ready.
 func (s *site) start() time.Duration {
 	s.Helper()
-	rig.Weir(s) // the build is no part of the time
+	rig.Weir(s, s.buildTags...) // the build is no part of the time
 	began := time.Now()
 	s.launch()
 	must(s.T, s.notices.SetReadDeadline(began.Add(time.Minute)))
@@ -136,16 +153,15 @@ func (s *site) start() time.Duration {
 // awaitSubscription returns once the broker keeps messages for the agent, which is where the promise begins.
 func (s *site) awaitSubscription() {
 	s.Helper()
-	rig.Eventually(s, "the agent's subscription", func() bool {
-		return strings.Contains(s.broker.Log(), "/env") && strings.Contains(s.broker.Log(), "/bare")
-	})
+	s.awaitLog("subscribed")
 }
 
 // join is the first start.
 func (s *site) join() {
 	s.Helper()
-	s.start()
-	s.awaitSubscription()
+	if s.start(); s.source == "" {
+		s.awaitSubscription()
+	}
 }
 
 // agentCPU is the agent's user and system time, which other work on the machine hardly changes.
