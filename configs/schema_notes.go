@@ -116,6 +116,7 @@ Samples.unit The unit of the value at interval_from.
 Samples.time_of The sample that the record's time belongs to. Default: first.
 CSV.columns The names of the columns. Default: each message starts with a header.
 CSV.separator One character. Default: a comma.
+Field.hidden Keeps the field for having, when and top, and out of the results.
 Field.name The field's name.
 Field.path Where it is in the payload. Default: its name.
 Field.expr An expression that derives it from other fields.
@@ -128,7 +129,6 @@ Dedup.sequence The field that numbers a device's readings. Default: their time t
 Dedup.keep How many readings to remember for each device.
 Window.type The kind of window. none forwards each reading as it is.
 Window.size A length of time, or for a count window a number of readings.
-Field.hidden Keeps the field for having, when and top, and out of the results.
 Window.slide How far apart windows start, or how much a cumulate window grows.
 Window.offset Shifts the windows from the epoch.
 Window.zone Makes days, weeks and months follow this zone's calendar.
@@ -154,6 +154,7 @@ Evictor.age Keeps readings younger than this.
 Top.n How many keys to keep.
 Top.by The result field to rank by, such as power_mean.
 Top.ascending Keeps the least, not the greatest.
+Output.zero_counts Gives the count 0 for a field with no value in a window, as SQL does.
 Output.measurement Default: the pipeline's name.
 Output.field_name A template over {field} and {aggregate}. Default: "{field}_{aggregate}".
 Output.timestamp The end of the window that stamps the point. Default: start.

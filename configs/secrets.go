@@ -76,10 +76,17 @@ func (c checker) readFiles(section reflect.Value) {
 }
 
 // locate looks for a relative path among systemd's credentials, and then beside the config file.
+// A file beside the config that only root may read is such a credential's source, however its path is written.
 func (c checker) locate(path string) string {
-	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" && !filepath.IsAbs(path) {
-		if _, err := os.Stat(filepath.Join(dir, path)); err == nil {
-			return filepath.Join(dir, path)
+	name := path
+	if filepath.Clean(path) == c.loader.besideConfig(filepath.Base(path)) {
+		if _, err := readAtMost(path, 1); err != nil {
+			name = filepath.Base(path)
+		}
+	}
+	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" && !filepath.IsAbs(name) {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
 		}
 	}
 	return c.loader.besideConfig(path)

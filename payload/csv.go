@@ -42,7 +42,7 @@ func (d *Decoder) readCSV(body []byte) {
 				r.json = appendQuoted(appendKey(r.json, r.get(r.header[i])), r.get(cell))
 			}
 			r.json = append(r.json, '}')
-			d.readRow()
+			d.readRow(len(body) == 0 && len(d.stage.readings) == 0)
 		}
 		r.text = r.text[:kept]
 	}

@@ -12,6 +12,7 @@ import (
 // Wanted says which names a pipeline reads.
 type Wanted struct {
 	All            bool // every number
+	Empty          bool // a record counts even with none of them, as for COUNT(*)
 	Numbers, Texts []string
 }
 
@@ -56,8 +57,9 @@ var (
 
 // Decoder turns one pipeline's messages into readings. It is for one goroutine.
 type Decoder struct {
-	shapes []*shape
-	limits configs.Limits
+	shapes     []*shape
+	limits     configs.Limits
+	keepsEmpty bool
 
 	labelNames []string // the Device's labels
 	keySlots   []int    // where the Key's labels are among them
@@ -86,7 +88,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for a pipeline that has a topic. A limit of zero is no limit.
 func NewDecoder(p *configs.Pipeline, limits configs.Limits, wanted Wanted) (*Decoder, error) {
-	d := &Decoder{limits: limits, labelNames: p.DeviceLabels()}
+	d := &Decoder{limits: limits, keepsEmpty: wanted.Empty, labelNames: p.DeviceLabels()}
 	d.fieldSlot = len(d.labelNames)
 	d.labels = make([][]byte, d.fieldSlot+1)
 	d.keyIsAll = slices.Equal(p.KeyLabels(), d.labelNames)
@@ -244,6 +246,9 @@ func (d *Decoder) readValue(body []byte) {
 	}
 	d.begin()
 	d.addText(d.leaf(), body)
+	if d.record.empty() && !isNumber(body) { // a status, such as online
+		return
+	}
 	d.record.at = stamp{time: d.arrival, onArrival: true}
 	d.commit(true)
 }

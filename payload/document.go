@@ -105,7 +105,7 @@ func (d *Decoder) readRecord(v *fastjson.Value, only bool) {
 		interval := s.samples.interval(j)
 		d.readValues(v)
 		switch {
-		case d.record.empty() && len(j.series) == 0:
+		case d.record.empty() && len(j.series) == 0 && (!d.keepsEmpty || v.Type() != fastjson.TypeObject):
 		case missing != nil:
 			d.reject(missing.Name, missing.missing)
 		case len(j.series) > 0:

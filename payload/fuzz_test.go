@@ -21,7 +21,7 @@ func fuzzFormat(f *testing.F, prefix string) {
 		for _, message := range []string{w.prelude, w.message} {
 			if topic, body, ok := strings.Cut(message, " "); ok && strings.HasPrefix(w.name, prefix) {
 				f.Add(uint8(len(topics)), []byte(body[:min(len(body), 300)]))
-				d := decoder(f, w.keys, payload.Wanted{All: true, Texts: []string{"a"}})
+				d := decoder(f, w.keys, payload.Wanted{All: true, Texts: []string{"a"}, Empty: len(topics)%2 == 1})
 				feed(d, w.prelude)
 				decoders, topics = append(decoders, d), append(topics, topic)
 			}
@@ -82,7 +82,7 @@ func FuzzRestore(f *testing.F) {
 func sameAsTheParser(t testing.TB) func(t *testing.T, body string) {
 	var pairs [][2]*payload.Decoder
 	for _, keys := range []string{env + ", skip: [skipped]", `topic: "s/{device}", key: [id, device], time: {field: ts}`, untimed} {
-		for _, wanted := range []payload.Wanted{everything, {Numbers: []string{"a_b", "ts"}, Texts: []string{"a", "id"}}} {
+		for _, wanted := range []payload.Wanted{everything, {Numbers: []string{"a_b", "ts"}, Texts: []string{"a", "id"}, Empty: true}} {
 			pairs = append(pairs, [2]*payload.Decoder{decoder(t, keys, wanted), decoder(t, keys+`, values: "."`, wanted)})
 		}
 	}

@@ -190,3 +190,16 @@ func TestSourceMistakesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyRecordsCountWhereAskedFor(t *testing.T) {
+	check(t, payload.Wanted{Numbers: []string{"a"}, Empty: true}, []row{
+		{"another value", env, `s/d {"ts":1741942801,"b":1}`, "d @1s"},
+		{"none", env, `s/d {"ts":1741942801,"b":[]}`, "d @1s"},
+		{"records of one time", env, `s/d [{"ts":1741942801},{"ts":1741942801,"a":1},{"ts":1741942801}]`, "d @1s; d @1s a=1; d @1s"},
+		{"rows of one reading", env + ", labels: [{name: field, path: n}], values: v", `s/d [{"ts":1741942801,"n":"b","v":2},{"ts":1741942801,"n":"a","v":1}]`, "d @1s a=1"},
+		{"a line", "topic: s, format: line, labels: [d]", "s m,d=x b=1 1741942801", "x @1s"},
+		{"a bare number", untimed, "s/d 5", "d ~0s"},
+		{"a status", untimed + ", format: value", "s/d online", "ignored"},
+		{"a status in quotes", untimed, `s/d "online"`, "ignored"},
+	})
+}

@@ -46,7 +46,8 @@ func (d *Decoder) readLines(body []byte) {
 	if d.rows.lines == nil {
 		d.rows.lines = newLineReader()
 	}
-	lines := d.rows.lines.open(trimText(body))
+	body = trimText(body)
+	lines, only := d.rows.lines.open(body), bytes.IndexByte(body, '\n') < 0
 	for d.fatal == nil && lines.Next() {
 		if err := d.rewriteLine(lines); err != nil {
 			if d.rejected == nil {
@@ -61,7 +62,7 @@ func (d *Decoder) readLines(body []byte) {
 		for _, slot := range d.shape.formatSlots {
 			d.setLabel(slot, d.rows.text)
 		}
-		d.readRow()
+		d.readRow(only)
 	}
 }
 

@@ -104,6 +104,11 @@ func parseText(text []byte, point byte) (float64, bool) {
 	return 0, false
 }
 
+func isNumber(text []byte) bool {
+	_, ok := parseText(text, '.')
+	return ok
+}
+
 // toLower changes ASCII capitals in place.
 func toLower(text []byte) []byte {
 	for i, c := range text {

@@ -144,7 +144,7 @@ func (r *record) empty() bool { return len(r.values) == 0 && len(r.texts) == 0 }
 // wait until all of the message is known to be sound.
 func (d *Decoder) commit(only bool) {
 	r := &d.record
-	if r.empty() || d.fatal != nil {
+	if r.empty() && !d.keepsEmpty || d.fatal != nil {
 		return
 	}
 	r.device = r.device[:0]

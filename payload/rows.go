@@ -33,13 +33,13 @@ func appendKey[Text string | []byte](b []byte, key Text) []byte {
 	return append(appendQuoted(b, key), ':')
 }
 
-// readRow reads the record in d.rows.json.
-func (d *Decoder) readRow() {
-	if d.readOutline(d.rows.json, false) {
+// readRow reads the record in d.rows.json, which may be the only one of its message.
+func (d *Decoder) readRow(only bool) {
+	if d.readOutline(d.rows.json, only) {
 		return
 	}
 	if root := d.parse(d.rows.json); root != nil {
 		d.json.scopes = d.json.scopes[:0]
-		d.readRecord(root, false)
+		d.readRecord(root, only && d.shape.samples == nil)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"github.com/cespare/xxhash/v2"
+
+	"weir/configs"
 )
 
 // maxKeptCells is the largest stage whose memory is kept for the next message.
@@ -41,7 +43,7 @@ type cell struct {
 	number float64
 	text   span
 	isText bool
-	next   int32 // 0 ends the list
+	next   int32
 }
 
 func (s *stage) keep(b []byte) span {
@@ -60,7 +62,9 @@ func (d *Decoder) hold(key []byte) {
 	}
 	hash := xxhash.Sum64(r.device) + uint64(r.at.time)
 	i, found := s.latest[hash]
-	if !found || !s.joins(&s.readings[i], r) {
+	// With no name in common to tell, only a record that is one named value is part of a reading.
+	isPart := len(d.labels[d.fieldSlot]) > 0 || d.shape.format == configs.FormatSenML
+	if !found || !s.joins(&s.readings[i], r) || !isPart && (r.empty() || s.readings[i].size == 0) {
 		fresh := staged{at: r.at}
 		if last := len(s.readings) - 1; last >= 0 && bytes.Equal(s.get(s.readings[last].device), r.device) {
 			fresh.key, fresh.device = s.readings[last].key, s.readings[last].device
@@ -83,7 +87,7 @@ func (d *Decoder) hold(key []byte) {
 	switch {
 	case d.limits.Fields > 0 && int(into.numbers) > d.limits.Fields:
 		d.refuseFields()
-	case len(s.cells) > 2*maxValues || len(s.bytes) > 64*maxValues:
+	case max(len(s.cells), len(s.readings)) > 2*maxValues || len(s.bytes) > 64*maxValues:
 		d.refuse(errTooManyValues)
 	}
 }
@@ -145,19 +149,19 @@ func (d *Decoder) flush() {
 	for i := 0; i < len(s.readings) && d.fatal == nil; i++ {
 		reading := &s.readings[i]
 		r.values, r.texts = r.values[:0], r.texts[:0]
-		for c := &s.cells[reading.first]; ; c = &s.cells[c.next] {
+		next := reading.first
+		for range reading.size {
+			c := &s.cells[next]
 			if c.isText {
 				r.texts = append(r.texts, Text{c.name, s.get(c.text)})
 			} else {
 				r.values = append(r.values, Value{c.name, c.number})
 			}
-			if c.next == 0 {
-				break
-			}
+			next = c.next
 		}
 		d.send(s.get(reading.key), s.get(reading.device), reading.at)
 	}
-	if len(s.cells) > maxKeptCells || len(s.bytes) > 16*maxKeptCells {
+	if max(len(s.cells), len(s.readings)) > maxKeptCells || len(s.bytes) > 16*maxKeptCells {
 		*s = stage{}
 		return
 	}
