@@ -9,8 +9,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"math"
+	"syscall"
 	"time"
 
 	"weir/configs"
@@ -186,7 +188,7 @@ func (a *Agent) commit() error {
 	}
 	if len(record) > 0 {
 		began, failing := a.running(), a.journal.Error != nil
-		err := a.Store.Append(record)
+		err := a.store(record)
 		a.journal.note(began, a.running(), err)
 		if err != nil {
 			a.Log.Error("cannot write the journal; the broker keeps the messages until there is room on the disk", "error", err)
@@ -195,14 +197,35 @@ func (a *Agent) commit() error {
 		if failing {
 			a.Log.Info("the journal can be written again")
 		}
-		a.checkpoints.bytes += len(record)
-		a.journal.Bytes += uint64(len(record))
 	}
 	a.record, a.urgent, a.unsent, a.timed, a.committed = record[:0], false, 0, false, a.running()
 	a.source.Committed(a.committed)
 	a.Store.Outbox().ProgressStored()
 	a.Store.Outbox().Publish()
 	return nil
+}
+
+// store makes the record's effects durable. If the disk is full and the journal or the outbox has room to give back,
+// a checkpoint takes the record's place: on a small disk nothing else may ever free any.
+func (a *Agent) store(record []byte) error {
+	c := &a.checkpoints
+	if !c.replacesRecord {
+		err := a.Store.Append(record)
+		if err == nil {
+			c.bytes += len(record)
+			a.journal.Bytes += uint64(len(record))
+		}
+		if !errors.Is(err, syscall.ENOSPC) || c.underWay || c.bytes == 0 && c.Error == nil && !a.Store.Outbox().Dirty() {
+			return err
+		}
+		c.replacesRecord = true
+	} else if a.running() < c.ended+failedCheckpointPause {
+		return c.Error
+	}
+	err := a.beginCheckpoint().Commit()
+	a.Checkpointed(err)
+	c.replacesRecord = err != nil
+	return err
 }
 
 // Reconfigure moves to another config, or changes nothing and returns why not.

@@ -22,6 +22,7 @@ type checkpoints struct {
 	messages, bytes int // journaled since the last one began
 	requested       bool
 	underWay        bool
+	replacesRecord  bool // a checkpoint that seemed to fail may have the record, so the journal must not
 	began, ended    time.Duration
 	longestPause    time.Duration       // of the intake, while one was gathered
 	latest          []status.Checkpoint // newest first
@@ -54,7 +55,7 @@ func (a *Agent) DueCheckpoint() *snapshots.Checkpoint {
 	return a.beginCheckpoint()
 }
 
-// beginCheckpoint must follow a commit: should it fail, the journal has to hold all that it does.
+// beginCheckpoint must follow a commit, or be one: should it fail, nothing may be journaled that it holds.
 func (a *Agent) beginCheckpoint() *snapshots.Checkpoint {
 	c := &a.checkpoints
 	c.messages, c.bytes, c.requested, c.underWay, c.began = 0, 0, false, true, a.running()

@@ -73,6 +73,11 @@ func (e *engine) reconfigure(s settings) error {
 			}
 		}
 	}
+	for i, stats := range e.core.Stats() { // the core may have counted accumulators under a name that now takes readings
+		if at := slices.IndexFunc(inputs, func(in *input) bool { return in.index == i && in.decoder != nil }); at >= 0 {
+			inputs[at].Readings = inputs[at].Filtered + stats.Counted + stats.Duplicates + stats.TooLate + stats.Refused
+		}
+	}
 	e.settings, e.inputs, e.tags = s, inputs, s.labels()
 	return nil
 }

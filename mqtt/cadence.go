@@ -1,29 +1,34 @@
 package mqtt
 
 import (
+	"slices"
 	"time"
 
 	"weir/source"
 )
 
 const (
-	// smallestWindow is the least in-flight window worth watching for. A smaller one is
-	// found too, but only after a whole source.SyncEvery.
-	smallestWindow = 10
+	// smallestWindow is mosquitto's stock one, and the least worth watching for. A smaller one
+	// is found too, but only after a whole source.SyncEvery.
+	smallestWindow = 20
 	// A silence this long may mean that the window is used up. mosquitto's stock queue
 	// of 1,000 lasts 200 ms at 5,000 messages a second.
 	shortestStall = 45 * time.Millisecond
 	longestStall  = 120 * time.Millisecond
+	longWaitEvery = 16 // backlogs
 	stallGaps     = 10 // of the batch's mean gap between messages
 
 	usualPace  = 20 * time.Millisecond
 	probeEvery = 64 // rounds
 	probeWait  = 2 * time.Millisecond
 
-	// Light traffic is read more rarely, once the window has proved larger than brokers' stock ones.
-	stockWindow = 50
+	// Light traffic is read more rarely, once the window has proved larger than this.
+	lightWindow = 50
 	lightPace   = 80 * time.Millisecond
 )
+
+// otherStockWindows are those of EMQX, HiveMQ and AWS IoT.
+var otherStockWindows = []int{32, 50, 100}
 
 // cadence decides when to sync and how long reads may pause.
 //
@@ -31,13 +36,20 @@ const (
 // acknowledgements, and MQTT 3.1.1 does not say how many. So a silence is taken as a sign. If as
 // many messages follow the acknowledgement at once, that number is the window, and weir neither
 // waits nor paces until the window fills slowly again, or more than that arrive.
+//
+// Many sites send in bursts, with silences that mean nothing. So once the window has proved larger than
+// mosquitto's stock one, a silence counts only at a number that is some broker's, or after a backlog.
 type cadence struct {
-	pending       int // messages since the last commit
-	unacked       int // those of them that take a place in the window
+	pending       int  // messages since the last commit
+	unacked       int  // those of them that take a place in the window
+	fresh         int  // those that came too late to have been waiting for the last acknowledgement
+	proven        int  // the most that were fresh in a batch: mosquitto 2.0.11 lets the others overrun its window
+	behind        bool // the last batch was full, so what is read late may have come early
 	first, latest time.Duration
 	committed     time.Duration
 	suspected     int // the window, if the last commit ended a silence
 	rounds        int // commits in a row at exactly that number
+	backlogs      int // commits in a row that ended a backlog
 	light         bool
 }
 
@@ -49,7 +61,26 @@ func (c *cadence) arrived(now time.Duration, inWindow bool) {
 	c.latest = now
 	if inWindow {
 		c.unacked++
+		if now-c.committed >= shortestStall && !c.behind {
+			c.fresh++
+			c.proven = max(c.proven, c.fresh)
+		}
 	}
+}
+
+// connected forgets what was learnt of another connection's window.
+func (c *cadence) connected() { c.proven, c.fresh, c.behind, c.light = 0, 0, true, false }
+
+// onlyBacklog reports that many messages were waiting for the last acknowledgement, and few have come since.
+func (c *cadence) onlyBacklog() bool {
+	return c.unacked-c.fresh >= smallestWindow && c.fresh <= smallestWindow
+}
+
+func (c *cadence) mayBeFull() bool {
+	if c.proven <= smallestWindow {
+		return c.unacked >= smallestWindow
+	}
+	return c.onlyBacklog() || c.unacked >= c.proven && slices.Contains(otherStockWindows, c.unacked)
 }
 
 func (c *cadence) windowIsFull() bool {
@@ -59,6 +90,9 @@ func (c *cadence) windowIsFull() bool {
 func (c *cadence) stall() time.Duration {
 	if c.light {
 		return longestStall // a pause in reading is no silence
+	}
+	if c.backlogs%longWaitEvery == longWaitEvery-1 {
+		return longestStall // a poll that has fallen in step with the commits passes for a backlog
 	}
 	meanGap := (c.latest - c.first) / time.Duration(c.pending)
 	return min(max(stallGaps*meanGap, shortestStall), longestStall)
@@ -73,7 +107,7 @@ func (c *cadence) commitBy() time.Duration {
 		return c.latest + probeWait // one more message would prove it wrong
 	case c.windowIsFull():
 		return c.latest
-	case c.unacked >= smallestWindow:
+	case c.mayBeFull():
 		return min(regular, c.latest+c.stall())
 	}
 	return regular
@@ -81,7 +115,10 @@ func (c *cadence) commitBy() time.Duration {
 
 // commit starts the next batch, and returns how long its reads may pause.
 func (c *cadence) commit(now time.Duration) (pace time.Duration) {
-	next := cadence{committed: now}
+	next := cadence{committed: now, proven: c.proven, behind: c.pending >= source.BatchSize}
+	if c.onlyBacklog() && !next.behind {
+		next.proven, next.backlogs = 0, c.backlogs+1
+	}
 	switch {
 	case c.pending == 0:
 		pace = usualPace
@@ -92,7 +129,7 @@ func (c *cadence) commit(now time.Duration) (pace time.Duration) {
 		pace = min((now-c.committed)*source.BatchSize/2/time.Duration(c.pending), usualPace)
 	case now-c.latest >= shortestStall && c.latest-c.first < shortestStall:
 		next.suspected = c.unacked // a burst, then silence: read what follows at once
-	case c.unacked > stockWindow && now-c.committed >= source.SyncEvery && now-c.latest < longestStall:
+	case c.fresh > lightWindow && now-c.committed >= source.SyncEvery && now-c.latest < longestStall:
 		pace, next.light = lightPace, true
 	default:
 		pace = usualPace

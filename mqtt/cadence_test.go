@@ -11,6 +11,8 @@ type traffic struct {
 	window       int
 	rate, before float64       // messages a second; before is the rate of the first 10 s
 	sync         time.Duration // how long a commit takes
+	period       time.Duration // if set, the messages come in a burst this often
+	leaks        bool          // each acknowledgement releases a whole window, as in mosquitto 2.0.11
 }
 
 func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
@@ -24,23 +26,27 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 		c                             cadence
 		queued, unread, unacked, sync int
 		next, readAt, busyUntil, pace time.Duration
-		acking                        int
+		acking, leaked                int
 	)
 	for now := time.Duration(0); now < length; now += tick {
 		rate := tr.rate
 		if now < change {
 			rate = tr.before
 		}
-		for ; next <= now; next += time.Duration(random.ExpFloat64() / rate * float64(time.Second)) {
+		for ; next <= now.Truncate(tr.period); next += time.Duration(random.ExpFloat64() / rate * float64(time.Second)) {
 			queued++
 		}
-		sent := min(queued, tr.window-unacked)
+		sent := min(queued, max(tr.window-unacked, leaked))
+		leaked = 0
 		queued, unread, unacked = queued-sent, unread+sent, unacked+sent
 		longestQueue = max(longestQueue, queued)
 		if now < busyUntil {
 			continue
 		}
 		if acking > 0 {
+			if tr.leaks {
+				leaked = acking * tr.window
+			}
 			unacked, acking, pace = unacked-acking, 0, c.commit(now)
 			continue
 		}
@@ -67,17 +73,23 @@ func TestCadence(t *testing.T) {
 		traffic
 		maxSyncs float64
 	}{
-		{"a trickle", traffic{1000, 5, 5, time.Millisecond}, 1.1},
-		{"a small site", traffic{1000, 30, 30, time.Millisecond}, 1.8},
-		{"a quiet site", traffic{1000, 100, 100, time.Millisecond}, 1.1},
-		{"the reference load", traffic{1000, 10_000, 10_000, time.Millisecond}, 26},
-		{"the reference load, out of the blue", traffic{1000, 10_000, 1, time.Millisecond}, 26},
-		{"the reference load on an SD card", traffic{1000, 10_000, 10_000, 20 * time.Millisecond}, 26},
-		{"stock limits", traffic{20, 5000, 5000, time.Millisecond}, 260},
-		{"stock limits, out of the blue", traffic{20, 5000, 5, time.Millisecond}, 260},
-		{"stock limits at a quiet site", traffic{20, 100, 100, time.Millisecond}, 5.5},
-		{"stock limits on an SD card", traffic{20, 800, 800, 20 * time.Millisecond}, 45},
-		{"one at a time", traffic{1, 200, 200, time.Millisecond}, 210},
+		{"a trickle", traffic{window: 1000, rate: 5, before: 5, sync: time.Millisecond}, 1.1},
+		{"a small site", traffic{window: 1000, rate: 30, before: 30, sync: time.Millisecond}, 1.8},
+		{"a quiet site", traffic{window: 1000, rate: 100, before: 100, sync: time.Millisecond}, 1.1},
+		{"the reference load", traffic{window: 1000, rate: 10_000, before: 10_000, sync: time.Millisecond}, 26},
+		{"the reference load, out of the blue", traffic{window: 1000, rate: 10_000, before: 1, sync: time.Millisecond}, 26},
+		{"the reference load on an SD card", traffic{window: 1000, rate: 10_000, before: 10_000, sync: 20 * time.Millisecond}, 26},
+		{"stock limits", traffic{window: 20, rate: 5000, before: 5000, sync: time.Millisecond}, 260},
+		{"stock limits, out of the blue", traffic{window: 20, rate: 5000, before: 5, sync: time.Millisecond}, 260},
+		{"stock limits at a quiet site", traffic{window: 20, rate: 100, before: 100, sync: time.Millisecond}, 5.5},
+		{"stock limits on an SD card", traffic{window: 20, rate: 800, before: 800, sync: 20 * time.Millisecond}, 45},
+		{"a poll every 300 ms", traffic{window: 1000, rate: 100, before: 100, sync: time.Millisecond, period: 300 * time.Millisecond}, 1.3},
+		{"a poll every 50 ms", traffic{window: 1000, rate: 1000, before: 1000, sync: time.Millisecond, period: 50 * time.Millisecond}, 3},
+		{"a leaking window", traffic{window: 20, rate: 5000, before: 5000, sync: time.Millisecond, leaks: true}, 260},
+		{"a leaking window, out of the blue", traffic{window: 20, rate: 5000, before: 300, sync: time.Millisecond, leaks: true}, 260},
+		{"EMQX's stock limits, out of the blue", traffic{window: 32, rate: 5000, before: 25, sync: time.Millisecond}, 260},
+		{"HiveMQ's stock limits, out of the blue", traffic{window: 50, rate: 5000, before: 100, sync: time.Millisecond}, 260},
+		{"one at a time", traffic{window: 1, rate: 200, before: 200, sync: time.Millisecond}, 210},
 	} {
 		if syncs, queue := tc.play(); syncs > tc.maxSyncs || queue >= stockQueue {
 			t.Errorf("%s: %.1f syncs a second (want at most %v), and the broker's queue reached %d", tc.name, syncs, tc.maxSyncs, queue)

@@ -132,6 +132,7 @@ func (s *Session) Connected(sessionPresent bool) {
 		s.hold(name, nil)
 	}
 	s.replaying, s.replayFrom = true, 0
+	s.cadence.connected()
 	s.requestSubscription(0)
 }
 

@@ -120,6 +120,9 @@ func (j *job) compare(got, undisturbed map[point]map[string]float64) error {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
 	for _, points := range []map[point]map[string]float64{got, undisturbed} {
 		for p := range points {
+			if j.name == "session" && got[p]["v_count"] == 0 && undisturbed[p]["v_count"] == 0 {
+				continue // a preview, which depends on timing, leaves a superseded point if its session then grows
+			}
 			if (p.measurement == j.name || p.measurement == j.name+"_late") && !maps.EqualFunc(got[p], undisturbed[p], near) {
 				return fmt.Errorf("%s: point %v is %v, but %v in an undisturbed run", j.name, p, got[p], undisturbed[p])
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -27,11 +28,12 @@ type world struct {
 	config   *configs.Config
 	sabotage sabotage
 
-	uptime   time.Duration
-	wall     int64
-	disk     *fakedisk.Disk
-	broker   *broker
-	database *database
+	uptime      time.Duration
+	wall        int64
+	disk        *fakedisk.Disk
+	journalRoom int64
+	broker      *broker
+	database    *database
 
 	agent      *agent.Agent
 	store      *snapshots.Store
@@ -48,7 +50,8 @@ func newWorld(seed uint64, variants []*configs.Config, s sabotage) *world {
 	random := rand.New(rand.NewPCG(seed, 1))
 	return &world{
 		random: random, configs: variants, config: variants[0], sabotage: s, wall: epoch, disk: fakedisk.New(seed),
-		database: &database{random: random, points: map[point]map[string]float64{}},
+		journalRoom: []int64{3 << 10, math.MaxInt64, math.MaxInt64}[random.IntN(3)],
+		database:    &database{random: random, points: map[point]map[string]float64{}},
 		broker: &broker{
 			random: random, window: []int{1, 5, 20, 1000}[random.IntN(4)], ackOnDelivery: s.ackBeforeSync,
 			lastID: uint16(65535 - random.IntN(200)), // most runs see the ids wrap
@@ -65,7 +68,7 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) boot() (err error) {
-	if w.store, err = snapshots.OpenOn(w.disk, snapshots.Options{Log: quiet}); err != nil {
+	if w.store, err = snapshots.OpenOn(smallDisk{w.disk, w.journalRoom}, snapshots.Options{Log: quiet}); err != nil {
 		return err
 	}
 	if damage := w.store.Damage(); len(damage) > 0 {
