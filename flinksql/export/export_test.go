@@ -88,6 +88,7 @@ func TestRefusesWhatWouldChangeAResult(t *testing.T) {
 		"aggregates: [p95]":                                 "p95",
 		"having: t_rate > 1":                                "rate looks",
 		"aggregates: [last], time: {}":                      "last goes by time",
+		"top: {n: 1, by: t_max}, time: {}":                  "ranks no windows",
 		"dedup: {}":                                         "dedup: ",
 		"records: log":                                      "--forwarded",
 		"format: accumulators, time: {}":                    "only weir can merge",

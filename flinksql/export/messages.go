@@ -137,6 +137,9 @@ func (e *exporter) readTime() string {
 		if e.offset() != 0 {
 			e.refuse("window", "Flink's arrival time cannot be moved by an offset, or to Mondays; set time, or use --forwarded")
 		}
+		if e.Top != nil {
+			e.refuse("top", "Flink ranks no windows of arrival time; set time, or use --forwarded")
+		}
 		return "PROCTIME()"
 	}
 	e.note("A message with no time stops the job, and one from before 2001 counts in that year. weir gives both their arrival time.")
