@@ -49,6 +49,10 @@ func New(p *configs.Pipeline) (*Refiner, error) {
 			return nil, fmt.Errorf("field %q: %w", f.Name, err)
 		}
 		r.derived = append(r.derived, derived{f, e})
+		// Its inputs are all missing now. A record with none of the wanted values still has its labels.
+		if _, ok := e.Value(); ok || slices.ContainsFunc(e.Inputs, func(in *expression.Input) bool { return slices.Contains(r.labels, in.Name) }) {
+			r.wanted.Empty = true
+		}
 	}
 	if p.Filter != "" {
 		var err error

@@ -19,6 +19,8 @@ func TestRules(t *testing.T) {
 		{"never derived from an invalid value", `fields: [{name: f, expr: "t * 2"}, {name: t, ignore: [85]}]`, `{"t":85}`, "filtered"},
 		{"a derived value has a range too", `fields: [{name: f, expr: "t * 2", valid: {max: 3}}]`, `{"t":2}`, "filtered"},
 		{"the filter sees derived fields", `fields: [{name: f, expr: "t * 2"}], filter: "f > 3"`, `{"t":2}`, "[{t 2} {f 4}]"},
+		{"derived from nothing", `fields: [{name: f, expr: "t ?? 0"}]`, `{"u":2}`, "[{f 0}]"},
+		{"derived from a label alone", `fields: [{name: f, expr: "floor * 2"}]`, `{"u":2}`, "[{f 6}]"},
 		{"text", `fields: [t], filter: 'mode == "auto"'`, `{"t":1,"mode":"auto"}`, "[{t 1}]"},
 		{"other text", `fields: [t], filter: 'mode == "auto"'`, `{"t":1,"mode":"off"}`, "filtered"},
 		{"a missing field does not pass", `filter: "battery > 1"`, `{"t":1}`, "filtered"},
