@@ -73,7 +73,7 @@ func (c *cadence) connected() { c.proven, c.fresh, c.behind, c.light = 0, 0, tru
 
 // onlyBacklog reports that many messages were waiting for the last acknowledgement, and few have come since.
 func (c *cadence) onlyBacklog() bool {
-	return c.unacked-c.fresh >= smallestWindow && c.fresh <= smallestWindow
+	return !c.behind && c.unacked-c.fresh >= smallestWindow && c.fresh <= smallestWindow
 }
 
 func (c *cadence) mayBeFull() bool {

@@ -117,16 +117,29 @@ func (j *job) verify(feed []message, points map[point]map[string]float64) error 
 
 // compare checks every field of every point against an undisturbed run.
 func (j *job) compare(got, undisturbed map[point]map[string]float64) error {
+	if j.name == "session" {
+		got, undisturbed = standing(got), standing(undisturbed)
+	}
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
 	for _, points := range []map[point]map[string]float64{got, undisturbed} {
 		for p := range points {
-			if j.name == "session" && got[p]["v_count"] == 0 && undisturbed[p]["v_count"] == 0 {
-				continue // a preview, which depends on timing, leaves a superseded point if its session then grows
-			}
 			if (p.measurement == j.name || p.measurement == j.name+"_late") && !maps.EqualFunc(got[p], undisturbed[p], near) {
 				return fmt.Errorf("%s: point %v is %v, but %v in an undisturbed run", j.name, p, got[p], undisturbed[p])
 			}
 		}
 	}
 	return nil
+}
+
+// standing drops the superseded points, and n. A session that was previewed, which depends on timing,
+// and then grows backwards leaves such a point, and its neighbours may step past it by a nanosecond.
+func standing(points map[point]map[string]float64) map[point]map[string]float64 {
+	kept := map[point]map[string]float64{}
+	for p, fields := range points {
+		if fields["v_count"] > 0 {
+			p.time -= p.time % 1e6
+			kept[p] = fields
+		}
+	}
+	return kept
 }
