@@ -87,7 +87,7 @@ func (n *notes) aboutPipeline(s *Snapshot, p *Pipeline) {
 		if len(s.Unmatched) > 0 {
 			hint = fmt.Sprintf("Messages that no pipeline wants have come on %q.", s.Unmatched[0])
 		}
-		n.add("Pipeline %s has matched no topic: nothing came on %s in %v. %s", p.Name, strings.Join(p.Topics, " or "), s.Uptime, hint)
+		n.add("Pipeline %s has matched no topic: nothing has come on %s yet. %s", p.Name, strings.Join(p.Topics, " or "), hint)
 	case p.Matched >= 3 && r.Received == 0:
 		n.add("Pipeline %s found no reading in %s%s. Check its format and fields: `weir check --connect` shows what they decode to.",
 			p.Name, counted(p.Matched, "message"), p.commonestSkip())

@@ -65,7 +65,7 @@ func TestAdviceOnTheAgent(t *testing.T) {
 			s.Outbox.Bytes, u.OldestAge, u.Error, u.Results.Waiting, u.Inherited = 10<<20, 7200, "refused", 100, 50
 		}, "about 36 hours left"},
 		{"a draining outbox", func(s *Snapshot) { s.Outbox.Bytes, s.Upstreams[0].OldestAge = 10<<20, 7200 }, ""},
-		{"no topic", unheard, "env has matched no topic: nothing came on sensors/{device}/env in 1h5m"},
+		{"no topic", unheard, "env has matched no topic: nothing has come on sensors/{device}/env"},
 		{"a near miss", func(s *Snapshot) { unheard(s); s.Unmatched = []string{"sensors/a/Env"} }, `"sensors/a/Env"`},
 		{"no topic yet", func(s *Snapshot) { unheard(s); s.Uptime = 1 }, ""},
 		{"no broker", func(s *Snapshot) { unheard(s); s.Broker.Connected = false }, ""},

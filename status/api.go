@@ -20,20 +20,14 @@ const (
 	maxListed     = 1000
 	answerTime    = 5 * time.Second
 	scanTime      = 30 * time.Second
-	// scanRest is how many times its own length a pass over all devices is followed by rest,
-	// so that no number of onlookers takes more than a fifth of the agent's time.
-	scanRest = 4
 )
 
 // API serves the page, the JSON API, /metrics and /healthz. It changes nothing.
-type API struct {
-	source   Source
-	scanning chan struct{} // holds a token during a pass over all devices, and the rest after it
-}
+type API struct{ source Source }
 
 // NewAPI returns a handler with no guards: see Listen.
 func NewAPI(source Source) *API {
-	return &API{source: source, scanning: make(chan struct{}, 1)}
+	return &API{source: newPaced(source)}
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -99,7 +93,7 @@ func (a *API) serveDevices(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), scanTime)
 	defer cancel()
-	list, err := listDevices(ctx, paced{a.source, a.scanning}, query.Get("q"), limit)
+	list, err := listDevices(ctx, a.source, query.Get("q"), limit)
 	if err != nil {
 		return err
 	}
@@ -119,39 +113,12 @@ func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
 	if query.Has("pipeline") && query.Has("id") {
 		report, err = detailDevices(ctx, a.source, name, []*Device{{Pipeline: query.Get("pipeline"), ID: id}})
 	} else {
-		report, err = reportDevice(ctx, paced{a.source, a.scanning}, name)
+		report, err = reportDevice(ctx, a.source, name)
 	}
 	if err != nil {
 		return err
 	}
 	return serveJSON(w, report)
-}
-
-// paced is a Source whose passes over all devices take turns, and rest in between.
-type paced struct {
-	Source
-	scanning chan struct{}
-}
-
-func (p paced) Devices(ctx context.Context, visit func(*Device)) error {
-	select {
-	case p.scanning <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	var began time.Time // not before the first visit: waiting for the agent costs it nothing
-	err := p.Source.Devices(ctx, func(d *Device) {
-		if began.IsZero() {
-			began = time.Now()
-		}
-		visit(d)
-	})
-	var rest time.Duration
-	if !began.IsZero() {
-		rest = min(scanRest*time.Since(began), scanTime/2)
-	}
-	time.AfterFunc(rest, func() { <-p.scanning })
-	return err
 }
 
 func badRequest(w http.ResponseWriter, why string) error {

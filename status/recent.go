@@ -19,7 +19,7 @@ type Point struct {
 	Fields map[string]float64 `json:"fields"`
 }
 
-// Recent remembers the latest results, in 320 KiB at most. On a large site those reach back only
+// Recent remembers the latest results, in 160 KiB at most. On a large site those reach back only
 // a moment, so the last few keys that someone looked at have a log of their own.
 // The zero value is ready, for one goroutine.
 type Recent struct {
@@ -31,9 +31,9 @@ type Recent struct {
 }
 
 const (
-	pageSize     = 32 << 10
-	allPages     = 8
-	watchedPages = 2
+	pageSize     = 16 << 10
+	allPages     = 6
+	watchedPages = 4
 	watchedKeys  = 8
 	maxNames     = 1024
 	maxFields    = 48

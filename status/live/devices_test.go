@@ -36,6 +36,21 @@ func TestAdviceFromRealTraffic(t *testing.T) {
 	g.expect(g.status(1, "berl"), "SIMILAR NAMES - berlin")
 }
 
+func TestUnwantedTopicsAreRemembered(t *testing.T) {
+	g := newGateway(t)
+	// Filters that overlap are subscribed to as one that covers both, which lets other topics in.
+	g.start(onScreen + "pipelines: [" + env + `, {name: hall, topic: "sensors/hall/{device}", window: {type: none}}]`)
+	for i := range 30 {
+		g.devices.Publish(fmt.Sprintf("sensors/d%d/Env", i), "1")
+		g.devices.Publish("sensors/chatty/state", "1")
+	}
+	topics := g.awaitMessages(60).Unmatched
+	if len(topics) != 20 || topics[0] != "sensors/chatty/state" || topics[1] != "sensors/d29/Env" || topics[19] != "sensors/d11/Env" {
+		t.Errorf("unmatched = %q", topics)
+	}
+	g.expect(g.status(1, "d20"), "NO PIPELINE MATCHES - sensors/d20/Env")
+}
+
 func TestOddNamesStayText(t *testing.T) {
 	g := newGateway(t)
 	g.start(onScreen + `pipelines: [{name: env, topic: "things", key: [id], window: {type: tumbling, size: 1h}}]`)

@@ -90,7 +90,7 @@ func TestTheLedgerBalancesThroughReloadsAndARestart(t *testing.T) {
 	for _, next := range []struct{ upstreams, upstream, pipeline, window string }{
 		{onScreen, "out", strings.Replace(env, "size: 1s", "size: 2s", 1), "tumbling 2s"},
 		{down, "db", strings.Replace(env, "name: env", "name: other", 1), "tumbling 1s"},
-		{onScreen, "out", env + `, {name: site, from: env, key: [], window: {type: tumbling, size: 1m}}`, "tumbling 1m"},
+		{onScreen, "out", env + `, {name: other, from: env, key: [], window: {type: tumbling, size: 1m}}`, "tumbling 1m"},
 		{down, "db", strings.Replace(env, "name: env", "name: other", 1), "tumbling 1s"},
 	} {
 		g.configure(next.upstreams + "pipelines: [" + next.pipeline + "]")

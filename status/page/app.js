@@ -33,6 +33,7 @@ function poll(pause, path, use, fail) {
     clearTimeout(timer);
     if (busy || document.hidden) return;
     const asked = path();
+    const began = performance.now();
     busy = true;
     try {
       if (asked) {
@@ -47,7 +48,8 @@ function poll(pause, path, use, fail) {
       fail(error instanceof Error ? error.message : String(error));
     }
     busy = false;
-    timer = setTimeout(ask, asked === path() ? pause : 0);
+    // A slow answer, such as a list of very many devices, is asked for less often.
+    timer = setTimeout(ask, asked === path() ? Math.min(Math.max(pause, 10 * (performance.now() - began)), 10 * pause) : 0);
   }
   document.addEventListener("visibilitychange", ask);
   ask();
@@ -112,9 +114,11 @@ const askDevices = poll(3000, () => `api/devices?${new URLSearchParams({ q: sear
   byId("more").hidden = list.devices.length === list.found || limit === mostListed;
 }, (reason) => show("found", reason));
 
+let typing = 0;
 search.addEventListener("input", () => {
   limit = pageSize;
-  askDevices();
+  clearTimeout(typing);
+  typing = setTimeout(askDevices, 200);
 });
 byId("more").addEventListener("click", () => {
   limit = Math.min(mostListed, limit * 4);
