@@ -106,10 +106,15 @@ func TestResultsAgreeBetweenArchitectures(t *testing.T) {
 		fmt.Fprintf(&recording, "s/d%d {\"ts\":%d,\"v\":%.3f,\"w\":%.2f}\n", i%7, int64(1<<31-100)*1000+int64(i*100-random.IntN(3000)), random.NormFloat64()*40, 0.1+random.Float64())
 	}
 	config := "pipelines:\n"
-	for i, window := range []string{"type: tumbling, size: 30s", "type: sliding, size: 1m, slide: 20s", "type: session, gap: 2s", "type: count, size: 50"} {
+	for i, p := range []struct{ window, more string }{
+		{"type: tumbling, size: 30s", "time_mean, integral, increase, rate"},
+		{"type: sliding, size: 1m, slide: 20s", "p50"},
+		{"type: session, gap: 2s", "p99"},
+		{"type: count, size: 50", "p1"},
+	} {
 		config += fmt.Sprintf(`  - {name: p%d, topic: "s/{device}", time: {field: ts}, window: {%s}, weight: w, fields: [v, {name: x, expr: "v * w + 0.1"}],
-     aggregates: [count, sum, mean, min, max, first, last, stddev, rms, weighted_mean, median, p95, distinct, time_mean, integral, increase, rate]}
-`, i, window)
+     aggregates: [count, sum, mean, min, max, first, last, stddev, rms, weighted_mean, median, p95, distinct, %s]}
+`, i, p.window, p.more)
 	}
 	dir := t.TempDir()
 	args := []string{"replay", "--output", "json", "--config", write(t, filepath.Join(dir, "weir.yaml"), config, 0o600), write(t, filepath.Join(dir, "recording"), recording.String(), 0o600)}
