@@ -13,7 +13,7 @@ import (
 func TestACredentialStandsInForItsSource(t *testing.T) {
 	etc, credentials := t.TempDir(), t.TempDir()
 	t.Setenv("CREDENTIALS_DIRECTORY", credentials)
-	for name, text := range map[string]string{"filled": "hunter2\n", "blank": "\n"} {
+	for name, text := range map[string]string{"filled": "\ufeff\r\nhunter2\r\n  \r\n", "blank": "\n"} {
 		if err := os.WriteFile(filepath.Join(credentials, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -80,6 +80,7 @@ Pipeline.having An expression over a result's fields. Only results for which it 
 Pipeline.top Ranks the keys of each window.
 Pipeline.output Fits results to an existing schema.
 Pipeline.upstreams The names of the upstreams to send to. Default: all.
+Source.topic_label Names a label that holds the whole topic, like the tag topic that Telegraf writes.
 Source.topic A pattern with {label}, + and #. Put quotes around it.
 Source.exclude Patterns of topics to leave out.
 Source.preset A known device family, whose keys lie beneath the pipeline's own.

@@ -100,7 +100,8 @@ func (c checker) readSecret(path string) Secret {
 		c.unavailable("the file cannot be read (%v); give a path that weir's user may read, or the name of a systemd credential", withoutPath(err))
 		return ""
 	}
-	secret := strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+	lines := strings.FieldsFunc(strings.TrimPrefix(string(content), "\ufeff"), func(r rune) bool { return r == '\r' || r == '\n' })
+	secret := strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }), "\n")
 	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); secret == "" && dir != "" && filepath.Dir(path) == filepath.Clean(dir) {
 		c.unavailable("the systemd credential was missing or empty when weir started; write its file, then restart weir, since a reload does not read it")
 		return ""

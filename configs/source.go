@@ -13,12 +13,13 @@ import (
 // A path is keys and array indexes joined by dots. "a|b" is the first of the two that is
 // present, and "." is the record itself.
 type Source struct {
-	Topic   string   `json:"topic,omitempty"`
-	Exclude []string `json:"exclude,omitempty"` // # may stand at any level, and * inside one
-	Preset  string   `json:"preset,omitempty"`
-	Format  string   `json:"format,omitempty"`
-	Time    Time     `json:"time"`
-	Key     []string `json:"key"` // nil: every label; empty: one window for everything
+	Topic      string   `json:"topic,omitempty"`
+	TopicLabel string   `json:"topic_label,omitempty"` // names a label that holds the whole topic
+	Exclude    []string `json:"exclude,omitempty"`     // # may stand at any level, and * inside one
+	Preset     string   `json:"preset,omitempty"`
+	Format     string   `json:"format,omitempty"`
+	Time       Time     `json:"time"`
+	Key        []string `json:"key"` // nil: every label; empty: one window for everything
 
 	Records string   `json:"records,omitempty"` // the path to a message's records; {label} takes each key of an object
 	Labels  []Label  `json:"labels,omitempty"`
@@ -122,7 +123,7 @@ func (p *Pipeline) DeviceLabels() []string {
 		return p.Key
 	}
 	labels := appendNew(p.ownLabels(), p.Key...)
-	if namesDevice(labels) {
+	if namesDevice(labels) || p.TopicLabel != "" {
 		return labels
 	}
 	for _, s := range p.Sources() {
@@ -176,6 +177,9 @@ func RecordLabel(step string) (string, bool) {
 // ownLabels names the labels of the topic, the format, the records path and the labels list.
 func (s *Source) ownLabels() []string {
 	labels := appendNew(topicLabels(s.Topic), s.FormatLabels()...)
+	if s.TopicLabel != "" {
+		labels = appendNew(labels, s.TopicLabel)
+	}
 	for step := range strings.FieldsFuncSeq(s.Records, func(r rune) bool { return r == '.' || r == '|' }) {
 		if name, ok := RecordLabel(strings.TrimSpace(step)); ok {
 			labels = appendNew(labels, name)

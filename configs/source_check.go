@@ -13,11 +13,12 @@ import (
 func (p *Pipeline) checkSource(c checker) {
 	if p.From != "" {
 		c.refuse("a pipeline with from reads another's results, not messages",
-			"topic", "exclude", "preset", "format", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "also")
+			"topic", "topic_label", "exclude", "preset", "format", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "also")
 		return
 	}
 	p.dropPresetAlso()
 	p.checkShape(c)
+	p.checkTopicLabel(c.at("topic_label"))
 	for i := range p.Also {
 		p.checkAlso(c.at("also").index(i), &p.Also[i])
 	}
@@ -41,13 +42,26 @@ func (p *Pipeline) checkSource(c checker) {
 	}
 }
 
+func (s *Source) checkTopicLabel(c checker) {
+	others := *s
+	others.TopicLabel = ""
+	switch {
+	case s.TopicLabel == "" || !c.name(s.TopicLabel):
+	case s.Format == FormatAccumulators:
+		c.fail("format accumulators has no use for this; put a {label} in the topic")
+	case s.TopicLabel == FieldLabel || slices.Contains(others.ownLabels(), s.TopicLabel):
+		c.fail("another label is called %q; rename one", s.TopicLabel)
+	}
+}
+
 // hasPaths reports whether the format's messages are records in which paths can be followed.
 func (s *Source) hasPaths() bool {
 	return slices.Contains([]string{FormatJSON, FormatCBOR, FormatLine, FormatCSV}, s.Format)
 }
 
 func (p *Pipeline) checkAlso(c checker, s *Source) {
-	c.refuse("this belongs to the whole pipeline", "key", "preset", "also")
+	c.refuse("this belongs to the whole pipeline", "key", "preset", "also", "topic_label")
+	s.TopicLabel = p.TopicLabel
 	s.checkShape(c)
 	if s.Format == FormatAccumulators || p.Format == FormatAccumulators {
 		c.fail("accumulators come on one topic; remove also")

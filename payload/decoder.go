@@ -177,6 +177,7 @@ func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arr
 	for i, value := range d.captured {
 		d.setLabel(s.topicSlots[i], value)
 	}
+	d.setLabel(s.wholeSlot, d.topic)
 	if len(body) > 0 { // an empty message clears a retained one
 		read(d, body)
 	}

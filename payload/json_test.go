@@ -203,3 +203,15 @@ func TestEmptyRecordsCountWhereAskedFor(t *testing.T) {
 		{"a status in quotes", untimed, `s/d "online"`, "ignored"},
 	})
 }
+
+func TestTheWholeTopicAsALabel(t *testing.T) {
+	check(t, everything, []row{
+		{"alone", `topic: "s/#", topic_label: topic`, `s/a/b {"v":1}`, "s/a/b ~0s v=1"},
+		{"beside others", `topic: "s/{device}", topic_label: topic, format: value`, `s/a 1`, "a,s/a ~0s value=1"},
+		{"as the key", `topic: "s/{device}", topic_label: topic, key: [topic]`, `s/a {"v":1}`, "s/a(a,s/a) ~0s v=1"},
+		{"from a column", `topic: "s/#", topic_label: topic`, ` {"topic":"s/a","v":1}`, "s/a ~0s v=1"},
+	})
+	if _, err := load(`topic: "s/{device}", topic_label: device`); err == nil || !strings.Contains(err.Error(), "another label") {
+		t.Errorf("two labels of one name: %v", err)
+	}
+}

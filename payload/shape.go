@@ -18,6 +18,7 @@ type shape struct {
 	named      topics.Pattern // with a label for each wildcard
 	endsInHash bool
 	topicSlots []int
+	wholeSlot  int // of the label that holds the whole topic, or -1
 	exclude    []exclusion
 
 	formatSlots []int
@@ -130,6 +131,7 @@ func (d *Decoder) compileTopic(s *shape, source *configs.Source, shared []string
 	if s.named, err = topics.Parse(source.NamedTopic()); err != nil {
 		return err
 	}
+	s.wholeSlot = d.slot(source.TopicLabel)
 	s.endsInHash = strings.HasSuffix(source.Topic, "#")
 	for _, name := range s.named.Labels() {
 		s.topicSlots = append(s.topicSlots, d.slot(name))
@@ -170,13 +172,13 @@ func (d *Decoder) compileLabels(s *shape, source *configs.Source, p *configs.Pip
 		provided = append(provided, d.slot(l.Name))
 	}
 	for _, name := range p.Key {
-		if slot := d.slot(name); !slices.Contains(provided, slot) && !slices.Contains(s.topicSlots, slot) {
+		if slot := d.slot(name); !slices.Contains(provided, slot) && !slices.Contains(s.topicSlots, slot) && slot != s.wholeSlot {
 			s.labels = append(s.labels, d.newLabel(configs.Label{Name: name}))
 		}
 	}
 	s.bareLabels = slices.Clone(s.labels)
-	for _, name := range slices.Concat(s.pattern.Labels(), source.FormatLabels()) {
-		if !slices.Contains(provided[len(s.formatSlots):], d.slot(name)) {
+	for _, name := range slices.Concat(s.pattern.Labels(), source.FormatLabels(), []string{source.TopicLabel}) {
+		if name != "" && !slices.Contains(provided[len(s.formatSlots):], d.slot(name)) {
 			optional := !slices.Contains(p.KeyLabels(), name)
 			s.bareLabels = append(s.bareLabels, d.newLabel(configs.Label{Name: name, Optional: optional}))
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 
 const (
 	messagesShown = 10
+	findingsShown = 10 // of one message
 	probeTimeout  = 15 * time.Second
 )
 
@@ -27,7 +29,9 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate a config",
-		Args:  cobra.NoArgs,
+		Long: "Validate a config, and report every mistake in it.\n\n" +
+			"--connect stores nothing, and leaves a running agent's session alone.",
+		Args: cobra.NoArgs,
 	}
 	path := configFlag(cmd)
 	connect := cmd.Flags().Bool("connect", false, "also try the broker and each upstream, and show what the first messages decode to")
@@ -38,11 +42,10 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		out := cmd.OutOrStdout()
+		var findings []string // of the message in hand
 		trial, err := agent.NewTrial(cfg, agent.Watch{
-			Reading: func(p *configs.Pipeline, r *payload.Reading) { printReading(out, p, r) },
-			Problem: func(_ int, _ string, reason error) {
-				fmt.Fprintln(out, "  refused:", status.Printable(reason.Error()))
-			},
+			Reading: func(p *configs.Pipeline, r *payload.Reading) { findings = append(findings, describeReading(p, r)) },
+			Problem: func(_ int, _ string, reason error) { findings = append(findings, "refused: "+reason.Error()) },
 		})
 		if err != nil {
 			return err
@@ -53,7 +56,7 @@ func checkCommand() *cobra.Command {
 		}
 		ctx, stop := untilStopped(cmd)
 		defer stop()
-		return errors.Join(probeUpstreams(ctx, out, cfg), showMessages(ctx, out, cfg, trial, *wait))
+		return errors.Join(probeUpstreams(ctx, out, cfg), showMessages(ctx, out, cfg, trial, &findings, *wait))
 	}
 	return cmd
 }
@@ -63,7 +66,7 @@ func probeUpstreams(ctx context.Context, out io.Writer, cfg *configs.Config) (fa
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		if err := upstream.Probe(ctx, u); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("upstream %q: %w", u.Name, err))
-		} else {
+		} else if u.Type != configs.ToStdout {
 			fmt.Fprintf(out, "upstream %q answers\n", u.Name)
 		}
 		cancel()
@@ -71,37 +74,67 @@ func probeUpstreams(ctx context.Context, out io.Writer, cfg *configs.Config) (fa
 	return failures
 }
 
-func showMessages(ctx context.Context, out io.Writer, cfg *configs.Config, trial *agent.Trial, wait time.Duration) error {
+func showMessages(ctx context.Context, out io.Writer, cfg *configs.Config, trial *agent.Trial, findings *[]string, wait time.Duration) error {
 	if cfg.Kafka != nil {
 		fmt.Fprintln(out, "the Kafka source is not tried; `weir status` shows it once the agent runs")
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	heard, filters := 0, agent.Filters(cfg)
+	shown, filters := 0, agent.Filters(cfg)
 	err := mqtt.Listen(ctx, cfg.MQTT, filters, func(topic, body []byte, retained bool) bool {
-		note := ""
-		if retained {
-			note = " (retained: shown here, but never counted)"
-		}
-		fmt.Fprintf(out, "%q%s\n", topic, note)
+		*findings = nil
 		_ = trial.Add(&recording.Message{Topic: topic, Payload: body, Arrival: time.Now().UnixNano()}) // only Watch.Result can fail it
-		heard++
-		return heard < messagesShown
+		// Status and discovery messages would crowd out the readings, so they are only counted.
+		if len(*findings) > 0 {
+			printFindings(out, topic, retained, *findings)
+			shown++
+		}
+		return shown < messagesShown
 	})
+	summary := trial.Summary()
 	switch {
 	case err != nil:
 		return err
-	case heard == 0:
+	case summary.Received == 0:
 		fmt.Fprintf(out, "the broker answers, but sent nothing on %q in %v; check the topics, or --wait longer\n", filters, wait)
-	default:
-		printSummary(out, trial)
+		return nil
+	}
+	printMessageCounts(out, trial)
+	var silent []string
+	for i, p := range summary.Pipelines {
+		if p.Intake.Matched > 0 {
+			fmt.Fprintln(out, readingCounts(p))
+			printSkips(out, trial, p)
+		} else if cfg.Pipelines[i].From == "" {
+			silent = append(silent, p.Name)
+		}
+	}
+	if silent != nil {
+		fmt.Fprintln(out, "no message yet for", strings.Join(silent, ", "))
+	}
+	if summary.Decoded == 0 && summary.Refused > 0 {
+		return errors.New("the messages were refused, and none was decoded; correct the pipeline's format, or let `weir init` write it")
 	}
 	return nil
 }
 
-func printReading(out io.Writer, p *configs.Pipeline, r *payload.Reading) {
-	line := "  " + p.Name
+func printFindings(out io.Writer, topic []byte, retained bool, findings []string) {
+	note := ""
+	if retained {
+		note = " (retained: shown here, but never counted)"
+	}
+	fmt.Fprintf(out, "%q%s\n", topic, note)
+	for _, finding := range findings[:min(len(findings), findingsShown)] {
+		fmt.Fprintln(out, " ", status.Printable(finding))
+	}
+	if more := len(findings) - findingsShown; more > 0 {
+		fmt.Fprintf(out, "  and %d more\n", more)
+	}
+}
+
+func describeReading(p *configs.Pipeline, r *payload.Reading) string {
+	line := p.Name
 	names := p.KeyLabels()
 	for i, value := range payload.SplitLabels(nil, string(r.Key)) {
 		line += fmt.Sprintf(" %s=%q", names[i], value)
@@ -114,5 +147,5 @@ func printReading(out io.Writer, p *configs.Pipeline, r *payload.Reading) {
 	for _, v := range r.Values {
 		line += fmt.Sprintf(" %s=%v", v.Name, v.Number)
 	}
-	fmt.Fprintln(out, status.Printable(line))
+	return line
 }

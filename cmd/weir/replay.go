@@ -133,6 +133,10 @@ func (f *replayFlags) openBackfills(cmd *cobra.Command, cfg *configs.Config) ([]
 	if !f.send {
 		return nil, nil
 	}
+	// A wrong address or a missing database shows now, and not after the first thousand results.
+	if err := probeUpstreams(cmd.Context(), io.Discard, cfg); err != nil {
+		return nil, err
+	}
 	var backfills []*upstream.Backfill
 	for _, u := range cfg.Upstreams {
 		b, err := upstream.NewBackfill(cmd.Context(), u, newLog())

@@ -34,6 +34,18 @@ func counted(n uint64, noun string) string {
 }
 
 func printSummary(w io.Writer, trial *agent.Trial) {
+	printMessageCounts(w, trial)
+	for _, p := range trial.Summary().Pipelines {
+		var firings uint64
+		for _, n := range p.Firings {
+			firings += n
+		}
+		fmt.Fprintf(w, "%s; %s%s\n", readingCounts(p), counted(firings, "result"), nonzero(tally{p.Firings[results.Late], "of them late"}))
+		printSkips(w, trial, p)
+	}
+}
+
+func printMessageCounts(w io.Writer, trial *agent.Trial) {
 	s := trial.Summary()
 	fmt.Fprintf(w, "messages: %d read, %d decoded%s\n", s.Received, s.Decoded, nonzero(
 		tally{s.Refused, "refused"},
@@ -41,24 +53,23 @@ func printSummary(w io.Writer, trial *agent.Trial) {
 		tally{s.Retained, "retained"},
 		tally{s.Ignored - s.Unmatched - s.Retained, "with no reading"},
 		tally{s.Unreadable, "unreadable and skipped"}))
-	for _, p := range s.Pipelines {
-		var firings uint64
-		for _, n := range p.Firings {
-			firings += n
+}
+
+func readingCounts(p agent.PipelineSummary) string {
+	return fmt.Sprintf("%s: %s counted%s", p.Name, counted(p.Counted, "reading"), nonzero(
+		tally{p.TooLate, "too late"},
+		tally{p.Intake.Filtered, "filtered"},
+		tally{p.Duplicates, "repeated"},
+		tally{p.Refused, "refused"},
+		tally{p.Intake.TimeFallbacks, "with no usable time"}))
+}
+
+func printSkips(w io.Writer, trial *agent.Trial, p agent.PipelineSummary) {
+	for _, skip := range p.Skips {
+		where := ""
+		if line := trial.FirstLine(p.Name, skip); line > 0 {
+			where = fmt.Sprint(", first on line ", line)
 		}
-		fmt.Fprintf(w, "%s: %s counted%s; %s%s\n", p.Name, counted(p.Counted, "reading"), nonzero(
-			tally{p.TooLate, "too late"},
-			tally{p.Intake.Filtered, "filtered"},
-			tally{p.Duplicates, "repeated"},
-			tally{p.Refused, "refused"},
-			tally{p.Intake.TimeFallbacks, "with no usable time"},
-		), counted(firings, "result"), nonzero(tally{p.Firings[results.Late], "of them late"}))
-		for _, skip := range p.Skips {
-			where := ""
-			if line := trial.FirstLine(p.Name, skip); line > 0 {
-				where = fmt.Sprint(", first on line ", line)
-			}
-			fmt.Fprintf(w, "  skipped %q %s%s: %s\n", skip.Name, counted(skip.Count, "time"), where, skip.Reason)
-		}
+		fmt.Fprintf(w, "  skipped %q %s%s: %s\n", skip.Name, counted(skip.Count, "time"), where, skip.Reason)
 	}
 }

@@ -43,7 +43,7 @@ func (s Site) yaml() string {
 	if tls := fileKey("    ca_file", s.CAFile) + fileKey("    cert_file", s.CertFile) + fileKey("    key_file", s.KeyFile); tls != "" {
 		text += "  tls:\n" + tls
 	}
-	return text + "upstreams:\n  # For InfluxDB 2, write org, bucket and token_file in place of database.\n" +
+	return text + "upstreams:\n  # The database must exist. For InfluxDB 2, write org, bucket and token_file in place of database.\n" +
 		"  - {name: db, type: influxdb, url: " + quote(s.Influx) + ", database: " + quote(s.Database) + "}\n"
 }
 
