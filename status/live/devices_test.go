@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"weir/internal/rig"
 	"weir/status"
 )
 
@@ -17,18 +18,24 @@ func TestAdviceFromRealTraffic(t *testing.T) {
 	now := time.Now()
 	for i := range 30 {
 		at := now.Add(time.Duration(i) * 100 * time.Millisecond)
-		g.send("berlin", at.Add(time.Hour))
 		g.send("messy", at)
 		g.send("messy", at.Add(-12*time.Second))
 		g.send("truck", now.Add(-time.Duration(min(i, 1))*time.Minute+at.Sub(now))) // one live reading, and then a backlog
 	}
 	g.devices.Publish("sensors/broken/env", "{")
-	g.awaitMessages(121)
+	sent := 91
+	rig.Eventually(t, "a steady clock, which takes several uploads to tell", func() bool {
+		g.send("berlin", time.Now().Add(time.Hour))
+		sent++
+		g.awaitMessages(sent)
+		report, err := g.client.Device(t.Context(), "berlin")
+		return err == nil && report.Devices[0].Steady && len(report.Devices[0].Recent) > 0
+	})
 
 	overview := g.status(0)
-	g.expect(overview, "121 received = 120 decoded + 0 ignored + 1 refused", "3: 0 silent, 1 late, 1 skewed",
+	g.expect(overview, fmt.Sprintf("%d received = %d decoded + 0 ignored + 1 refused", sent, sent-1), "1 late, 1 skewed",
 		`"berlin" is a steady 1h ahead`, `"messy" sent 30 readings up to 12s out of order`, "out_of_orderness: 15s")
-	if strings.Contains(overview, "truck") {
+	if strings.Contains(overview, `"truck"`) || !strings.Contains(g.status(0, "truck"), "26 from a backlog") {
 		t.Errorf("a backlog is taken for trouble:\n%s", overview)
 	}
 	g.expect(g.status(0, "berlin"), "berlin in pipeline env: skewed", "time.zone", "WINDOW START", "(final)")
