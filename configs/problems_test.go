@@ -77,16 +77,16 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 
 func TestAllMistakesComeTogetherWithTheirLines(t *testing.T) {
 	for name, text := range map[string]string{
-		"w.yaml": "\nstate_ttl: 7\npipelines:\n- name: a\n  topic: a/#/b\n  window: {type: tumbling}\n  agregates: [mean]",
-		"w.toml": "\nstate_ttl = 7\n[[pipelines]]\nname = 'a'\ntopic = 'a/#/b'\nwindow.type = 'tumbling'\nagregates = ['mean']",
-		"w.json": "{\n\"state_ttl\": 7,\n\"pipelines\": [{\n\"name\": \"a\",\n\"topic\": \"a/#/b\",\n\"window\": {\"type\": \"tumbling\"},\n\"agregates\": [\"mean\"]}]}",
+		"w.yaml": "\nstate_ttl: 7\npipelines:\n- name: a\n  topic: a/#/b\n  window: {type: tumbling}\n  aggregats: [mean]",
+		"w.toml": "\nstate_ttl = 7\n[[pipelines]]\nname = 'a'\ntopic = 'a/#/b'\nwindow.type = 'tumbling'\naggregats = ['mean']",
+		"w.json": "{\n\"state_ttl\": 7,\n\"pipelines\": [{\n\"name\": \"a\",\n\"topic\": \"a/#/b\",\n\"window\": {\"type\": \"tumbling\"},\n\"aggregats\": [\"mean\"]}]}",
 	} {
 		_, err := configs.Parse(name, []byte(text), configs.ForRun)
 		var places []string
 		for _, p := range err.(*configs.Problems).List { //nolint:errorlint // the type is promised
 			places = append(places, fmt.Sprint(p.Line, " ", p.Key))
 		}
-		equal(t, name, places, []string{"2 state_ttl", "5 pipelines[0].topic", "6 pipelines[0].window.size", "7 pipelines[0].agregates"})
+		equal(t, name, places, []string{"2 state_ttl", "5 pipelines[0].topic", "6 pipelines[0].window.size", "7 pipelines[0].aggregats"})
 	}
 }
 
