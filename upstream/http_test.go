@@ -172,6 +172,7 @@ func TestNoSecretIsShownEvenIfTheServerEchoesIt(t *testing.T) {
 		"type: influxdb, database: d, url: '" + strings.Replace(m.URL, "//", "//u:hunter2@", 1) + "'",
 		"type: influxdb, org: o, bucket: b, token: hunter2, url: '" + m.URL + "'",
 		"type: webhook, headers: [{name: x-key, value: hunter2}], url: '" + m.URL + "/hook/hunter2path?key=hunter2query'",
+		"type: webhook, url: '" + m.URL + "/a/hunter2?k=hunter2'",
 	} {
 		r := routeTo(t, "%s", keys)
 		status = http.StatusUnprocessableEntity

@@ -27,6 +27,12 @@ func secretsOf(u configs.Upstream) secrets {
 	}
 	// The path or query of a webhook is often its only credential.
 	if address, err := url.Parse(u.URL); err == nil && u.Type == configs.ToWebhook {
+		if len(address.RequestURI()) > 1 {
+			s = append(s, address.RequestURI())
+		}
+		if len(address.Path) > 1 {
+			s = append(s, address.Path, address.EscapedPath())
+		}
 		for part := range strings.FieldsFuncSeq(address.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
 			if len(part) >= 8 {
 				s = append(s, part)
