@@ -24,6 +24,9 @@ const (
 
 var errTooLarge = errors.New("too large for one transaction")
 
+// fits gives a large value a transaction of its own.
+func fits(size, more int) bool { return size == 0 || size+more <= transactionBytes }
+
 func transactionFull(tx *bolt.Tx, size int) bool {
 	stats := tx.Stats()
 	return size >= transactionBytes || stats.GetNodeCount() >= transactionPages
@@ -118,6 +121,9 @@ func applySome(tx *bolt.Tx, bucket *bolt.Bucket, list *changes.List, next int) (
 	bucket.FillPercent = 0.8
 	for size := 0; err == nil && next < list.Len() && !transactionFull(tx, size); next++ {
 		c := list.At(next)
+		if !fits(size, len(c.Value)) {
+			break
+		}
 		if size += len(c.Key) + len(c.Value); c.Deleted {
 			size += len(bucket.Get(c.Key)) // its pages get mapped too
 			err = bucket.Delete(c.Key)
@@ -152,10 +158,10 @@ func (db *DB) stage(list *changes.List, first int) error {
 	for next := 0; next < len(chunks); {
 		err := db.transact(true, nil, func(tx *bolt.Tx, bucket *bolt.Bucket) error {
 			release(tx)
-			for size := 0; next < len(chunks) && size < transactionBytes; next++ {
+			for size := 0; next < len(chunks) && fits(size, len(chunks[next])); next++ {
 				size += len(chunks[next])
 				key := chunkKey(first + next)
-				if err := bucket.Put(key, seal(key, chunks[next], 0)); err != nil {
+				if err := bucket.Put(key, sealInPlace(key, chunks[next], 0)); err != nil {
 					return err
 				}
 			}

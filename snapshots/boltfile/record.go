@@ -14,8 +14,12 @@ func checksum(key, stamped []byte) uint32 {
 }
 
 func seal(key, value []byte, stamp uint32) []byte {
-	b := append(make([]byte, 0, len(value)+trailerSize), value...)
-	b = binary.BigEndian.AppendUint32(b, stamp)
+	return sealInPlace(key, append(make([]byte, 0, len(value)+trailerSize), value...), stamp)
+}
+
+// sealInPlace writes to the room after value.
+func sealInPlace(key, value []byte, stamp uint32) []byte {
+	b := binary.BigEndian.AppendUint32(value, stamp)
 	return binary.BigEndian.AppendUint32(b, checksum(key, b))
 }
 

@@ -9,7 +9,10 @@ import (
 	"slices"
 )
 
-const chunkSize = 32 << 10
+const (
+	chunkSize = 32 << 10
+	chunkRoom = 8 // left free at the end of each chunk, so that a checksum can follow without a copy
+)
 
 // Change is one put or delete. Its slices belong to the List.
 type Change struct {
@@ -33,7 +36,7 @@ func (l *List) Put(prefix byte, key, value []byte) { l.add(prefix, key, value, l
 func (l *List) Delete(prefix byte, key []byte) { l.add(prefix, key, nil, 0) }
 
 func (l *List) add(prefix byte, key, value []byte, valueCode int) {
-	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value)
+	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value) + chunkRoom
 	last := len(l.chunks) - 1
 	if last < 0 || cap(l.chunks[last])-len(l.chunks[last]) < need {
 		// Chunks start small, since most checkpoints are.
@@ -70,20 +73,6 @@ func parse(b []byte) (Change, int) {
 func (l *List) at(p place) Change {
 	c, _ := parse(l.chunks[p.chunk][p.offset:])
 	return c
-}
-
-// Sort orders the changes by key, and keeps only the last one made to each.
-func (l *List) Sort() {
-	slices.SortFunc(l.order, func(a, b place) int {
-		if byKey := bytes.Compare(l.at(a).Key, l.at(b).Key); byKey != 0 {
-			return byKey
-		}
-		if a.chunk != b.chunk {
-			return int(b.chunk) - int(a.chunk)
-		}
-		return int(b.offset) - int(a.offset)
-	})
-	l.order = slices.CompactFunc(l.order, func(a, b place) bool { return bytes.Equal(l.at(a).Key, l.at(b).Key) })
 }
 
 // Len is the number of changes.
