@@ -213,6 +213,8 @@ func killsWithIdenticalPayloads(s *site) {
 func TestReady(t *testing.T) {
 	const devices = 100_000
 	s := newSite(t)
+	s.database.Stop() // so many series would take it minutes, and their results make the state larger still
+	results := toWebhook(s)
 	s.join()
 	for _, state := range []string{"as the load left it", "after a clean stop", "as more load left it"} {
 		if state == "after a clean stop" {
@@ -229,10 +231,5 @@ func TestReady(t *testing.T) {
 		took := s.start()
 		fmt.Printf("ready after a kill with %d devices, state %s: %v, with %v of CPU\n", devices, state, took.Round(time.Millisecond), s.agentCPU())
 	}
-	s.settle()
-	totals := s.database.Query("SELECT sum(serial_count), sum(serial_sum) FROM env")
-	n := int64(s.serial)
-	if len(totals) != 1 || totals[0].Int("sum") != n || int64(totals[0].Float("sum_1")) != n*(n+1)/2 {
-		t.Errorf("stored %v of %d readings", totals, n)
-	}
+	s.expectAllAt(results)
 }

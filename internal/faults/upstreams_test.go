@@ -42,9 +42,6 @@ func TestUpstreams(t *testing.T) {
 			s := newSite(t)
 			s.addUpstream(`{name: mute, type: webhook, url: "http://%s", timeout: 1h}`, muteServer(t))
 			p := row.open(s)
-			if p.expected == nil {
-				p.expected = func() map[window]tally { return s.ledger }
-			}
 			send := func() {
 				s.sendSecond(50)
 				s.send("d0", s.clock-s.random.Int64N(60_000)-20_000) // a correction or a supplement
@@ -60,15 +57,25 @@ func TestUpstreams(t *testing.T) {
 			p.up()
 			s.killRepeatedly(12, send)
 			s.settle()
-			for deadline := time.Now().Add(time.Minute); !maps.Equal(p.expected(), p.stored()) && time.Now().Before(deadline); {
-				time.Sleep(second)
-			}
-			s.stop()
-			got := s.score(p.expected(), p.stored())
-			if t.Logf("%d kills: %+v", s.kills, got); !got.exact() {
-				t.Fail()
-			}
+			s.expectAllAt(p)
 		})
+	}
+}
+
+// expectAllAt waits until the peer has what it should, and checks that a clean stop adds nothing to it.
+func (s *site) expectAllAt(p peer) {
+	expected := s.ledger
+	if p.expected != nil {
+		expected = p.expected()
+	}
+	for deadline := time.Now().Add(3 * time.Minute); !maps.Equal(expected, p.stored()) && time.Now().Before(deadline); {
+		s.expectAlive()
+		time.Sleep(second)
+	}
+	s.stop()
+	got := s.score(expected, p.stored())
+	if s.Logf("%d kills: %+v", s.kills, got); !got.exact() {
+		s.Fail()
 	}
 }
 
