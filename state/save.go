@@ -25,7 +25,7 @@ func (t *Table) Dirty() bool { return len(t.dirty) > 0 || len(t.orphans) > 0 || 
 // Pressed reports that changed entries fill the memory limit, or would make Save slow.
 func (t *Table) Pressed() bool {
 	room := int64(maxDirtyBytes)
-	if t.limit > 0 {
+	if t.limit > 0 && t.resident > t.limit/8*7 {
 		room = min(room, t.limit/2)
 	}
 	// One large entry must not be written out again for each small change to it.

@@ -67,7 +67,7 @@ func (sp *Space) Find(name []byte) (*Slot, Value) {
 }
 
 func (sp *Space) unpack(s *Slot) (*Slot, Value) {
-	if s.used = true; s.value != nil {
+	if s.value != nil {
 		s.usedLately = true
 		return s, s.value
 	}

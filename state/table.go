@@ -2,6 +2,7 @@ package state
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -45,16 +46,17 @@ type Slot struct {
 	dirtyAt        int32
 	size           int32
 
-	changes                       uint8
-	inStore, deleted, saving      bool
-	hot, queued, used, usedLately bool
+	changes                  uint8
+	inStore, deleted, saving bool
+	hot, queued, usedLately  bool
 }
 
 // Name is the entry's key within its Space.
 func (s *Slot) Name() string { return s.name }
 
 const (
-	slotOverhead = 184 // a Slot and its share of the map, heaps and queues
+	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
+	leastCharge  = 1200 // against the memory limit
 
 	// Up to fewEntries, none is packed. More than that come round too seldom to be found
 	// unpacked, so only the busiest are left so.
@@ -77,8 +79,9 @@ type Table struct {
 	dirtyBytes int64
 	changes    int64 // since the last Save
 	dirty      []*Slot
-	hot        queue // unpacked, to be packed
-	clean      queue // as in the store, to be evicted
+	hot        queue   // unpacked, to be packed
+	clean      []*Slot // as in the store, to be evicted; in no order
+	random     rand.PCG
 
 	saving  []savedSlot
 	orphans []string // timer records that match no entry
@@ -129,16 +132,24 @@ func (t *Table) Trim() {
 		s.hot = false
 		t.pack(s)
 	}
-	for t.resident > t.limit && t.limit > 0 && t.clean.len() > 0 {
-		s := t.clean.pop()
-		if s.used {
-			s.used = false
-			t.clean.push(s)
-			continue
-		}
-		if s.queued = false; s.dirtyAt == 0 && !s.saving && s.space != nil {
-			s.space.evict(s)
-		}
+	for t.full() && len(t.clean) > 0 {
+		t.evictOne()
+	}
+}
+
+// full reports that entries are past the memory limit. A small one counts for more than it holds:
+// when there are that many, writing them takes as much memory again, and each is cheap to read back.
+func (t *Table) full() bool {
+	return t.limit > 0 && max(t.resident, int64(t.entries)*leastCharge) > t.limit
+}
+
+// evictOne tries an entry at random. Sensors report in turn, so the least recently used is the next one needed.
+func (t *Table) evictOne() {
+	i, end := t.random.Uint64()%uint64(len(t.clean)), len(t.clean)-1
+	s := t.clean[i]
+	t.clean[i], t.clean[end], t.clean = t.clean[end], nil, t.clean[:end]
+	if s.queued = false; s.dirtyAt == 0 && !s.saving && s.space != nil {
+		s.space.evict(s)
 	}
 }
 
@@ -188,7 +199,10 @@ func (t *Table) markHot(s *Slot) {
 func (t *Table) markClean(s *Slot) {
 	if !s.queued && t.stored != nil {
 		s.queued = true
-		t.clean.push(s)
+		if len(t.clean) > 2*t.entries {
+			t.clean = slices.DeleteFunc(t.clean, func(s *Slot) bool { return s.space == nil })
+		}
+		t.clean = append(t.clean, s)
 	}
 }
 
@@ -210,41 +224,4 @@ func (t *Table) unmarkDirty(s *Slot) {
 	t.dirty[end], s.dirtyAt = nil, 0
 	t.dirty = t.dirty[:end]
 	t.dirtyBytes -= int64(s.size)
-}
-
-// queue is first in, first out.
-type queue struct {
-	slots []*Slot
-	head  int
-}
-
-func (q *queue) len() int { return len(q.slots) - q.head }
-
-func (q *queue) push(s *Slot) {
-	if len(q.slots) == cap(q.slots) {
-		q.compact()
-	}
-	q.slots = append(q.slots, s)
-}
-
-// compact drops what was popped, and slots that have left their space.
-func (q *queue) compact() {
-	kept := q.slots[:0]
-	for _, s := range q.slots[q.head:] {
-		if s.space != nil {
-			kept = append(kept, s)
-		}
-	}
-	clear(q.slots[len(kept):])
-	if len(kept) > cap(kept)/2 {
-		kept = append(make([]*Slot, 0, 2*len(kept)), kept...)
-	}
-	q.slots, q.head = kept, 0
-}
-
-func (q *queue) pop() *Slot {
-	s := q.slots[q.head]
-	q.slots[q.head] = nil
-	q.head++
-	return s
 }
