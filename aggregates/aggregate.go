@@ -22,6 +22,7 @@ const (
 	First
 	Last
 	Stddev
+	Variance
 	RMS
 	WeightedMean
 	Median
@@ -53,7 +54,7 @@ var kinds = [...]struct {
 	parts Parts
 }{
 	{"count", 0}, {"sum", 0}, {"mean", 0}, {"min", 0}, {"max", 0}, {"first", Ends}, {"last", Ends},
-	{"stddev", Moments}, {"rms", Moments}, {"weighted_mean", Weighted}, {"median", Values}, {"distinct", Distincts},
+	{"stddev", Moments}, {"variance", Moments}, {"rms", Moments}, {"weighted_mean", Weighted}, {"median", Values}, {"distinct", Distincts},
 	{"time_mean", Level}, {"integral", Level}, {"increase", Counter}, {"rate", Counter}, {"p", Quantiles},
 }
 
@@ -73,6 +74,14 @@ func Parse(name string) (Aggregate, bool) {
 	digits, found := strings.CutPrefix(name, "p")
 	percent, err := strconv.ParseFloat(digits, 64)
 	return Aggregate{Percentile, percent / 100}, found && err == nil && percent > 0 && percent < 100
+}
+
+// Names lists every aggregate but the percentiles.
+func Names() (names []string) {
+	for _, kind := range kinds[:Percentile] {
+		names = append(names, kind.name)
+	}
+	return names
 }
 
 // Split cuts a name such as power_time_mean into each field and aggregate that it can mean.

@@ -265,7 +265,7 @@ func (c *Cell) value(a Aggregate) (float64, bool) {
 // filled is an aggregate of a window with no readings, through which an earlier value stood.
 func (o *optional) filled(a Aggregate) (float64, bool) {
 	switch a.Kind {
-	case Stddev, Distinct:
+	case Stddev, Variance, Distinct:
 		return 0, o.covered > 0
 	case RMS:
 		return math.Abs(o.held.Value), o.covered > 0
@@ -281,6 +281,8 @@ func (o *optional) value(a Aggregate) (float64, bool) {
 		return o.last.Value, true
 	case Stddev:
 		return math.Sqrt(o.m2 / float64(o.n-1)), o.n > 1
+	case Variance:
+		return o.m2 / float64(o.n-1), o.n > 1
 	case RMS:
 		return math.Sqrt(float64(o.mean*o.mean) + o.m2/float64(o.n)), true
 	case WeightedMean:

@@ -149,7 +149,7 @@ type Output struct {
 	Rename      []Rename `json:"rename,omitempty"`
 }
 
-// Rename gives one result field, From in the form <field>_<aggregate>, another name.
+// Rename gives another name to one result field, <field>_<aggregate>, or to an aggregate of every field.
 type Rename struct {
 	From string `json:"from"`
 	To   string `json:"to"`

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"weir/aggregates"
 )
 
 // check fills in the defaults of everything but the source, and applies the rules.
@@ -84,12 +86,6 @@ func (p *Pipeline) checkFields(c checker) {
 	}
 }
 
-// aggregateNames lists every aggregate but the percentiles.
-func aggregateNames() []string {
-	return []string{"count", "sum", "mean", "min", "max", "first", "last", "stddev", "rms", "weighted_mean",
-		"median", "distinct", "time_mean", "integral", "increase", "rate"}
-}
-
 func checkAggregates(c checker, names []string) {
 	for i, name := range names {
 		number, rest := cutNumber(strings.TrimPrefix(name, "p"))
@@ -100,7 +96,7 @@ func checkAggregates(c checker, names []string) {
 		case name == "avg" || name == "average":
 			c.index(i).fail(`%q is not known; did you mean "mean"?`, name)
 		case !strings.HasPrefix(name, "p") || rest != "" || err != nil:
-			c.index(i).oneOf(name, append(aggregateNames(), "p95")...)
+			c.index(i).oneOf(name, append(aggregates.Names(), "p95")...)
 		case percent <= 0 || percent >= 100:
 			c.index(i).fail("a percentile lies between 0 and 100; write one such as p95 or p99.9, or use min or max")
 		}
@@ -132,11 +128,11 @@ func (p *Pipeline) shownFields() []Field {
 func (p *Pipeline) listedResults() []string {
 	var names []string
 	for _, f := range p.shownFields() {
-		aggregates := f.Aggregates
-		if len(aggregates) == 0 {
-			aggregates = p.Aggregates
+		own := f.Aggregates
+		if len(own) == 0 {
+			own = p.Aggregates
 		}
-		for _, aggregate := range aggregates {
+		for _, aggregate := range own {
 			names = append(names, f.Name+"_"+aggregate)
 		}
 	}
@@ -188,10 +184,12 @@ func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	p.checkFieldName(c.at("field_name"))
 	for i, r := range o.Rename {
 		at := c.at("rename").index(i)
-		if p.Window.Type != NoWindow {
+		if p.Window.Type != NoWindow && !slices.Contains(p.usedAggregates(), r.From) {
 			p.checkResultName(at.at("from"), r.From)
 		}
-		at.at("to").name(r.To)
+		if at.at("to").name(r.To); p.keepsName(r.To) {
+			at.at("to").fail("results have a %q already; choose another name, or rename that too", r.To)
+		}
 		if slices.ContainsFunc(o.Rename[:i], func(e Rename) bool { return e.From == r.From || e.To == r.To }) {
 			at.fail("an earlier item renames the same field, or to the same name; keep one")
 		}
@@ -204,17 +202,32 @@ func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	}
 }
 
+// keepsName reports whether an aggregate, or a listed field's result, goes by this name.
+func (p *Pipeline) keepsName(name string) bool {
+	renamed := func(from string) bool {
+		return slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.From == from })
+	}
+	if renamed(name) || p.Window.Type == NoWindow {
+		return false
+	}
+	ofAggregate := slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && slices.Contains(p.usedAggregates(), r.From) })
+	if ofAggregate {
+		return slices.Contains(p.usedAggregates(), name)
+	}
+	return p.Output.FieldName == "{field}_{aggregate}" && slices.Contains(p.listedResults(), name)
+}
+
 func (p *Pipeline) checkFieldName(c checker) {
 	template := p.Output.FieldName
 	sample := strings.NewReplacer("{field}", "f", "{aggregate}", "a").Replace(template)
-	aggregates := slices.Compact(slices.Sorted(slices.Values(p.usedAggregates())))
+	used := slices.Compact(slices.Sorted(slices.Values(p.usedAggregates())))
 	oneEach := len(p.Fields) > 0 && len(p.listedResults()) == len(p.shownFields())
 	switch hasField := strings.Contains(template, "{field}"); {
 	case strings.ContainsAny(sample, "{}"):
 		c.fail(`only {field} and {aggregate} can be filled in; write a template such as "{field}_{aggregate}"`)
 	case !hasField && len(p.shownFields()) != 1:
 		c.fail("several fields would get one name; put {field} in the template")
-	case !strings.Contains(template, "{aggregate}") && len(aggregates) > 1 && !oneEach && p.Window.Type != NoWindow:
+	case !strings.Contains(template, "{aggregate}") && len(used) > 1 && !oneEach && p.Window.Type != NoWindow:
 		c.fail("several aggregates would get one name; put {aggregate} in the template, or keep one aggregate")
 	default:
 		c.name(sample)

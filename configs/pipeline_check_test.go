@@ -29,6 +29,8 @@ func TestWhatTheEngineCannotDoIsRefusedAtLoad(t *testing.T) {
 		{"window: {type: cumulate, size: 1h}", "", "length of time is needed"},
 		{"window: {type: cumulate, size: 1h, slide: 1m}, output: {timestamp: start}", "", "share a start"},
 		{"window: {type: cumulate, size: 1h, slide: 1m}", "window: {type: tumbling, size: 1h}", "counted twice"},
+		{minute + ", output: {rename: [{from: min, to: max}]}", "", "already"},
+		{minute + ", fields: [v], output: {rename: [{from: v_min, to: v_max}]}", "", "already"},
 		{minute + ", fields: [{name: v, hidden: true}]", "", "every field is hidden"},
 		{minute + ", fields: [v, {name: w, hidden: true}], output: {rename: [{from: w_mean, to: x}]}", "", "no result has"},
 		{"format: accumulators, allowed_lateness: 1s, " + minute, "", "sees no readings"},

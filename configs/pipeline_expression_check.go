@@ -55,14 +55,14 @@ func (p *Pipeline) checkCondition(c checker, source string) {
 
 // checkAggregateName checks a name for one of a window's aggregates, which need not be among those emitted.
 func (p *Pipeline) checkAggregateName(c checker, name string) {
-	known := name == "count" || slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name })
+	known := name == "count" || slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && p.mayProduce(r.From) })
 	aggregates.Split(name, func(field, _ string, _ aggregates.Aggregate) {
 		known = known || len(p.Fields) == 0 || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Name == field })
 	})
 	if known {
 		return
 	}
-	advice := "write count, or <field>_<aggregate> with one of " + strings.Join(aggregateNames(), ", ")
+	advice := "write count, or <field>_<aggregate> with one of " + strings.Join(aggregates.Names(), ", ")
 	if len(p.Fields) > 0 {
 		advice = "write count, or <field>_<aggregate> for one of the listed fields: " + advise(name, p.listedResults())
 	}

@@ -170,7 +170,7 @@ func (p *pipeline) markAfter(k *key, d *device, clock *windows.Clock, step windo
 		k.crowd.expire(p.core.now, p.ttl)
 		if k.crowd.moved(d); !p.oneClock {
 			mark = p.crowdMark(k)
-			back = windows.Distance(mark, k.mark) > windows.Leap
+			back = windows.Distance(mark, k.mark) > windows.Leap || p.skipped(k, mark)
 		}
 	}
 	if back && mark < k.mark {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"slices"
+	"strings"
 
 	"weir/aggregates"
 	"weir/configs"
@@ -17,7 +18,7 @@ type meaning struct {
 }
 
 func (p *pipeline) refer(name string) (r reference) {
-	if i := slices.IndexFunc(p.Output.Rename, func(r configs.Rename) bool { return r.To == name }); i >= 0 {
+	if i := slices.IndexFunc(p.Output.Rename, func(r configs.Rename) bool { return r.To == name && strings.Contains(r.From, "_") }); i >= 0 {
 		name = p.Output.Rename[i].From
 	}
 	aggregates.Split(name, func(field, _ string, a aggregates.Aggregate) {

@@ -123,6 +123,21 @@ func (p *pipeline) crowdMark(k *key) int64 {
 	return mark
 }
 
+// skipped reports that the key's mark has passed the windows at this one without emitting
+// any, as when a fast clock was heard first. Were it to stay, every other device would be late.
+func (p *pipeline) skipped(k *key, mark int64) bool {
+	if !p.bounded || mark >= k.mark || !p.gone(k, mark) {
+		return false
+	}
+	base := mark + p.disorder
+	if p.grid != nil {
+		window := p.grid.Closed(base) + 1
+		base = p.baseOf(&pane{start: p.grid.Start(window), end: p.grid.End(window)})
+	}
+	emitted := len(k.panes) > 0 && k.panes[0].start <= base && k.panes[0].final
+	return !emitted && k.ledger.free(base) == 0
+}
+
 // expire now and then forgets the devices that have been silent for ttl.
 func (c *crowd) expire(now, ttl int64) {
 	if now-c.sweptAt <= ttl/8 {

@@ -192,7 +192,7 @@ func (p *pipeline) newField(name string) *field {
 	}
 	for _, aggregate := range p.aggregatesOf(name) {
 		a, _ := aggregates.Parse(aggregate)
-		named := strings.NewReplacer("{field}", name, "{aggregate}", aggregate).Replace(p.Output.FieldName)
+		named := strings.NewReplacer("{field}", name, "{aggregate}", p.rename(aggregate, aggregate)).Replace(p.Output.FieldName)
 		f.outputs = append(f.outputs, output{a, p.rename(name+"_"+aggregate, named), a.Counts() && p.Output.Counts != "float", a.Counts() && p.Output.ZeroCounts})
 	}
 	return f

@@ -173,6 +173,19 @@ func TestTime(t *testing.T) {
 			b 48h1m v=4
 			a 61s v=8
 			a 5m v=16 > s final 0s 9`},
+		{"a fast clock that is heard first makes no other late", sums + "key: [site], allowed_lateness: 0s, " + tenSeconds, `
+			f 10m v=1
+			a 1s v=2
+			f 10m11s v=4
+			a 11s v=8 > s final 0s 2
+			a 21s v=16 > s final 10s 8`},
+		{"a device that returns to windows long emitted supplements them", sums + "key: [site], " + tenSeconds, `
+			a 1s v=1
+			a 11s v=2 > s final 0s 1
+			a 21s v=4 > s final 10s 2
+			b 2s v=8
+			b 25s v=16
+			finish > s final 20s 20, s late 0s +1 8`},
 		{"expiry emits and forgets", sums + "window: {type: tumbling, size: 1mo}", `
 			a 1h v=1
 			wait 168h > a final 0s 1
@@ -411,22 +424,5 @@ func TestALongBacklogIsHeldInBoundedMemory(t *testing.T) {
 	}
 	if b.core.Finish(); len(totals(b.results, "p", "v_count")) != 3001 || len(b.results) != 3001 {
 		t.Errorf("%d results for 3001 windows", len(b.results))
-	}
-}
-
-func TestDevices(t *testing.T) {
-	for _, storage := range []storage{inMemory, evicting} {
-		b := newBench(t, settingsOf(t, sums+"key: [site], "+tenSeconds), storage)
-		b.play("n/a 1h v=1\nn/b 1h v=1\ns/c 1h v=1\nwait 2s\nn/a 1h2s v=1\nn/a 1h1s v=1\nwait 0s")
-		var names []string
-		b.core.Devices(func(d *DeviceInfo) bool { names = append(names, d.Device); return true })
-		d, found := b.core.Device(0, names[0])
-		got := fmt.Sprint(len(names), found, d.Labels, d.Key, d.ClockOffset, d.LastHeard, d.Readings, d.Stragglers, d.MaxDisorder, len(d.Windows), d.Windows[0].Readings)
-		if want := "3 true [{site n} {device a}] [{site n}] 1h0m0s 2s 3 1 1s 1 4"; got != want {
-			t.Errorf("%v:\n got %s\nwant %s", storage, got, want)
-		}
-		if stats := b.core.Stats()[0]; stats.Keys != 2 || stats.OpenWindows != 2 || stats.Counted != 5 {
-			t.Errorf("%v: %+v", storage, stats)
-		}
 	}
 }

@@ -142,11 +142,10 @@ func (p *pipeline) passTicksAndEnd(k *key, w *pane) {
 
 // rewind moves a key's mark back, for a clock that was put right or a long backlog. Windows beyond it open again.
 func (p *pipeline) rewind(k *key, mark int64) {
-	if k.lane != nil && windows.Distance(mark, k.mark) > windows.Implausible {
-		p.dropLane(k)
-	}
 	if windows.Distance(mark, k.mark) > windows.Implausible {
-		k.adaptive = nil
+		if k.adaptive = nil; k.lane != nil {
+			p.dropLane(k)
+		}
 	}
 	k.mark = mark
 	for _, w := range k.panes {
