@@ -19,9 +19,9 @@ release: $(NFPM)
 	NFPM='$(NFPM)' packaging/release.sh
 
 # Checks what `make release` left in dist/.
-release-check: tools
+release-check: tools $(NFPM)
 	$(call install-missing,lintian:lintian qemu-arm:qemu-user systemd-analyze:systemd rpm:rpm)
-	go test -tags release -count=1 -timeout 30m -v ./packaging
+	NFPM='$(NFPM)' go test -tags release -count=1 -timeout 30m -v ./packaging
 
 ci-release: release
 	$(MAKE) release-check

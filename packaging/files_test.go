@@ -136,7 +136,7 @@ func TestReproducible(t *testing.T) {
 	run(t, "sh", "-c", `cd "$1" && git ls-files -z --cached --others --exclude-standard | tar --null -T - -c | tar -xm -C "$2"`, "sh", root, other)
 	commit := strings.SplitN(strings.TrimSpace(run(t, "git", "log", "-1", "--format=%ct %an <%ae>")), " ", 2)
 	build := exec.Command(filepath.Join(other, "packaging", "release.sh"))
-	build.Env = append(os.Environ(), "GOCACHE="+t.TempDir(), "NFPM="+only(t, ".tools/nfpm-*/nfpm"), "TARGETS=amd64", "FLAVOURS=slim",
+	build.Env = append(os.Environ(), "GOCACHE="+t.TempDir(), "TARGETS=amd64", "FLAVOURS=slim",
 		"VERSION="+strings.Split(filepath.Base(amd64.file(t, "weir", "deb")), "_")[1], "SOURCE_DATE_EPOCH="+commit[0], "MAINTAINER="+commit[1])
 	output(t, build)
 	again := strings.Split(strings.TrimSpace(read(t, filepath.Join(other, "dist", "SHA256SUMS"))), "\n")

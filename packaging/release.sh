@@ -21,6 +21,7 @@ if [ -z "${VERSION:-}" ]; then
 fi
 
 # Sets the toolchain's variables, and the architecture's names in Debian and RPM. Raspberry Pi OS calls ARMv6 armhf too.
+# shellcheck disable=SC2034 # deb and rpm are read as ${!format}
 choose() {
 	case $1 in
 	amd64) target=(GOARCH=amd64 GOAMD64=v1) deb=amd64 rpm=x86_64 ;;

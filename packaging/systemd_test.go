@@ -39,7 +39,7 @@ func boot(t *testing.T) *gateway {
 		return g.init != "" && g.command("systemctl is-active multi-user.target systemd-journald").Run() == nil
 	})
 	t.Cleanup(func() {
-		journal, _ := g.command("journalctl --no-hostname --output short-monotonic --unit weir | cut -c-200 | grep -v '^.*weir\\[.*]: *\\(\t\\|$\\)' | tail -n 400").CombinedOutput()
+		journal, _ := g.command("journalctl --no-hostname --output short-monotonic --unit weir --lines 1000").CombinedOutput()
 		if t.Failed() {
 			t.Logf("the journal:\n%s", journal)
 		}
@@ -81,6 +81,13 @@ func (g *gateway) expect(script, want string) {
 	g.t.Helper()
 	if got := g.sh(script); !strings.Contains(got, want) {
 		g.t.Fatalf("%s: got %q, want %q", script, got, want)
+	}
+}
+
+func (g *gateway) refuse(script string) {
+	g.t.Helper()
+	if g.command(script).Run() == nil {
+		g.t.Fatalf("%s did not fail", script)
 	}
 }
 
@@ -137,9 +144,7 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 
 	t.Log("start with a bad config, which systemd keeps trying")
 	write(t, g.path("/etc/weir/weir.yaml"), "pipelnes: []\n", 0)
-	if g.command("systemctl start weir").Run() == nil {
-		t.Fatal("weir started with a bad config")
-	}
+	g.refuse("systemctl start weir")
 	g.awaitLog("err", "pipelnes")
 
 	t.Log("mend it, with a secret that only root may read, and no zoneinfo")
@@ -154,15 +159,18 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 	t.Log(g.property("StatusText"))
 	g.expect("weir status", "env")
 
-	t.Log("reload a bad config, and then a good one")
+	t.Log("reload with a typo, with a secret that systemd has not passed, and with a good config")
 	pid := g.property("MainPID")
-	write(t, g.path("/etc/weir/weir.yaml"), strings.Replace(config, "aggregates:", "agregates:", 1), 0)
-	if g.command("systemctl reload weir").Run() == nil {
-		t.Fatal("a bad config was reloaded")
-	}
-	g.awaitLog("err", "agregates")
+	write(t, g.path("/etc/weir/weir.yaml"), strings.Replace(config, "aggregates:", "totals:", 1), 0)
+	g.refuse("systemctl reload weir")
+	g.awaitLog("err", "totals: unknown key")
+	write(t, g.path("/etc/weir/upstream_token"), "newer than the start\n", 0o600)
+	write(t, g.path("/etc/weir/weir.yaml"), strings.Replace(config, "mqtt_password", "upstream_token", 1), 0)
+	g.refuse("systemctl reload weir")
+	g.awaitLog("err", "restart weir")
 	j.send(20)
 	j.awaitStored()
+	config = strings.Replace(config, "mqtt_password", "/etc/weir/mqtt_password", 1)
 	config += "  - {name: added, topic: \"sensors/{device}/env\", time: {field: ts}, window: {type: none}}\n"
 	write(t, g.path("/etc/weir/weir.yaml"), config, 0)
 	g.sh("systemctl reload weir")
