@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"weir/snapshots/changes"
 )
@@ -91,9 +92,16 @@ func Open(dir string, o Options) (*Store, error) {
 		s, err = OpenOn(disk, o)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("state directory %s: %w", dir, err)
+		return nil, explainOpening(dir, err)
 	}
 	return s, nil
+}
+
+func explainOpening(dir string, err error) error {
+	if errors.Is(err, syscall.EROFS) {
+		err = fmt.Errorf("%w; the disk is mounted read-only, or systemd confines weir: add ReadWritePaths=%s with `systemctl edit weir`", err, dir)
+	}
+	return fmt.Errorf("state directory %s: %w", dir, err)
 }
 
 // OpenOn is Open on any Disk. The Store closes the disk, even if it fails to open.
