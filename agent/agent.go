@@ -100,19 +100,25 @@ func (a *Agent) running() time.Duration { return a.Clock.Uptime() + a.offset }
 // Summary returns the counts since the agent was opened.
 func (a *Agent) Summary() Summary { return a.engine.summary() }
 
-// Ready signals that Step has messages to take. It is nil while the disk takes nothing.
+// Ready signals that Step has messages to take. It is nil while the agent waits for the disk.
 func (a *Agent) Ready() <-chan struct{} {
-	if a.journal.Error != nil {
+	if a.waitsForDisk() {
 		return nil
 	}
 	return a.source.Ready()
+}
+
+// waitsForDisk reports that the journal takes nothing, or that a second checkpoint's worth of
+// changes has built up behind the first. Memory is then bounded only if the broker holds the rest.
+func (a *Agent) waitsForDisk() bool {
+	return a.journal.Error != nil || a.checkpoints.underWay && a.engine.core.Pressed()
 }
 
 // Step does whatever is due, and returns how long it can be left alone if Ready stays quiet.
 // After an error, only the state on disk is to be trusted, so the agent must be opened again.
 func (a *Agent) Step() (time.Duration, error) {
 	now := a.running()
-	if a.journal.Error == nil {
+	if !a.waitsForDisk() {
 		a.timed = false
 		if due, ok := a.engine.core.NextDue(); ok && due <= now {
 			a.advance()
@@ -130,7 +136,7 @@ func (a *Agent) Step() (time.Duration, error) {
 		return diskRetry, nil
 	}
 	next := min(a.commitBy(), a.checkpointBy())
-	if due, ok := a.engine.core.NextDue(); ok {
+	if due, ok := a.engine.core.NextDue(); ok && !a.waitsForDisk() {
 		next = min(next, due)
 	}
 	return max(next-a.running(), 0), nil
