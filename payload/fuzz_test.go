@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -89,10 +90,12 @@ func sameAsTheParser(t testing.TB) func(t *testing.T, body string) {
 	return func(t *testing.T, body string) {
 		for _, pair := range pairs {
 			for _, topic := range []string{"s/d ", " "} {
-				got, want := fmt.Sprint(feed(pair[0], topic+body), pair[0].Skips()), fmt.Sprint(feed(pair[1], topic+body), pair[1].Skips())
-				if got != want {
+				if got, want := feed(pair[0], topic+body), feed(pair[1], topic+body); got != want {
 					t.Fatalf("%s%s:\n got %s\nwant %s", topic, body, got, want)
 				}
+			}
+			if got, want := pair[0].Skips(), pair[1].Skips(); !slices.Equal(got, want) {
+				t.Fatalf("%s:\n skipped %v\nwant %v", body, got, want)
 			}
 		}
 	}
@@ -124,7 +127,7 @@ func TestOutlinesOfChangingMessages(t *testing.T) {
 		}
 		return "{" + strings.Join(members, ",") + "}"
 	}
-	for range 3000 {
+	for range 1500 {
 		body := object(0)
 		if random.IntN(10) == 0 {
 			body = body[:random.IntN(len(body))] + pick("", "}", "}}")

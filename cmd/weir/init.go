@@ -114,7 +114,9 @@ func (f *initFlags) surveyRecording(cmd *cobra.Command, name string, survey *dis
 	input := cmd.InOrStdin()
 	if name != "-" {
 		file, err := os.Open(name)
-		if err != nil {
+		if errors.Is(err, os.ErrNotExist) && !strings.Contains(name, "/") {
+			return fmt.Errorf("%w; for a broker, write its URL, such as tcp://gateway:1883", err)
+		} else if err != nil {
 			return err
 		}
 		defer file.Close()

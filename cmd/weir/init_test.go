@@ -93,12 +93,13 @@ func TestInitOnUnknownRecordings(t *testing.T) {
 	for name, text := range map[string]string{
 		"topics.txt":  "farm/a1/air {\"at\":\"2025-03-14T09:00:00Z\",\"air\":{\"t\":1,\"h\":2}}\nfarm/b2/air {\"at\":\"2025-03-14T09:00:00Z\",\"air\":{\"t\":3,\"h\":4}}\n",
 		"plain.jsonl": "{\"ts\":1741942800,\"id\":\"a\",\"t\":1,\"h\":2}\n{\"ts\":1741942800,\"id\":\"b\",\"t\":3,\"h\":4}\n",
-		"rooms.csv":   "Date,Time,Room,t,h\n3/14/2025,9:00 AM,hall,1,2\n3/14/2025,9:00 AM,attic,3,4\n",
+		"shared.txt":  "data {\"location\":\"roof\",\"time\":\"14/03/2025 10:00:00\",\"t\":1,\"h\":2}\ndata {\"location\":\"cellar\",\"time\":\"14/03/2025 10:00:01\",\"t\":3,\"h\":4}\n",
+		"rooms.csv":   "Date,Time,Messstelle,t,h\n3/14/2025,9:00 AM,hall,1,2\n3/14/2025,9:00 AM,attic,3,4\n",
 		"export.csv":  "\ufeffSite log\r\nTime;Sensor;t;h\r\n14.03.2025 09:00:00;007;1,5;2\r\n14.03.2025 09:00:00;7;3,5;4\r\n",
 	} {
 		recording := saveAs(t, name, text)
 		config := weirOutput(t, "init", recording)
-		if got := valuesCounted(t, config, recording); got != 4 || !strings.Contains(config, "Heard 2 devices") || !strings.Contains(config, "time: {field") {
+		if got := valuesCounted(t, config, recording); got != 4 || !strings.Contains(config, "Heard 2 devices") || !strings.Contains(config, "\n    time: {field") {
 			t.Errorf("%s: %d values were counted with\n%s", name, got, config)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	timeNames     = "ts timestamp time t datetime measuredat eventtime epoch unixtime date"
 	deviceNames   = "device deviceid devid deveui devicename sensorid nodeid meterid stationid machineid assetid entityid clientid mac serial serialnumber sn imei sensor node meter station machine asset hostname host id name"
+	placeNames    = "location room zone place site"
 	valueNames    = "value v val"
 	fieldNames    = "metric tag tagname variable field measurement parameter key name n type"
 	qualityNames  = "quality q"
@@ -99,8 +100,16 @@ func (t *table) timeKey() string {
 			paths = append(paths, path)
 		}
 	}
-	// Whether 03/04 is in March or in April is for the user to say.
-	for _, layout := range []string{"", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%a, %d %b %Y %H:%M:%S %Z", "%a %b %e %H:%M:%S %Y"} {
+	layouts := []string{"", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%a, %d %b %Y %H:%M:%S %Z", "%a %b %e %H:%M:%S %Y"}
+	// Unless a day past the 12th tells, whether 03/04 is in March or in April is for the user to say.
+	slashed := slices.DeleteFunc([]string{"%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S"}, func(layout string) bool {
+		cells := t.column(t.named(timeNames))
+		return cells == nil || slices.ContainsFunc(cells, func(text string) bool { return !payload.IsTime(text, layout) })
+	})
+	if len(slashed) == 1 {
+		layouts = append(layouts, slashed[0])
+	}
+	for _, layout := range layouts {
 		var chosen []string
 		for _, path := range paths {
 			fillsGap := slices.ContainsFunc(t.rows, func(r row) bool {
@@ -157,8 +166,10 @@ func (t *table) deviceColumn(g *group) (path string, level int) {
 			path = t.paths[i]
 		}
 	}
-	if path == "" && !g.hasTopics() {
-		path = t.namesInTurn()
+	if _, inTopic := g.deviceLevel(); path == "" && !inTopic {
+		if path = t.named(placeNames); path == "" {
+			path = t.namesInTurn()
+		}
 	}
 	if path == "" || t.records == deviceKeys {
 		return "", -1

@@ -31,7 +31,7 @@ type lines struct {
 func (l *lines) decode() error {
 	start, err := l.from.Peek(1)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("read %s: %w", l.name, err)
+		return err
 	}
 	if err == nil && start[0] >= 0xEF {
 		l.from = bufio.NewReaderSize(transform.NewReader(l.from, unicode.BOMOverride(transform.Nop)), bufferSize)
@@ -70,10 +70,8 @@ func (l *lines) finish(part []byte, err error) ([]byte, error) {
 		case err == nil, errors.Is(err, io.EOF) && len(l.long) > 0:
 			l.unended = err != nil
 			return l.long, nil
-		case errors.Is(err, io.EOF):
-			return nil, io.EOF
 		default:
-			return nil, fmt.Errorf("read %s: %w", l.name, err)
+			return nil, err
 		}
 	}
 }

@@ -57,6 +57,7 @@ type Reader struct {
 	patterns []topics.Pattern
 	next     func() error // fills in message
 	message  Message
+	stamped  bool   // each message starts with its arrival time
 	joined   []byte // a message that spans lines
 	labels   [][]byte
 	err      error
@@ -108,6 +109,7 @@ func (r *Reader) recognise() error {
 		}
 		sample = append(append(sample, raw...), '\n')
 		line := bytes.TrimSpace(raw)
+		arrival, message := cutStamp(line)
 		switch {
 		case len(line) == 0:
 			continue
@@ -118,8 +120,8 @@ func (r *Reader) recognise() error {
 		case isTable:
 		case line[0] == '{' || first && line[0] == '[' && startsDocument(line):
 			r.next = (&jsonLines{Reader: r}).next
-		case r.looksVerbose(line):
-			r.next = r.nextVerbose
+		case r.looksVerbose(message):
+			r.next, r.stamped = r.nextVerbose, arrival != 0
 		}
 		first = false
 	}

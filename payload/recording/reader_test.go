@@ -89,6 +89,8 @@ func stories() []story {
 			[]string{`1 a/b|{"v":`, `2 a/c|{"v":"x`, "3 1/d|5"}},
 		{"line protocol over several lines", "", "sensors/x air,d=a\\ b t=1 5\nair,d=c t=2 6\nair t=3\n\nsensors/y air t=4\n", sensors,
 			[]string{"1 sensors/x|air,d=a\\ b t=1 5\nair,d=c t=2 6\nair t=3", "5 sensors/y|air t=4"}},
+		{"arrival times first", "", "2026-01-01T01:00:00+0100 sensors/a b {\"v\":\n1767225601.5 sensors/c m v=1\nm v=2\n1767225602.0 sensors/c m v=3\n", sensors,
+			[]string{`1 sensors/a b|{"v":|1767225600000000000 false`, "2 sensors/c|m v=1\nm v=2|1767225601500000000 false", "4 sensors/c|m v=3|1767225602000000000 false"}},
 		{"topics of one level", "", "temp 21.5\nrh 40\n", recording.Options{}, []string{"1 temp|21.5", "2 rh|40"}},
 		{"the line limit", "", "a/b 1\na/b " + strings.Repeat("9", 200_000) + "\na/b [\n" + strings.Repeat("1,\n", 30) + "1]\na/b 2", small,
 			[]string{"1 a/b|1", "2 !over the limit of 40B…", "3 !over the limit…", "35 a/b|2"}},

@@ -3,15 +3,21 @@ package recording
 import (
 	"bytes"
 	"slices"
+
+	"weir/payload"
 )
 
 // nextVerbose reads what mosquitto_sub -v prints: the topic, a space, and the payload as it is.
+// With -F '%I %t %p' or '%U %t %p', the arrival time comes first.
 func (r *Reader) nextVerbose() error {
 	line, err := r.filled()
 	if err != nil {
 		return err
 	}
 	r.message.Line = r.number
+	if r.stamped {
+		r.message.Arrival, line = cutStamp(line)
+	}
 	space := bytes.IndexByte(line, ' ')
 	if space < 0 {
 		return r.skip(r.number, "not a message; a line of mosquitto_sub -v has a topic, a space and a payload")
@@ -36,6 +42,24 @@ func (r *Reader) nextVerbose() error {
 	return nil
 }
 
+// cutStamp takes an arrival time from the start of a line. It returns 0 and the line if there is none.
+func cutStamp(line []byte) (arrival int64, rest []byte) {
+	word, rest, _ := bytes.Cut(line, []byte{' '})
+	if arrival, ok := payload.ParseTime(word); ok && len(word) >= len("1000000000") && bytes.IndexByte(rest, ' ') > 0 {
+		return arrival, rest
+	}
+	return 0, line
+}
+
+// unlessStamped narrows a test of whether a line goes on with the message before it.
+func (r *Reader) unlessStamped(continues bool, line []byte) bool {
+	if continues && r.stamped {
+		arrival, _ := cutStamp(line)
+		return arrival == 0
+	}
+	return continues
+}
+
 // nextCannotFollowBrace is a quick test that a document has ended, which spares counting its brackets.
 func (r *Reader) nextCannotFollowBrace() bool {
 	if r.from.Buffered() == 0 {
@@ -46,15 +70,15 @@ func (r *Reader) nextCannotFollowBrace() bool {
 }
 
 // wholeMessage adds the further lines of a payload that spans several.
-func (r *Reader) wholeMessage(line, payload []byte) ([]byte, error) {
+func (r *Reader) wholeMessage(line, body []byte) ([]byte, error) {
 	switch {
-	case startsDocument(payload):
+	case startsDocument(body):
 		var n nesting
-		if n.scan(payload); !n.over() {
-			return r.joinDocument(line, &n, continuesDocument)
+		if n.scan(body); !n.over() {
+			return r.joinDocument(line, &n, func(next []byte) bool { return r.unlessStamped(continuesDocument(next), next) })
 		}
-	case slices.ContainsFunc(payload, func(c byte) bool { return c == ',' || c == ';' || c == '=' || c == '#' }):
-		return r.join(line, r.continuesRows, func() bool { return false })
+	case slices.ContainsFunc(body, func(c byte) bool { return c == ',' || c == ';' || c == '=' || c == '#' }):
+		return r.join(line, func(next []byte) bool { return r.unlessStamped(r.continuesRows(next), next) }, func() bool { return false })
 	}
 	return line, nil
 }
