@@ -197,15 +197,13 @@ func killsUnderLoad(s *site) {
 // Packet ids wrap after 65,535 messages, and nothing else tells these apart.
 func killsWithIdenticalPayloads(s *site) {
 	s.join()
-	sent := 0
-	s.killRepeatedly(200, func() {
-		for range 100 {
-			s.sendBare("same")
-			sent++
-		}
-	})
-	if sent < 2*65535 {
-		s.Errorf("%d messages are too few to wrap the ids twice", sent)
+	for sent := 0; s.kills < 200 || sent < 2*65535; {
+		s.killRepeatedly(40, func() {
+			for range 100 {
+				s.sendBare("same")
+				sent++
+			}
+		})
 	}
 }
 
