@@ -97,3 +97,13 @@ func TestASeriesStaysSmallAndKeepsItsGap(t *testing.T) {
 		t.Errorf("%d samples; around the gap: %+v, %v", len(s.points), n, known)
 	}
 }
+
+func TestAMedianAskedAfterEachValue(t *testing.T) {
+	var c Cell
+	for i, tc := range [][2]float64{{5, 5}, {1, 3}, {9, 5}, {2, 3.5}, {0, 2}, {2, 2}} {
+		c.Add(Sample{Value: tc[0]}, 0, Plan{Parts: Values, MaxValues: 100})
+		if got, _ := c.Value(Aggregate{Kind: Median}); got != tc[1] {
+			t.Errorf("after %d values: got %v, want %v", i+1, got, tc[1])
+		}
+	}
+}

@@ -26,6 +26,7 @@ type optional struct {
 	weight, weighted float64
 
 	values []float64
+	sorted int               // how many of them, from the first, are known to be in order
 	spill  *sketch.Quantiles // takes over from values past the cap
 
 	quantiles *sketch.Quantiles
@@ -140,7 +141,7 @@ func (o *optional) spillPast(limit int) {
 	for _, v := range o.values {
 		need(&o.spill).Add(v)
 	}
-	if o.values = o.values[:0]; cap(o.values) > 8 {
+	if o.values, o.sorted = o.values[:0], 0; cap(o.values) > 8 {
 		o.values = nil
 	}
 }
@@ -309,7 +310,14 @@ func (o *optional) median() (float64, bool) {
 	if n == 0 {
 		return 0, false
 	}
-	slices.Sort(o.values)
+	if o.sorted == n-1 { // a when trigger asks after each reading
+		v := o.values[n-1]
+		i, _ := slices.BinarySearch(o.values[:n-1], v)
+		o.values = slices.Insert(o.values[:n-1], i, v)
+	} else if o.sorted < n {
+		slices.Sort(o.values)
+	}
+	o.sorted = n
 	return float64(o.values[(n-1)/2]/2) + float64(o.values[n/2]/2), true
 }
 

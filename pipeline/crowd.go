@@ -6,7 +6,6 @@ import (
 
 	"weir/state"
 	"weir/state/wire"
-	"weir/windows"
 )
 
 // crowd is the devices of a key that gathers several.
@@ -16,6 +15,8 @@ type crowd struct {
 	active   slowestFirst // those not yet found idle
 	agreedAt int64        // running time at which the key's mark last followed them
 	sweptAt  int64
+
+	seriesDue state.Dues // no later than the next work of any device's series
 }
 
 type slowestFirst []*device
@@ -60,7 +61,7 @@ func (p *pipeline) newDevice(k *key, name, member []byte) *device {
 	d := &k.solo
 	if k.solo.known {
 		first := k.solo
-		k.solo, k.crowd = device{}, &crowd{agreedAt: p.core.now, sweptAt: p.core.now}
+		k.solo, k.crowd = device{}, &crowd{agreedAt: p.core.now, sweptAt: p.core.now, seriesDue: k.due}
 		k.crowd.join(&first)
 		k.crowd.moved(&first)
 	}
@@ -103,41 +104,6 @@ func (c *crowd) moved(d *device) {
 	}
 }
 
-// crowdMark is the lowest mark among the devices that are not idle.
-func (p *pipeline) crowdMark(k *key) int64 {
-	c, now := k.crowd, p.core.now
-	for len(c.active) > 0 && c.active[0].idleAt <= now {
-		heap.Pop(&c.active)
-	}
-	if len(c.active) == 0 {
-		return k.mark
-	}
-	if len(c.active) > 1 {
-		k.due[state.Running] = min(k.due[state.Running], c.active[0].idleAt)
-	}
-	mark, waited := c.active[0].clock.Mark(p.disorder), now-c.agreedAt
-	if windows.Distance(k.mark, mark) > windows.Leap+waited && waited < windows.Leap && 2*len(c.active) <= len(c.list) {
-		return k.mark // a few fast clocks must not close the windows of devices that merely pause
-	}
-	c.agreedAt = now
-	return mark
-}
-
-// skipped reports that the key's mark has passed the windows at this one without emitting
-// any, as when a fast clock was heard first. Were it to stay, every other device would be late.
-func (p *pipeline) skipped(k *key, mark int64) bool {
-	if !p.bounded || mark >= k.mark || !p.gone(k, mark) {
-		return false
-	}
-	base := mark + p.disorder
-	if p.grid != nil {
-		window := p.grid.Closed(base) + 1
-		base = p.baseOf(&pane{start: p.grid.Start(window), end: p.grid.End(window)})
-	}
-	emitted := len(k.panes) > 0 && k.panes[0].start <= base && k.panes[0].final
-	return !emitted && k.ledger.free(base) == 0
-}
-
 // expire now and then forgets the devices that have been silent for ttl.
 func (c *crowd) expire(now, ttl int64) {
 	if now-c.sweptAt <= ttl/8 {
@@ -158,6 +124,8 @@ func (c *crowd) expire(now, ttl int64) {
 func (c *crowd) code(w *wire.Codec, fields int) {
 	w.Running(&c.agreedAt)
 	w.Running(&c.sweptAt)
+	w.Running(&c.seriesDue[state.Running])
+	w.Time(&c.seriesDue[state.Event])
 	for i := range w.Len(len(c.list)) {
 		if !w.Reading() {
 			c.list[i].code(w, "", fields)

@@ -60,10 +60,16 @@ type step struct {
 	v         float64
 }
 
+// weighed is the window that also follows its fields through time.
+const weighed = "tumbling, size: 5s"
+
 func randomPipeline(random *rand.Rand, window string) string {
 	text := "aggregates: [count, sum, stddev, last], " + fmt.Sprintf("window: {type: %s}, watermark: {out_of_orderness: %s, scope: %s}",
 		window, pick(random, "0s", "2s"), pick(random, "device", "device", "pipeline"))
 	text += pick(random, "", "", "", ", allowed_lateness: 0s", ", allowed_lateness: 20s")
+	if window == weighed {
+		text = strings.Replace(text, "last], ", "last, integral, increase], ", 1) + pick(random, "", ", hold: 15s")
+	}
 	if window == "none" {
 		return text[strings.Index(text, "window"):]
 	}
@@ -77,11 +83,11 @@ func randomPipeline(random *rand.Rand, window string) string {
 
 func randomStory(seed uint64) (s story) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	windows := []string{"tumbling, size: 10s", "tumbling, size: 10s", "tumbling, size: 1d, zone: Europe/Berlin", "sliding, size: 12s, slide: 4s",
+	windows := []string{"tumbling, size: 10s", weighed, "tumbling, size: 1d, zone: Europe/Berlin", "sliding, size: 12s, slide: 4s",
 		"sliding, size: 10s, slide: 3s", "sliding, size: 25s, slide: 1s", "session, gap: 3s", "session, gap_from: v", "count, size: 4",
-		"count, size: 5, slide: 2", "global", "adaptive, target: 4, min_size: 1s, max_size: 32s", "none"}
+		"count, size: 5, slide: 2", "global", "adaptive, target: 4, min_size: 1s, max_size: 32s", "none", "cumulate, size: 20s, slide: 4s"}
 	window, rest := pick(random, windows...), pick(random, "", "", ", key: [site]", ", key: []")+pick(random, "", "", ", output: {timestamp: end}")
-	if window != "none" && window != windows[9] {
+	if window != "none" && window != windows[9] && window != weighed {
 		rest += pick(random, "", "", "", "", "", "", ", evictor: {count: 3}", ", evictor: {delta: {field: v, threshold: 6}}")
 	}
 	s.pipelines, s.edited = []string{randomPipeline(random, window) + rest}, []string{randomPipeline(random, window) + rest}
@@ -200,28 +206,30 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 			live = append(live, r)
 		}
 	}
-	mayMiss := p.Window.Type == configs.Sliding && p.From == "" && strings.Contains(s.pipelines[0]+s.edited[0], "allowed_lateness")
+	mayMiss := p.Window.Slide.Duration > 0 && p.From == "" && strings.Contains(s.pipelines[0]+s.edited[0], "allowed_lateness")
 	for i, step := range s.steps {
-		var starts []int64
+		var windows []int64
 		for _, r := range live {
 			if setOf(r.Fields).has(i) {
-				if starts = append(starts, r.Start); r.Shape == results.Bounded && (step.at < r.Start || step.at >= r.End) {
+				if windows = append(windows, cmp.Or(r.End, r.Start)); r.Shape == results.Bounded && (step.at < r.Start || step.at >= r.End) {
 					t.Fatalf("reading %d, %+v, is in %+v", i, step, r)
 				}
 			}
 		}
 		want := 1
-		if size, slide := int64(p.Window.Size.Duration), int64(p.Window.Slide.Duration); slide > 0 {
+		if size, slide := int64(p.Window.Size.Duration), int64(p.Window.Slide.Duration); p.Window.Type == configs.Cumulate {
+			want = int((size - step.at%size + slide - 1) / slide)
+		} else if slide > 0 {
 			want = int((size - step.at%slide + slide - 1) / slide)
 		}
 		if tooLate.has(i) {
 			want = 0
 		}
-		found := len(starts)
-		slices.Sort(starts)
+		found := len(windows)
+		slices.Sort(windows)
 		switch {
 		case p.Window.Type == configs.Global && found > 0: // each firing that does not purge has its own point
-		case len(slices.Compact(starts)) != found || found != want && !(mayMiss && found > 0 && found < want):
+		case len(slices.Compact(windows)) != found || found != want && !(mayMiss && found > 0 && found < want):
 			t.Fatalf("%s: reading %d, %+v, is at %d points, not %d", p.Name, i, step, found, want)
 		case s.needs.Increments && increments[i] != found:
 			t.Fatalf("%s: reading %d is in %d increments, and at %d points", p.Name, i, increments[i], found)

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"slices"
 	"unsafe"
 
 	"weir/state"
@@ -31,6 +30,8 @@ type key struct {
 	born     int64 // running time; tells this key's shelved windows from a namesake's
 
 	era, triggerID uint32 // as they were when it was last used
+
+	settled bool // it is known that no ended pane that is still kept has anything to emit; not saved
 }
 
 // Size implements state.Value.
@@ -144,6 +145,7 @@ func (p *pipeline) newKey(name string) (*state.Slot, *key) {
 // refresh applies what has happened to the whole pipeline since the key was last used.
 func (p *pipeline) refresh(k *key) {
 	if k.layout.owner != p {
+		k.settled = false
 		if k.layout = p.layoutOf([]byte(k.layout.names)); k.lane != nil {
 			k.lane.Uncache()
 		} else if p.slidesByCount && len(k.panes) > 0 {
@@ -182,19 +184,6 @@ func (p *pipeline) release(s *state.Slot, k *key) {
 func (p *pipeline) setOpen(k *key, open int64) {
 	p.openings += open - k.open
 	k.open = open
-}
-
-// sweep removes the panes for which drop, which may emit them, returns true.
-func (p *pipeline) sweep(k *key, drop func(*pane) bool) {
-	k.panes = slices.DeleteFunc(k.panes, func(w *pane) bool {
-		if !drop(w) {
-			return false
-		}
-		p.shelve(k, w)
-		p.abandonAll(k, w)
-		p.recyclePane(w)
-		return true
-	})
 }
 
 // forget emits what a key still has to say, and leaves a note of the points that it used.

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
-	"slices"
 	"unsafe"
 
 	"weir/aggregates"
@@ -156,46 +154,6 @@ func (p *pipeline) recyclePane(w *pane) {
 	}
 }
 
-func (k *key) search(start, end int64) (int, bool) {
-	for i := len(k.panes) - 1; i >= max(len(k.panes)-2, 0); i-- { // nearly every reading is in one of the last two
-		if w := k.panes[i]; w.end == end && w.start == start {
-			return i, true
-		}
-	}
-	return slices.BinarySearchFunc(k.panes, [2]int64{start, end}, func(w *pane, bounds [2]int64) int {
-		return cmp.Or(cmp.Compare(w.end, bounds[1]), cmp.Compare(w.start, bounds[0]))
-	})
-}
-
-// paneAt finds a window's pane, or opens it.
-func (p *pipeline) paneAt(k *key, start, end int64) *pane {
-	i := p.openPane(k, start, end)
-	return k.panes[i]
-}
-
-// openPane is paneAt, and gives the pane's place in the key's list.
-func (p *pipeline) openPane(k *key, start, end int64) int {
-	i, found := k.search(start, end)
-	if found {
-		return i
-	}
-	w := p.unshelve(k, end)
-	if w == nil {
-		w = p.blankPane()
-		w.start, w.end, w.newest, w.idleDue, w.stray = start, end, -windows.Forever, never, p.in.stray
-	}
-	w.ended, w.supplement = end <= k.mark, p.gone(k, end)
-	if !w.ended {
-		p.setOpen(k, k.open+1)
-	}
-	k.panes = slices.Insert(k.panes, i, w)
-	p.stirred.opened, p.stirred.loose = true, p.stirred.loose || w.loose()
-	return i
-}
-
-// gone reports whether a window with this end, if there was one, need no longer be kept.
-func (p *pipeline) gone(k *key, end int64) bool { return end <= k.mark-p.retention }
-
 // schedule brings the key's timers forward to the pane's.
 func (p *pipeline) schedule(k *key, w *pane) {
 	running, event := w.idleDue, int64(never)
@@ -209,7 +167,10 @@ func (p *pipeline) schedule(k *key, w *pane) {
 	} else if !w.supplement && !p.gone(k, w.end) {
 		event = w.end + p.retention
 	}
-	k.due = state.Dues{state.Running: min(k.due[state.Running], running), state.Event: min(k.due[state.Event], event)}
+	if w.ended && (w.changed() || w.supplement) && !p.gone(k, w.end) {
+		k.settled = false
+	}
+	k.due.Lower(state.Dues{state.Running: running, state.Event: event})
 }
 
 // lastTick is where ticks stop: in Flink, one in a window's last millisecond is its end.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"weir/aggregates"
-	"weir/state"
 	"weir/windows"
 )
 
@@ -235,47 +234,3 @@ func (p *pipeline) creditPane(k *key, t tracked, w *pane, apply func(*aggregates
 
 // lagOf is how long after a window's end, by the device's clock, silence emits it.
 func (p *pipeline) lagOf(t tracked) int64 { return windows.Plus(t.device.clock.Lag(), p.patience) }
-
-// eachSeries visits the series whose last value has time still to be credited.
-func (p *pipeline) eachSeries(k *key, visit func(tracked)) {
-	if !k.layout.series || p.grid == nil {
-		return
-	}
-	for _, d := range p.devices(k) {
-		for i := range d.series {
-			if t := (tracked{Series: &d.series[i], device: d, field: i}); p.unfinished(k, t) {
-				visit(t)
-			}
-		}
-	}
-}
-
-func (p *pipeline) unfinished(k *key, t tracked) bool {
-	last, ok := t.Last()
-	return ok && p.grid != nil && k.layout.plans[t.field].Parts&aggregates.Level != 0 && t.Credited < p.reach(last)
-}
-
-func (p *pipeline) scheduleSeries(k *key, t tracked) {
-	if p.unfinished(k, t) {
-		end := p.grid.End(p.grid.Closed(t.Credited) + 1)
-		k.due = state.Dues{state.Running: min(k.due[state.Running], windows.Plus(p.lagOf(t), end)), state.Event: min(k.due[state.Event], end)}
-	}
-}
-
-// extend lets the last value stand to the end of the windows that mark closes.
-func (p *pipeline) extend(k *key, t tracked, mark int64) {
-	last, _ := t.Last()
-	if to := min(p.grid.End(p.grid.Closed(mark)), p.reach(last)); to > t.Credited {
-		p.weigh(k, t, stretch{t.Credited, to, last.Value}, 1, last.Value)
-		t.Credited = to
-	}
-}
-
-func (p *pipeline) extendSeries(k *key, mark int64) {
-	p.eachSeries(k, func(t tracked) { p.extend(k, t, mark) })
-}
-
-// extendSilentSeries supposes that each device's clock has run on since it was last heard.
-func (p *pipeline) extendSilentSeries(k *key) {
-	p.eachSeries(k, func(t tracked) { p.extend(k, t, windows.Distance(p.lagOf(t), p.core.now)) })
-}

@@ -22,6 +22,11 @@ const (
 // Dues is when an entry next has work, by Clock.
 type Dues [clocks]int64
 
+// Lower brings each time forward to the other's, if that is earlier.
+func (d *Dues) Lower(other Dues) {
+	d[Running], d[Event] = min(d[Running], other[Running]), min(d[Event], other[Event])
+}
+
 // Value is an entry's state, unpacked for use.
 type Value interface {
 	Size() int // about how many bytes of memory it holds
