@@ -229,7 +229,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 		slices.Sort(windows)
 		switch {
 		case p.Window.Type == configs.Global && found > 0: // each firing that does not purge has its own point
-		case len(slices.Compact(windows)) != found || found != want && !(mayMiss && found > 0 && found < want):
+		case len(slices.Compact(windows)) != found || found != want && (!mayMiss || found == 0 || found > want):
 			t.Fatalf("%s: reading %d, %+v, is at %d points, not %d", p.Name, i, step, found, want)
 		case s.needs.Increments && increments[i] != found:
 			t.Fatalf("%s: reading %d is in %d increments, and at %d points", p.Name, i, increments[i], found)

@@ -101,7 +101,7 @@ func BenchmarkAdd(b *testing.B) {
 }
 
 func TestATumblingReadingAllocatesNothing(t *testing.T) {
-	for _, devices := range []int{100, 6000} {
+	for _, devices := range []int{100, 1000, 10_000} {
 		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 5s}, watermark: {out_of_orderness: 1s}"))
 		for range 250_000 {
 			l.step(t)
@@ -111,7 +111,7 @@ func TestATumblingReadingAllocatesNothing(t *testing.T) {
 			for range readings {
 				l.step(t)
 			}
-		}); n > readings/20 {
+		}); n > 0 {
 			t.Errorf("%d devices: %v allocations for %d readings", devices, n, readings)
 		}
 	}

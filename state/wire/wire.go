@@ -56,7 +56,8 @@ func (c *Codec) Int(v *int64) {
 		c.bytes = binary.AppendUvarint(c.bytes, uint64(*v<<1^*v>>63))
 		return
 	}
-	zigzag, used := uint64(0), 1
+	var zigzag uint64
+	used := 1
 	if len(c.bytes) > 0 && c.bytes[0] < 0x80 {
 		zigzag = uint64(c.bytes[0])
 	} else if zigzag, used = binary.Uvarint(c.bytes); used <= 0 {
@@ -107,11 +108,11 @@ func (c *Codec) Since(t *int64, base int64) {
 	switch {
 	case c.reading:
 	case distance%1e9 == 0:
-		tagged = distance/1e9<<2 | seconds
+		tagged = distance/1e9<<2 + seconds
 	case distance%1e6 == 0:
-		tagged = distance/1e6<<2 | milliseconds
+		tagged = distance/1e6<<2 + milliseconds
 	case distance<<2>>2 == distance:
-		tagged = distance<<2 | nanoseconds
+		tagged = distance<<2 + nanoseconds
 	default:
 		tagged = inFull
 	}
