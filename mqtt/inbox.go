@@ -7,8 +7,8 @@ import (
 
 // The reader waits once this much is queued. TCP then holds the broker back.
 const (
-	inboxBytes  = 128 << 10
-	inboxEvents = 1024
+	inboxBytes  = 48 << 10
+	inboxEvents = 512
 )
 
 // inbox passes a link's events to the agent's goroutine, in order, in two buffers that swap.

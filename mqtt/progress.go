@@ -4,16 +4,18 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 )
 
 // Progress is a sequence of entries, each a tag and its data. The tags are part of the disk format.
 const (
-	receiptTag      = 'r' // packet id and hash: 6 bytes
+	receiptsTag     = 'r' // a run of packet ids: the first in 2 bytes, how many in 1, and a 4-byte hash for each
 	clearTag        = 'c' // forget every receipt
 	reusesTag       = 'u' // the count of quick id reuses: 1 byte
 	subscriptionTag = 's' // a uvarint length, then a subscription as JSON
-	receiptBytes    = 6
+	runHeaderBytes  = 3
+	hashBytes       = 4
 )
 
 var errProgress = errors.New("the saved MQTT session cannot be read")
@@ -24,9 +26,22 @@ type subscription struct {
 	Filters []string `json:"filters"` // a filter stays here until the broker confirms its removal
 }
 
-func appendReceipt(b []byte, r receipt) []byte {
-	b = binary.LittleEndian.AppendUint16(append(b, receiptTag), r.id)
-	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(b, r.hash[0]), r.hash[1])
+// entries is progress that is being written.
+type entries struct {
+	bytes    []byte
+	runCount int    // where the count of the latest run is
+	runEnd   int    // where that run ends
+	nextID   uint16 // the id that would extend it
+}
+
+func (e *entries) addReceipt(r receipt) {
+	if e.runEnd == 0 || e.runEnd != len(e.bytes) || r.id != e.nextID || e.bytes[e.runCount] == math.MaxUint8 {
+		e.bytes = append(binary.LittleEndian.AppendUint16(append(e.bytes, receiptsTag), r.id), 0)
+		e.runCount = len(e.bytes) - 1
+	}
+	e.bytes[e.runCount]++
+	e.bytes = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(e.bytes, r.hash[0]), r.hash[1])
+	e.runEnd, e.nextID = len(e.bytes), r.id+1
 }
 
 func appendSubscription(b []byte, s subscription) []byte {
@@ -37,13 +52,14 @@ func appendSubscription(b []byte, s subscription) []byte {
 // AppendProgress implements source.Source.
 func (s *Session) AppendProgress(b []byte, whole bool) []byte {
 	if !whole {
-		return append(b, s.progress...)
+		return append(b, s.progress.bytes...)
 	}
-	b = slices.Grow(append(appendSubscription(b, s.held), clearTag), s.receipts.count*(1+receiptBytes)+2)
+	const spare = 1 << 10 // for the headers of the runs
+	all := entries{bytes: slices.Grow(append(appendSubscription(b, s.held), clearTag), s.receipts.count*hashBytes+spare)}
 	for i := range s.receipts.count {
-		b = appendReceipt(b, s.receipts.at(i))
+		all.addReceipt(s.receipts.at(i))
 	}
-	return append(b, reusesTag, byte(s.receipts.reuses))
+	return append(all.bytes, reusesTag, byte(s.receipts.reuses))
 }
 
 // Restore implements source.Source.
@@ -51,10 +67,13 @@ func (s *Session) Restore(progress []byte) error {
 	for len(progress) > 0 {
 		tag, data := progress[0], progress[1:]
 		switch {
-		case tag == receiptTag && len(data) >= receiptBytes:
+		case tag == receiptsTag && len(data) >= runHeaderBytes && len(data) >= runHeaderBytes+int(data[2])*hashBytes:
 			word := binary.LittleEndian.Uint16
-			s.receipts.add(receipt{id: word(data), hash: [2]uint16{word(data[2:]), word(data[4:])}})
-			progress = data[receiptBytes:]
+			progress = data[runHeaderBytes:]
+			for i := range uint16(data[2]) {
+				s.receipts.add(receipt{id: word(data) + i, hash: [2]uint16{word(progress), word(progress[2:])}})
+				progress = progress[hashBytes:]
+			}
 		case tag == clearTag:
 			s.receipts.clear()
 			progress = data

@@ -20,7 +20,7 @@ type Session struct {
 
 	receipts receipts
 	held     subscription
-	progress []byte // the changes to both since the last commit
+	progress entries // the changes to both since the last commit
 
 	wanted      []string
 	asked       []string      // what the broker has been asked for and has not answered
@@ -74,7 +74,7 @@ func (s *Session) requestSubscription(at time.Duration) {
 func (s *Session) hold(session string, filters []string) {
 	if session != s.held.Session || !slices.Equal(filters, s.held.Filters) {
 		s.held = subscription{Session: session, Filters: filters}
-		s.progress = appendSubscription(s.progress, s.held)
+		s.progress.bytes = appendSubscription(s.progress.bytes, s.held)
 	}
 }
 
@@ -91,7 +91,7 @@ func (s *Session) CommitBy() (time.Duration, bool) {
 	switch {
 	case s.canSubscribe() && s.subscribeAt <= s.now:
 		return s.now, true
-	case s.cadence.pending > 0 || len(s.progress) > 0:
+	case s.cadence.pending > 0 || len(s.progress.bytes) > 0:
 		return s.cadence.commitBy(), true
 	}
 	return s.subscribeAt, s.canSubscribe()
@@ -99,7 +99,7 @@ func (s *Session) CommitBy() (time.Duration, bool) {
 
 // Committed implements source.Source.
 func (s *Session) Committed(now time.Duration) {
-	s.progress = s.progress[:0]
+	s.progress = entries{bytes: s.progress.bytes[:0]}
 	s.transport.Pace(s.cadence.commit(now))
 	if len(s.acks) > 0 {
 		s.transport.Acknowledge(s.acks)
@@ -186,7 +186,7 @@ func (s *Session) Received(p *Publish) {
 	if trusted && s.receipts.unreliable() {
 		s.log.Warn("the broker reuses packet ids at once, so repeats cannot be told from new messages; a restart may count some twice, unless the pipeline has dedup")
 	}
-	s.progress = appendReceipt(s.progress, r)
+	s.progress.addReceipt(r)
 	s.deliver(&p.Message)
 }
 
@@ -208,6 +208,6 @@ func (s *Session) isRepeat(r receipt, dup bool) bool {
 func (s *Session) forgetReceipts() {
 	if s.receipts.count > 0 {
 		s.receipts.clear()
-		s.progress = append(s.progress, clearTag)
+		s.progress.bytes = append(s.progress.bytes, clearTag)
 	}
 }

@@ -173,7 +173,9 @@ func TestAFilterIsRememberedUntilItsRemovalIsConfirmed(t *testing.T) {
 }
 
 func FuzzProgress(f *testing.F) {
-	f.Add(appendReceipt(appendSubscription(nil, subscription{Session: "s", Filters: []string{"a"}}), receipt{id: 7}))
+	sample := entries{bytes: appendSubscription(nil, subscription{Session: "s", Filters: []string{"a"}})}
+	sample.addReceipt(receipt{id: 7})
+	f.Add(sample.bytes)
 	f.Fuzz(func(t *testing.T, progress []byte) {
 		h := newHarness(t)
 		if h.Restore(progress) != nil {

@@ -17,6 +17,9 @@ import (
 	"weir/internal/footprint"
 )
 
+// startingUp is about how long it takes to open the state and connect.
+const startingUp = 3 * time.Second
+
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -36,6 +39,7 @@ func runCommand() *cobra.Command {
 		}
 		footprint.Shrink()
 		footprint.ReleaseCode()
+		time.AfterFunc(startingUp, footprint.ReleaseCode)
 		reportToSystemd(ctx, &options)
 		return agent.Run(ctx, cfg, options)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // gcPercent can be low because a reading allocates nothing, so collections are rare anyway.
-const gcPercent = 30
+const gcPercent = 25
 
 // Shrink trades parallelism and spare heap, which the agent does not need, for CPU and memory.
 func Shrink() {
