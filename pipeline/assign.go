@@ -119,7 +119,7 @@ func (p *pipeline) fill(k *key, w *pane) {
 	p.stir(w)
 	triggered := p.trigger != nil && p.trigger.OnReading(w.triggered(),
 		triggers.Reading{Time: in.Time, Now: p.core.now, Count: in.count, Fields: in.watched},
-		func(i int) bool { return p.whens[i].holds(k.layout, p.contents(k, w)) })
+		func(i int) bool { return p.whens[i].holds(k.layout, p.watched(k, w)) })
 	switch {
 	case p.batch > 0 && w.batch >= p.batch:
 		p.fire(k, w, results.Final)

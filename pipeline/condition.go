@@ -58,6 +58,24 @@ func (p *pipeline) compileCondition(source string) (*condition, error) {
 	return c, nil
 }
 
+// watched is a pane's contents as far as conditions look at them. With an evictor they
+// are worked out again for each reading, so the other fields are left out.
+func (p *pipeline) watched(k *key, w *pane) *aggregates.Set {
+	if p.Evictor == nil {
+		return &w.total
+	}
+	p.folded.Reset()
+	for row := range w.extras().rows.Surviving(p.Evictor) {
+		p.folded.Readings++
+		for _, v := range row.Values {
+			if f := k.layout.fields[v.Field]; f.referred {
+				p.folded.Cell(v.Field, len(k.layout.fields)).Add(aggregates.Sample{Time: row.Time, Value: v.Number}, row.Weight, f.plan)
+			}
+		}
+	}
+	return &p.folded
+}
+
 // holds is true of no condition at all.
 func (c *condition) holds(l *layout, set *aggregates.Set) bool {
 	if c == nil {

@@ -49,12 +49,8 @@ func (p *pipeline) contents(k *key, w *pane) *aggregates.Set {
 	switch {
 	case p.Evictor != nil:
 		p.folded.Reset()
-		rows := &w.extras().rows
-		survivors := rows.Survivors(p.Evictor)
-		for i := range rows.List {
-			if survivors.Keep(i, &rows.List[i]) {
-				p.folded.Add(&rows.List[i].Reading, k.layout.plans)
-			}
+		for row := range w.extras().rows.Surviving(p.Evictor) {
+			p.folded.Add(&row.Reading, k.layout.plans)
 		}
 	case p.slidesByCount:
 		p.folded.Reset()

@@ -40,6 +40,7 @@ type field struct {
 	name     string
 	selected bool
 	hidden   bool
+	referred bool // a condition or a ranking names it
 	plan     aggregates.Plan
 	outputs  []output
 }
@@ -184,7 +185,7 @@ func (p *pipeline) fieldNamed(name string) *field {
 
 func (p *pipeline) newField(name string) *field {
 	f := &field{name: name, selected: p.selects(name), hidden: p.hides(name), plan: aggregates.Plan{Parts: p.partsOf(name), MaxValues: p.rawLimit}}
-	if p.merges {
+	if _, f.referred = p.referred[name]; p.merges {
 		f.plan.Parts |= aggregates.Level // windows that hold filled stay filled
 	}
 	if !f.selected {

@@ -2,6 +2,7 @@ package windows
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -70,9 +71,21 @@ func (r *Rows) Survivors(e *configs.Evictor) Survivors {
 }
 
 // Keep reports whether the row at index i stays. One that lacks the delta evictor's field does.
-func (s Survivors) Keep(i int, row *Row) bool {
+func (s *Survivors) Keep(i int, row *Row) bool {
 	distance := math.Abs(row.Probe - s.reference)
 	return i >= s.from && row.Time > s.after && (math.IsNaN(distance) || distance < s.threshold)
+}
+
+// Surviving gives the rows that an evictor keeps, in order of arrival.
+func (r *Rows) Surviving(e *configs.Evictor) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		survivors := r.Survivors(e)
+		for i := max(survivors.from, 0); i < len(r.List); i++ {
+			if survivors.Keep(i, &r.List[i]) && !yield(&r.List[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Evict removes the rows that do not survive.
