@@ -40,6 +40,7 @@ type DB struct {
 	unsure  bool       // a commit failed, so pending may not be what the file has staged
 	unnamed bool       // the file's name may not be durable
 	hollow  bool       // the free pages have been given back since the last commit
+	garbage int64      // bytes of pages that the last transaction made
 
 	swap    sync.RWMutex // held to read; to change these two, hold it and writing
 	bolt    *bolt.DB
@@ -100,6 +101,9 @@ func (db *DB) transact(writable bool, visiting *bool, do func(*bolt.Tx, *bolt.Bu
 			err = fmt.Errorf("%w: %v", errBroken, cause)
 		}
 	}()
+	if writable {
+		db.collect()
+	}
 	tx, err := db.bolt.Begin(writable)
 	if err != nil {
 		return err
@@ -112,7 +116,8 @@ func (db *DB) transact(writable bool, visiting *bool, do func(*bolt.Tx, *bolt.Bu
 		return err
 	}
 	stats := tx.Stats()
-	db.written.Add(stats.GetPageAlloc() + pageSize)
+	db.garbage = stats.GetPageAlloc()
+	db.written.Add(db.garbage + pageSize)
 	return nil
 }
 
