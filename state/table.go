@@ -56,9 +56,6 @@ type Slot struct {
 	hot, queued, usedLately  bool
 }
 
-// Name is the entry's key within its Space.
-func (s *Slot) Name() string { return s.name }
-
 const (
 	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
 	leastCharge  = 1200 // against the memory limit
