@@ -32,6 +32,8 @@ var jobs = []job{
 	  trigger: {purge: true, any: [{when: "v_sum > 40"}, {all: [{count: 2}, {delta: {field: v, threshold: 5}}]}]}`},
 	{name: "lateness", keys: "window: {type: tumbling, size: 10s}, allowed_lateness: 5s"},
 	{name: "sliding", keys: "window: {type: sliding, size: 20s, slide: 5s}", size: 20, slide: 5},
+	{name: "cumulate", keys: "window: {type: cumulate, size: 20s, slide: 5s}"},
+	{name: "having", keys: `window: {type: tumbling, size: 10s}, having: "count > 2"`},
 	{name: "session", keys: "window: {type: session, gap: 3s}", once: true},
 	{name: "batches", keys: "window: {type: count, size: 4}", once: true},
 	{name: "last_n", keys: "window: {type: count, size: 5, slide: 2}", timing: true},

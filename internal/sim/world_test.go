@@ -32,6 +32,7 @@ type world struct {
 	wall        int64
 	disk        *fakedisk.Disk
 	journalRoom int64
+	dir         string // a real directory, in place of disk
 	broker      *broker
 	database    *database
 
@@ -68,7 +69,12 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) boot() (err error) {
-	if w.store, err = snapshots.OpenOn(smallDisk{w.disk, w.journalRoom}, snapshots.Options{Log: quiet}); err != nil {
+	if w.dir != "" {
+		w.store, err = snapshots.Open(w.dir, snapshots.Options{Log: quiet})
+	} else {
+		w.store, err = snapshots.OpenOn(smallDisk{w.disk, w.journalRoom}, snapshots.Options{Log: quiet})
+	}
+	if err != nil {
 		return err
 	}
 	if damage := w.store.Damage(); len(damage) > 0 {
