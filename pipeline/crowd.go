@@ -16,6 +16,10 @@ type crowd struct {
 	agreedAt int64        // running time at which the key's mark last followed them
 	sweptAt  int64
 
+	// The lowest mark of those that went idle since pausedAt, and in the period before.
+	paused   [2]int64
+	pausedAt int64
+
 	seriesDue state.Dues // no later than the next work of any device's series
 }
 
@@ -61,7 +65,7 @@ func (p *pipeline) newDevice(k *key, name, member []byte) *device {
 	d := &k.solo
 	if k.solo.known {
 		first := k.solo
-		k.solo, k.crowd = device{}, &crowd{agreedAt: p.core.now, sweptAt: p.core.now, seriesDue: k.due}
+		k.solo, k.crowd = device{}, &crowd{agreedAt: p.core.now, sweptAt: p.core.now, seriesDue: k.due, paused: [2]int64{never, never}}
 		k.crowd.join(&first)
 		k.crowd.moved(&first)
 	}
@@ -124,6 +128,9 @@ func (c *crowd) expire(now, ttl int64) {
 func (c *crowd) code(w *wire.Codec, fields int) {
 	w.Running(&c.agreedAt)
 	w.Running(&c.sweptAt)
+	w.Running(&c.pausedAt)
+	w.Time(&c.paused[0])
+	w.Time(&c.paused[1])
 	w.Running(&c.seriesDue[state.Running])
 	w.Time(&c.seriesDue[state.Event])
 	for i := range w.Len(len(c.list)) {

@@ -165,7 +165,7 @@ func (p *pipeline) schedule(k *key, w *pane) {
 			}
 		}
 	} else if !w.supplement && !p.gone(k, w.end) {
-		event = w.end + p.retention
+		event = w.end + p.kept(k)
 	}
 	if w.ended && (w.changed() || w.supplement) && !p.gone(k, w.end) {
 		k.settled = false

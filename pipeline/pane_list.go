@@ -45,7 +45,18 @@ func (p *pipeline) openPane(k *key, start, end int64) int {
 }
 
 // gone reports whether a window with this end, if there was one, need no longer be kept.
-func (p *pipeline) gone(k *key, end int64) bool { return end <= k.mark-p.retention }
+func (p *pipeline) gone(k *key, end int64) bool { return end <= k.mark-p.kept(k) }
+
+// kept is how long after its end a key keeps a window. Devices that report less often than idle_timeout let a fast
+// clock close their windows, and would then open a supplement with each reading, so it also waits for them.
+// Not so where windows overlap, as each of their readings would correct hundreds.
+func (p *pipeline) kept(k *key) int64 {
+	if k.crowd == nil || p.grid != nil && p.grid.Overlap() > 1 {
+		return p.retention
+	}
+	ahead := windows.Distance(min(k.crowd.paused[0], k.crowd.paused[1]), k.mark)
+	return p.retention + min(max(ahead, 0), windows.Leap)
+}
 
 // firstOpen is the place of the first pane that has not ended.
 func (k *key) firstOpen() int {

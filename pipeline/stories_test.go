@@ -179,6 +179,17 @@ func TestTime(t *testing.T) {
 			f 10m11s v=4
 			a 11s v=8 > s final 0s 2
 			a 21s v=16 > s final 10s 8`},
+		{"a fast clock does not split the window of a device that pauses", sums + "key: [site], window: {type: tumbling, size: 2m}", `
+			a 1s v=1
+			f 10m1s v=0
+			wait 40s
+			f 10m41s v=0 > s final 0s 1
+			a 41s v=2 > s late 0s 3
+			wait 40s
+			f 12m1s v=0 > s final 10m0s 0
+			a 81s v=4 > s late 0s 7
+			a 121s v=8 > s late 2m0s 8
+			a 122s v=16 > s late 2m0s 24`},
 		{"a device that returns to windows long emitted supplements them", sums + "key: [site], " + tenSeconds, `
 			a 1s v=1
 			a 11s v=2 > s final 0s 1

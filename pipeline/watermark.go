@@ -52,8 +52,13 @@ func (p *pipeline) markAfter(k *key, d *device, clock *windows.Clock, step windo
 // crowdMark is the lowest mark among the devices that are not idle.
 func (p *pipeline) crowdMark(k *key) int64 {
 	c, now := k.crowd, p.core.now
+	if now-c.pausedAt > p.retention+p.patience {
+		c.paused, c.pausedAt = [2]int64{never, c.paused[0]}, now
+	}
 	for len(c.active) > 0 && c.active[0].idleAt <= now {
-		heap.Pop(&c.active)
+		if mark := heap.Pop(&c.active).(*device).clock.Mark(p.disorder); mark < c.paused[0] {
+			c.paused[0], k.settled = mark, false
+		}
 	}
 	if len(c.active) == 0 {
 		return k.mark
