@@ -40,6 +40,8 @@ var scenarios = []scenario{
 	{"replay", "weir replay beside encoding/json, on one core", (*bench).replay},
 	{"sliding", "a 1 h window sliding by 1 s beside a tumbling one", (*bench).sliding},
 	{"wide", "each feature through run and replay, at a usual size and ten times that", (*bench).wide},
+	{"upstreams", "each upstream, and a full outbox, likewise", (*bench).upstreams},
+	{"commands", "the short commands, likewise", (*bench).commands},
 	{"soak", "device churn and outages", (*bench).soak},
 }
 
@@ -49,7 +51,7 @@ func main() {
 	flag.StringVar(&b.telegraf, "telegraf", "", "a Telegraf binary; its job is read from $WEIR_SHARED/peers")
 	flag.StringVar(&b.ekuiper, "ekuiper", "", "a kuiperd binary; its job is read from $WEIR_SHARED/peers")
 	flag.StringVar(&b.dir, "dir", ".tools/bench", "where state is kept; its disk is the one measured")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each program (wide and soak make one)")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each program (wide and those after it make one)")
 	flag.DurationVar(&b.duration, "duration", 0, "length of the traffic (default: each scenario's own)")
 	flag.TextVar(b.only, "only", regexp.MustCompile(""), "wide: the features whose names match this `regexp`")
 	chart := flag.String("svg", "", "write a chart of the comparisons to this `file`")

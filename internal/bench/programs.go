@@ -35,13 +35,24 @@ func (b *bench) everyone() []program {
 
 // weirWith runs a job, which is a config without its addresses, under an optional wrapper command.
 func (b *bench) weirWith(job string, wrapper ...string) program {
+	return b.weirTo(toReceiver("influxdb"), job, wrapper...)
+}
+
+func toReceiver(kind string) func(*trial, *site) string {
+	return func(_ *trial, s *site) string {
+		return fmt.Sprintf("type: %s, url: %q, database: sensors", kind, s.receiver.url)
+	}
+}
+
+// weirTo is weirWith for any upstream, whose keys are the inside of a YAML flow mapping.
+func (b *bench) weirTo(upstream func(*trial, *site) string, job string, wrapper ...string) program {
 	return program{weirName, func(t *trial, s *site) *exec.Cmd {
 		s.statusAddress = fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
 		config := t.write("weir.yaml", fmt.Sprintf(`state_dir: %q
 mqtt: {url: %q}
 status: {listen: %q}
-upstreams: [{name: db, type: influxdb, url: %q, database: sensors}]
-%s`, filepath.Join(t.dir, "state"), s.broker.URL, s.statusAddress, s.receiver.url, job))
+upstreams: [{name: db, %s}]
+%s`, filepath.Join(t.dir, "state"), s.broker.URL, s.statusAddress, upstream(t, s), job))
 		line := append(wrapper[:len(wrapper):len(wrapper)], b.weir, "run", "--config", config)
 		return exec.Command(line[0], line[1:]...)
 	}}
