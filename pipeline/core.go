@@ -39,9 +39,9 @@ var (
 	ErrTooManyFields = errors.New("too many fields")
 )
 
-// wakesPerStep bounds the keys that one pipeline wakes in one call, so that a checkpoint can come
+// wakesPerStep bounds the keys that one pipeline wakes in one call, so that readings and checkpoints can come
 // between when a million fall due together.
-const wakesPerStep = 4096
+const wakesPerStep = 1024
 
 // Core holds every pipeline's keys and windows.
 type Core struct {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"log/slog"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -11,26 +12,34 @@ import (
 	"weir/snapshots"
 )
 
+// cpuTime is the process's own, which other load on the machine does not stretch.
+func cpuTime(t testing.TB) time.Duration {
+	var usage syscall.Rusage
+	must(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkMillionKeys gives each of a million devices two readings, on the real store, and lets them all fall silent.
 func BenchmarkMillionKeys(b *testing.B) {
 	const devices = 1_000_000
 	s := settingsOf(b, "aggregates: [count], window: {type: tumbling, size: 5m}")
-	s.MemoryLimit = 32 << 20
+	s.MemoryLimit = 64 << 20
 	for b.Loop() {
 		store, err := snapshots.Open(b.TempDir(), snapshots.Options{OutboxMax: 1 << 20, Log: slog.New(slog.DiscardHandler)})
 		must(b, err)
-		var counted, heap int64
+		var counted, resident int64
 		var longestSave time.Duration
 		emit := func(r *results.Result) { counted += int64(r.Fields[0].Value) }
 		core, err := Open(s, store, emit)
 		must(b, err)
 		checkpoint := func() {
-			start, c := time.Now(), store.Begin()
+			c := store.Begin()
+			start := cpuTime(b)
 			core.Save(c)
-			longestSave = max(longestSave, time.Since(start))
+			longestSave = max(longestSave, cpuTime(b)-start)
 			must(b, c.Commit())
 			core.Saved(true)
-			heap = max(heap, heapInUse())
+			resident = max(resident, core.Resident())
 		}
 		r := &payload.Reading{Time: epoch, Values: []payload.Value{{Name: "temperature", Number: 21.5}, {Name: "humidity"}, {Name: "pressure"}}}
 		for i := range 2 * devices {
@@ -54,8 +63,8 @@ func BenchmarkMillionKeys(b *testing.B) {
 		if counted != 2*devices {
 			b.Errorf("%d readings were counted", counted)
 		}
-		b.ReportMetric(longestSave.Seconds()*1e3, "longest-save-ms")
-		b.ReportMetric(float64(heap)/(1<<20), "heap-MiB")
+		b.ReportMetric(longestSave.Seconds()*1e3, "longest-save-cpu-ms")
+		b.ReportMetric(float64(resident)/(1<<20), "resident-MiB")
 		must(b, store.Close())
 	}
 }

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	maxDirty      = 24_000   // entries that Save can hand over without holding up intake
+	maxDirty      = 12_000   // entries that Save can hand over without holding up intake
 	maxDirtyBytes = 48 << 20 // likewise
-	maxSwept      = 20_000   // records of dropped spaces that one Save deletes
+	maxSwept      = 12_000   // records of dropped spaces that one Save deletes
 )
 
 // savedSlot is what a failed checkpoint must put back.
@@ -116,6 +116,7 @@ func (t *Table) Saved(ok bool) {
 			t.markClean(s)
 		}
 	}
-	t.saving = nil
+	clear(t.saving)
+	t.saving = t.saving[:0] // allocating it in Save would draw the collector's work into the pause
 	t.Trim()
 }
