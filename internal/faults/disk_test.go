@@ -84,7 +84,7 @@ func outboxFillsDisk(s *site) {
 	s.sendFor(100, 3*second)
 	s.kill()
 	s.start()
-	s.sendFor(100, 3*second)
+	s.sendFor(100, 20*second) // failed checkpoints must not wear the reserve away
 	s.database.Start()
 }
 

@@ -15,6 +15,7 @@ type findings struct {
 	badAccount bool // some page is neither in use nor free, or is both
 	kept       int
 	free       pageSet
+	pages      uint64 // in use or free
 }
 
 // usable says that bbolt can work on the file.
@@ -32,7 +33,6 @@ type inspector struct {
 	keep keeper
 	err  error // keep's
 
-	pages         uint64 // in use or free
 	walked, used  pageSet
 	levels        [maxDepth]page
 	lastKey       []byte

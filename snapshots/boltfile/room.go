@@ -97,14 +97,26 @@ func (db *DB) punchFreePages() error {
 			return err
 		}
 	}
-	return nil
+	info, err := file.Stat()
+	if end := int64(found.pages) * pageSize; err == nil && info.Size() > end {
+		err = punch(file.Fd(), end, info.Size()-end) // what a failed transaction wrote
+	}
+	return err
 }
 
-// withReserve tries once more if the disk is full, with all but keep bytes of the reserve.
+// withReserve tries again if the disk is full: with the free pages given back, since bbolt
+// may pick those that are holes, and then with all but keep bytes of the reserve too.
 func (db *DB) withReserve(keep int64, write func() error) error {
 	err := write()
-	if errors.Is(err, syscall.ENOSPC) && db.releaseReserve(keep) {
-		err = write()
+	for _, keep := range [...]int64{reserveSize, keep} {
+		if !errors.Is(err, syscall.ENOSPC) {
+			break
+		}
+		punched := db.punchFreePages() == nil
+		if db.releaseReserve(keep) || punched {
+			err = write()
+		}
+		db.holdUpTo(lastReserve) // before some other write takes what is left of it
 	}
 	return err
 }
@@ -116,26 +128,32 @@ func (db *DB) releaseReserve(keep int64) bool {
 	return err == nil && info.Size() > keep && os.Truncate(db.reservePath(), keep) == nil
 }
 
-// HoldReserve takes the reserve's last part if it can, and beyond that leaves other files as much as it takes.
+// HoldReserve takes what it can of the reserve's last part, and beyond that leaves other files as much as it takes.
 func (db *DB) HoldReserve() {
 	db.writing.Lock()
 	defer db.writing.Unlock()
 	db.holdReserve()
 }
 
-func (db *DB) holdReserve() {
+func (db *DB) holdReserve() { db.holdUpTo(reserveSize) }
+
+func (db *DB) holdUpTo(most int64) {
 	f, err := os.OpenFile(db.reservePath(), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || info.Size() == reserveSize {
+	if err != nil || info.Size() >= most {
 		return
 	}
+	const step = lastReserve / 16
 	held := info.Size()
-	for _, size := range [...]int64{reserveSize, reserveSize / 2, lastReserve} {
-		if size > held && allocate(f.Fd(), 2*size-lastReserve) == nil {
+	for held < lastReserve && allocate(f.Fd(), held+step) == nil {
+		held += step
+	}
+	for _, size := range [...]int64{reserveSize, reserveSize / 2} {
+		if held < size && size <= most && allocate(f.Fd(), 2*size-lastReserve) == nil {
 			held = size
 		}
 	}
