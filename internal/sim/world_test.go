@@ -204,6 +204,9 @@ func (w *world) live(feed []message, faults bool) error {
 	var silent time.Duration
 	for range patience {
 		crashes, wait := w.crashes, min(max(w.sleep, time.Millisecond), max(silent, time.Minute))
+		if w.checkpoint != nil {
+			wait = min(wait, time.Second) // the agent may be waiting for it
+		}
 		w.pass(wait)
 		if faults && w.random.IntN(60) == 0 {
 			w.crash()
