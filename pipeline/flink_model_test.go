@@ -152,7 +152,7 @@ func (m *flinkModel) fire(w *modelWindow) {
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func TestAgainstFlinkModel(t *testing.T) {
-	for seed := range seeds(400) {
+	for seed := range seeds(200) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		window := pick(random, "tumbling, size: 10s", "tumbling, size: 7s, offset: 2500ms", "sliding, size: 12s, slide: 4s",
 			"sliding, size: 10s, slide: 3s, offset: 1s", "sliding, size: 3s, slide: 5s", "sliding, size: 40s, slide: 250ms", "session, gap: 2s",

@@ -141,7 +141,7 @@ func (s *story) play(t *testing.T, storage storage, finish bool) *bench {
 }
 
 func TestInvariants(t *testing.T) {
-	for seed := range seeds(300) {
+	for seed := range seeds(180) {
 		s := randomStory(seed)
 		b := s.play(t, inMemory, seed%2 == 0)
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

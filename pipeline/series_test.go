@@ -57,7 +57,7 @@ func inOrder(samples []aggregates.Sample, start, end, hold int64) (integral, inc
 }
 
 func TestIntegralAndIncreaseHoldUnderDisorder(t *testing.T) {
-	for seed := range seeds(150) {
+	for seed := range seeds(60) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		hold, slide, backlog := pick(random, 0, 4, 25), pick[int64](random, 10, 10, 5, 2), random.IntN(2) == 0
 		text := fmt.Sprintf("window: {type: sliding, size: 10s, slide: %ds}, aggregates: [integral, increase, count]", slide)

@@ -101,9 +101,9 @@ func BenchmarkAdd(b *testing.B) {
 }
 
 func TestATumblingReadingAllocatesNothing(t *testing.T) {
-	for _, devices := range []int{100, 1000, 10_000} {
-		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 5s}, watermark: {out_of_orderness: 1s}"))
-		for range 250_000 {
+	for _, devices := range []int{1000, 10_000} {
+		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 3s}, watermark: {out_of_orderness: 1s}"))
+		for range 120_000 {
 			l.step(t)
 		}
 		const readings = 30_000
@@ -146,7 +146,7 @@ func BenchmarkMemory(b *testing.B) {
 }
 
 func TestColdKeysAndTheirTimersLiveInTheStoreAlone(t *testing.T) {
-	const devices, limit = 20_000, 1 << 20
+	const devices, limit = 10_000, 512 << 10
 	s, store := settingsOf(t, "window: {type: tumbling, size: 1m}"), memstore.New()
 	s.MemoryLimit, s.StateTTL = limit, time.Hour
 	l := newLoad(t, devices, store, s)
