@@ -1,9 +1,12 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
+	"slices"
+	"strings"
 )
 
 // job is one pipeline to simulate, and what the model knows of it.
@@ -119,13 +122,11 @@ func (j *job) verify(feed []message, points map[point]map[string]float64) error 
 
 // compare checks every field of every point against an undisturbed run.
 func (j *job) compare(got, undisturbed map[point]map[string]float64) error {
-	if j.name == "session" {
-		got, undisturbed = standing(got), standing(undisturbed)
-	}
+	got, undisturbed = j.standing(got), j.standing(undisturbed)
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
 	for _, points := range []map[point]map[string]float64{got, undisturbed} {
 		for p := range points {
-			if (p.measurement == j.name || p.measurement == j.name+"_late") && !maps.EqualFunc(got[p], undisturbed[p], near) {
+			if !maps.EqualFunc(got[p], undisturbed[p], near) {
 				return fmt.Errorf("%s: point %v is %v, but %v in an undisturbed run", j.name, p, got[p], undisturbed[p])
 			}
 		}
@@ -133,15 +134,19 @@ func (j *job) compare(got, undisturbed map[point]map[string]float64) error {
 	return nil
 }
 
-// standing drops the superseded points, and n. A session that was previewed, which depends on timing,
-// and then grows backwards leaves such a point, and its neighbours may step past it by a nanosecond.
-func standing(points map[point]map[string]float64) map[point]map[string]float64 {
+// standing returns the job's points but for superseded ones, with each time's n counted from 0 in order.
+// Previews depend on timing, and one can leave a superseded point, or make a later one skip an n.
+func (j *job) standing(points map[point]map[string]float64) map[point]map[string]float64 {
 	kept := map[point]map[string]float64{}
-	for p, fields := range points {
-		if fields["v_count"] > 0 {
-			p.time -= p.time % 1e6
-			kept[p] = fields
+	for _, p := range slices.SortedFunc(maps.Keys(points), func(a, b point) int { return cmp.Compare(a.time, b.time) }) {
+		fields := points[p]
+		if count, counts := fields["v_count"]; counts && count == 0 || strings.TrimSuffix(p.measurement, "_late") != j.name {
+			continue
 		}
+		for p.time -= p.time % 1e6; kept[p] != nil; {
+			p.time++
+		}
+		kept[p] = fields
 	}
 	return kept
 }
