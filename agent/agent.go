@@ -133,7 +133,7 @@ func (a *Agent) Step() (time.Duration, error) {
 		_ = a.commit() // it has logged any failure, and kept it
 	}
 	if a.journal.Error != nil {
-		return diskRetry, nil
+		return diskRetry, nil //nolint:nilerr // the agent waits for room
 	}
 	next := min(a.commitBy(), a.checkpointBy())
 	if due, ok := a.engine.core.NextDue(); ok && !a.waitsForDisk() {

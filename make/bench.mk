@@ -14,3 +14,8 @@ $(BENCH_BROKER):
 bench: build $(if $(WEIR_MOSQUITTO),,$(BENCH_BROKER))
 	go build -o bin/bench ./internal/bench
 	WEIR_MOSQUITTO='$(or $(WEIR_MOSQUITTO),$(CURDIR)/$(BENCH_BROKER))' bin/bench -telegraf '$(TELEGRAF)' -ekuiper '$(EKUIPER)' $(BENCH)
+
+# The compiler optimises cmd/weir by this profile. An outdated one costs only speed.
+.PHONY: profile
+profile:
+	go test -pgo=off -trimpath -o bin/weir.test ./cmd/weir -run '^$$' -bench Replay/verbose -benchtime 30x -cpu 1 -cpuprofile cmd/weir/default.pgo
