@@ -53,7 +53,6 @@ type Agent struct {
 	config *configs.Config
 	engine *engine
 	source source.Source
-	kind   string        // of the source
 	offset time.Duration // running time, less the clock's uptime
 
 	record    []byte // inputs that have been stepped and are not yet on disk
@@ -73,10 +72,9 @@ type Agent struct {
 
 // Activity is how one kind of disk write has gone since the process started.
 type Activity struct {
-	Done, Failed uint64
+	Done         uint64
 	Bytes        uint64
 	Last, Total  time.Duration // how long they took
-	At           time.Duration // running time of the latest success
 	Error        error         // of the latest try
 	FailingSince time.Duration // running time
 }
@@ -84,13 +82,10 @@ type Activity struct {
 func (w *Activity) note(began, ended time.Duration, err error) {
 	if err == nil {
 		w.Done++
-		w.Last, w.At = ended-began, ended
+		w.Last = ended - began
 		w.Total += w.Last
-	} else {
-		w.Failed++
-		if w.Error == nil {
-			w.FailingSince = began
-		}
+	} else if w.Error == nil {
+		w.FailingSince = began
 	}
 	w.Error = err
 }
@@ -187,7 +182,7 @@ func (a *Agent) commitBy() time.Duration {
 func (a *Agent) commit() error {
 	record := a.record
 	if a.progress = a.source.AppendProgress(a.progress[:0], false); len(a.progress) > 0 {
-		record = appendEntry(record, progressEntry, []byte(a.kind), a.progress)
+		record = appendEntry(record, progressEntry, []byte(sourceKind(a.config)), a.progress)
 	}
 	if a.progress = a.Store.Outbox().AppendProgress(a.progress[:0]); len(a.progress) > 0 {
 		record = appendEntry(record, outboxEntry, a.progress, nil)
@@ -243,7 +238,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 		if err == nil {
 			next, err = a.NewSource(cfg, id)
 		}
-		if err == nil && sourceKind(cfg) == a.kind {
+		if err == nil && sourceKind(cfg) == sourceKind(a.config) {
 			err = next.Restore(a.source.AppendProgress(nil, true))
 		}
 		if err != nil {
@@ -255,7 +250,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 	}
 	if next != a.source {
 		a.source.Close()
-		a.source, a.kind = next, sourceKind(cfg)
+		a.source = next
 		a.source.Start()
 	}
 	a.config = cfg
@@ -289,9 +284,11 @@ func (a *Agent) apply(s settings) error {
 	return err
 }
 
+func (a *Agent) losses() int { return len(a.Store.Damage()) + a.engine.core.Damaged() }
+
 // noticeDamage reports state that has turned out to be lost, and keeps later results off the points that it may have made.
 func (a *Agent) noticeDamage() {
-	if seen := len(a.Store.Damage()) + a.engine.core.Damaged(); seen > a.damageSeen {
+	if seen := a.losses(); seen > a.damageSeen {
 		a.damageSeen = seen
 		a.Log.Error("part of the state was damaged, and the readings in it are lost; windows that it touched go on as new points")
 		a.distrust()

@@ -65,7 +65,7 @@ func (a *Agent) beginCheckpoint() *snapshots.Checkpoint {
 	now := encodeNow(a.engine.now)
 	w.Put([]byte(settingsKey), text)
 	w.Put([]byte(clockKey), now[:])
-	w.Put([]byte(progressPrefix+a.kind), a.source.AppendProgress(nil, true))
+	w.Put([]byte(progressPrefix+sourceKind(a.config)), a.source.AppendProgress(nil, true))
 	_ = a.Store.Scan([]byte(decoderPrefix), []byte(decoderPrefix+"\xff"), func(key, _ []byte) bool {
 		w.Delete(key) // if this is missed, a stale record stays until the next checkpoint
 		return true

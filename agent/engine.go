@@ -14,8 +14,6 @@ import (
 	"weir/state"
 )
 
-const accumulatorsFormat = "accumulators"
-
 // engine takes messages through decoding and into the core. Running, replaying and recovery all use it.
 type engine struct {
 	core      *pipeline.Core
@@ -65,6 +63,7 @@ func (e *engine) reconfigure(s settings) error {
 	if err := e.core.Reconfigure(s.core()); err != nil {
 		return err
 	}
+	stats := e.core.Stats()
 	for _, in := range inputs {
 		if old := e.input(in.config.Name); old != nil {
 			in.Intake = old.Intake
@@ -72,10 +71,8 @@ func (e *engine) reconfigure(s settings) error {
 				_ = in.decoder.Restore(old.decoder.AppendState(nil)) // its own encoding always decodes
 			}
 		}
-	}
-	for i, stats := range e.core.Stats() { // the core may have counted accumulators under a name that now takes readings
-		if at := slices.IndexFunc(inputs, func(in *input) bool { return in.index == i && in.decoder != nil }); at >= 0 {
-			inputs[at].Readings = inputs[at].Filtered + stats.Counted + stats.Duplicates + stats.TooLate + stats.Refused
+		if in.decoder != nil { // the core may have counted accumulators under a name that now takes readings
+			in.Readings = in.Filtered + stats[in.index].Offered()
 		}
 	}
 	e.settings, e.inputs, e.tags = s, inputs, s.labels()
@@ -98,7 +95,7 @@ func (e *engine) newInputs(s settings) ([]*input, error) {
 		}
 		in := &input{index: i, config: p, patterns: p.Patterns()}
 		inputs = append(inputs, in)
-		if p.Format == accumulatorsFormat {
+		if p.Format == configs.FormatAccumulators {
 			continue
 		}
 		var err error

@@ -9,10 +9,7 @@ import (
 	"strings"
 )
 
-const (
-	hostTag      = "host"
-	identityFile = "identity.json"
-)
+const identityFile = "identity.json"
 
 // stockHostNames come with an image, so many gateways share them.
 var stockHostNames = []string{"", "localhost", "raspberrypi", "openwrt", "debian", "ubuntu", "dietpi", "beaglebone", "buildroot", "alpine"}

@@ -33,7 +33,7 @@ func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
 // recoverAgent restores the last checkpoint and steps the journal again, under the settings
 // that were in force then. It also reports whether any settings were stored.
 func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err error) {
-	a = &Agent{Parts: parts, config: cfg, kind: sourceKind(cfg)}
+	a = &Agent{Parts: parts, config: cfg}
 	a.deliver = a.take
 	r := recovery{Agent: a}
 	if err := r.restoreCheckpoint(); err != nil {
@@ -53,7 +53,7 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 			return nil, false, err
 		}
 	}
-	a.damageSeen = len(a.Store.Damage()) + a.engine.core.Damaged()
+	a.damageSeen = a.losses()
 	a.offset = a.engine.now.Running - a.Clock.Uptime()
 	a.checkpoints.ended = a.running()
 	a.engine.resetCounts()
@@ -90,7 +90,7 @@ func (r *recovery) restoreCheckpoint() (err error) {
 		r.engine.now, err = decodeNow(value)
 		return err
 	})
-	read(progressPrefix+r.kind, r.keepProgress)
+	read(progressPrefix+sourceKind(r.config), r.keepProgress)
 	for _, in := range r.engine.inputs {
 		if in.decoder != nil {
 			read(decoderPrefix+in.config.Name, in.decoder.Restore)
@@ -129,7 +129,7 @@ func (r *recovery) replay(record []byte) error {
 			}
 			r.engine.advance(now)
 		case tag == progressEntry:
-			if string(first) == r.kind {
+			if string(first) == sourceKind(r.config) {
 				return r.keepProgress(second)
 			}
 		case tag == outboxEntry:

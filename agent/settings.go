@@ -31,24 +31,19 @@ func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
 		Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags,
 	}
 	if cfg.AddsHostTag() {
-		s.Tags = append(slices.Clone(cfg.Tags), configs.Tag{Name: hostTag, Value: id.Host})
+		s.Tags = append(slices.Clone(cfg.Tags), configs.Tag{Name: configs.HostTag, Value: id.Host})
 	}
 	for i := range cfg.Upstreams {
 		u := &cfg.Upstreams[i]
 		s.Upstreams = append(s.Upstreams, u.Name)
 		for j := range cfg.Pipelines {
-			if sendsTo(cfg.Pipelines[j].Upstreams, u.Name) {
+			if cfg.Pipelines[j].SendsTo(u.Name) {
 				s.Needs[j].Increments = s.Needs[j].Increments || u.Needs().Increments
 				s.Needs[j].Accumulators = s.Needs[j].Accumulators || u.Needs().Accumulators
 			}
 		}
 	}
 	return s
-}
-
-// sendsTo reads a pipeline's or a result's list of upstreams, in which nil means all.
-func sendsTo(upstreams []string, name string) bool {
-	return upstreams == nil || slices.Contains(upstreams, name)
 }
 
 func (s *settings) core() pipeline.Settings {

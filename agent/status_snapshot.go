@@ -132,11 +132,11 @@ func describePipeline(s *settings, index int, counts *PipelineSummary) status.Pi
 	for _, source := range config.Sources() {
 		p.Topics = append(p.Topics, source.Topic)
 	}
-	if r := &p.Readings; config.From != "" || config.Format == accumulatorsFormat {
-		r.Received = r.Filtered + r.Counted + r.Duplicates + r.TooLate + r.Refused // only the core sees inside accumulators
+	if config.From != "" || config.Format == configs.FormatAccumulators {
+		p.Readings.Received = in.Filtered + counts.Offered() // only the core sees inside accumulators
 	}
 	for _, name := range s.Upstreams {
-		if sendsTo(config.Upstreams, name) {
+		if config.SendsTo(name) {
 			p.Upstreams = append(p.Upstreams, name)
 		}
 	}

@@ -149,10 +149,13 @@ func (cfg *Config) checkTags(c checker) {
 	}
 }
 
+// HostTag names the tag that holds the gateway's name.
+const HostTag = "host"
+
 // AddsHostTag reports whether points get the gateway's name as the tag host, which keeps gateways
 // from overwriting each other. Only `tags: []` or a host of the user's own leaves it out.
 func (cfg *Config) AddsHostTag() bool {
-	return cfg.Tags == nil || len(cfg.Tags) > 0 && !slices.ContainsFunc(cfg.Tags, func(t Tag) bool { return t.Name == "host" })
+	return cfg.Tags == nil || len(cfg.Tags) > 0 && !slices.ContainsFunc(cfg.Tags, func(t Tag) bool { return t.Name == HostTag })
 }
 
 func (cfg *Config) checkUpstreams(c checker) {

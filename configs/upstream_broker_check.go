@@ -135,7 +135,7 @@ func (cfg *Config) checkDelivery(c checker) {
 
 func (cfg *Config) checkFeeds(c checker, u *Upstream) {
 	for i := range cfg.Pipelines {
-		if p := &cfg.Pipelines[i]; u.Needs().Accumulators && p.sendsTo(u) && p.CannotFeed() != "" {
+		if p := &cfg.Pipelines[i]; u.Needs().Accumulators && p.SendsTo(u.Name) && p.CannotFeed() != "" {
 			c.index(i).at("upstreams").fail("upstream %q takes accumulators, and pipeline %q cannot give them: %s; list only its other upstreams here",
 				u.Name, p.Name, p.CannotFeed())
 		}
@@ -161,12 +161,12 @@ func (cfg *Config) checkPlaceholders(c checker, u *Upstream) {
 		everywhere = append(everywhere, tag.Name)
 	}
 	if cfg.AddsHostTag() {
-		everywhere = append(everywhere, "host")
+		everywhere = append(everywhere, HostTag)
 	}
 	for _, p := range cfg.Pipelines {
 		known := slices.Concat(p.KeyLabels(), everywhere)
 		for _, name := range template.Labels() {
-			if p.sendsTo(u) && !slices.Contains(known, name) {
+			if p.SendsTo(u.Name) && !slices.Contains(known, name) {
 				c.fail("the results of pipeline %q have no {%s}; %s", p.Name, name, advise(name, known))
 			}
 		}

@@ -106,9 +106,9 @@ func (u *Upstream) checkDatabase(c checker) {
 	}
 }
 
-// sendsTo reports whether p's results go to u.
-func (p *Pipeline) sendsTo(u *Upstream) bool {
-	return p.Upstreams == nil || slices.Contains(p.Upstreams, u.Name)
+// SendsTo reports whether the pipeline's results go to the upstream of that name.
+func (p *Pipeline) SendsTo(upstream string) bool {
+	return p.Upstreams == nil || slices.Contains(p.Upstreams, upstream)
 }
 
 // checkFieldTypes refuses pipelines that could write one field both as an integer and as a float:
@@ -118,12 +118,12 @@ func (u *Upstream) checkFieldTypes(c checker, pipelines []Pipeline) {
 		return
 	}
 	for _, p := range pipelines {
-		if !p.sendsTo(u) || p.Window.Type == NoWindow || p.Output.Counts == "float" || !slices.Contains(p.usedAggregates(), "count") {
+		if !p.SendsTo(u.Name) || p.Window.Type == NoWindow || p.Output.Counts == "float" || !slices.Contains(p.usedAggregates(), "count") {
 			continue
 		}
 		for _, q := range pipelines {
 			switch {
-			case !q.sendsTo(u):
+			case !q.SendsTo(u.Name):
 			case q.AllowedLateness != nil && p.Output.Measurement == q.Name+"_late":
 				c.fail("pipeline %q writes to %q, where the too-late readings of %q go; give it another output.measurement", p.Name, p.Output.Measurement, q.Name)
 			case q.Output.Measurement == p.Output.Measurement && q.Output.Counts == "float" && q.Window.Type != NoWindow && slices.Contains(q.usedAggregates(), "count"):

@@ -10,11 +10,13 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"weir/expression"
 )
 
 const (
 	// MaxLength is the most bytes in a query, and in each expression that it compiles to.
-	MaxLength = 16 << 10
+	MaxLength = expression.MaxLength
 	// MaxNesting is how deep brackets, calls and prefix operators may nest.
 	MaxNesting = 32
 )

@@ -1,7 +1,10 @@
 // Package payload turns messages into readings: formats, times and field names.
 package payload
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Reading is one device's values at one time. Its producer reuses it and its slices,
 // so a receiver copies what it keeps. Names are interned and safe to keep.
@@ -12,6 +15,11 @@ type Reading struct {
 	OnArrival bool   // Time is the gateway's, not the device's
 	Values    []Value
 	Texts     []Text // only those that an expression asked for
+}
+
+// Index returns the place in Values of the one with that name, or -1.
+func (r *Reading) Index(name string) int {
+	return slices.IndexFunc(r.Values, func(v Value) bool { return v.Name == name })
 }
 
 // Value is a finite number. No two in a reading share a name.

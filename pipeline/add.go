@@ -154,10 +154,8 @@ func (p *pipeline) conclude(k *key, mark int64) {
 
 // number finds a reading's value by name, or NaN.
 func number(r *payload.Reading, name string) float64 {
-	for _, v := range r.Values {
-		if v.Name == name {
-			return v.Number
-		}
+	if i := r.Index(name); i >= 0 {
+		return r.Values[i].Number
 	}
 	return math.NaN()
 }

@@ -20,6 +20,9 @@ type Stats struct {
 	WatermarkLag                          time.Duration // wall time minus the mark, for the key that last had input
 }
 
+// Offered is all the readings that reached the pipeline.
+func (s *Stats) Offered() uint64 { return s.Counted + s.Duplicates + s.TooLate + s.Refused }
+
 // Stats is by pipeline.
 func (c *Core) Stats() []Stats {
 	stats := make([]Stats, len(c.pipelines))

@@ -121,7 +121,7 @@ func (r *Refiner) Apply(reading *payload.Reading) bool {
 		r.values = append(r.values[:0], reading.Values...)
 		reading.Values = r.values
 		for _, f := range r.checked {
-			if i := find(reading.Values, f.Name); i >= 0 && !allows(f, reading.Values[i].Number) {
+			if i := reading.Index(f.Name); i >= 0 && !allows(f, reading.Values[i].Number) {
 				reading.Values = slices.Delete(reading.Values, i, i+1)
 			}
 		}
@@ -141,16 +141,12 @@ func (r *Refiner) Apply(reading *payload.Reading) bool {
 // derive replaces any value of the same name, so that a field can be converted in place.
 func (r *Refiner) derive(d derived, reading *payload.Reading) {
 	r.bind(d.Expression, reading)
-	if i := find(reading.Values, d.Name); i >= 0 {
+	if i := reading.Index(d.Name); i >= 0 {
 		reading.Values = slices.Delete(reading.Values, i, i+1)
 	}
 	if v, ok := d.Value(); ok && allows(d.Field, v) {
 		reading.Values = append(reading.Values, payload.Value{Name: d.Name, Number: v})
 	}
-}
-
-func find(values []payload.Value, name string) int {
-	return slices.IndexFunc(values, func(v payload.Value) bool { return v.Name == name })
 }
 
 func allows(f *configs.Field, v float64) bool {
@@ -163,7 +159,7 @@ func allows(f *configs.Field, v float64) bool {
 func (r *Refiner) bind(e *expression.Expression, reading *payload.Reading) {
 	for _, in := range e.Inputs {
 		in.Clear()
-		number := find(reading.Values, in.Name)
+		number := reading.Index(in.Name)
 		if number >= 0 {
 			in.Number = reading.Values[number].Number
 		}

@@ -10,7 +10,7 @@ import (
 
 // ReleaseCode gives back the memory that the binary takes, and has the kernel read again only the
 // pages that are used from now on. Read-ahead would keep nearly all of it resident, and a running
-// agent needs a third: not the parsers of configs, nor the other commands, nor often TLS.
+// agent needs about half: not the parsers of configs, nor the other commands, nor often TLS.
 // It is all advice, so a failure changes nothing but the footprint.
 func ReleaseCode() {
 	const self = "/proc/self/exe"
