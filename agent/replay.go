@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"weir/configs"
+	"weir/internal/recording"
 	"weir/payload"
-	"weir/payload/recording"
 	"weir/pipeline"
 	"weir/results"
 	"weir/source"

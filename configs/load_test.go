@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 const minimal = `

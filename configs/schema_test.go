@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 func schemaValidator(t *testing.T) func(text string) error {

@@ -8,7 +8,7 @@ import (
 
 	"weir/agent"
 	"weir/configs"
-	"weir/payload/recording"
+	"weir/internal/recording"
 	"weir/results"
 )
 

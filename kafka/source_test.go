@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/source"
 )
 

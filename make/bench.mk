@@ -12,7 +12,7 @@ $(BENCH_BROKER):
 
 .PHONY: bench
 bench: build $(if $(WEIR_MOSQUITTO),,$(BENCH_BROKER))
-	go build -o bin/bench ./internal/bench
+	go build -o bin/bench ./internal/testing/bench
 	WEIR_MOSQUITTO='$(or $(WEIR_MOSQUITTO),$(CURDIR)/$(BENCH_BROKER))' bin/bench -telegraf '$(TELEGRAF)' -ekuiper '$(EKUIPER)' $(BENCH)
 
 # The compiler optimises cmd/weir by this profile. An outdated one costs only speed.

@@ -10,4 +10,4 @@ $(FLINK_PREFIX)/pyflink/lib:
 	micromamba create -y -p '$(CURDIR)/$(FLINK_PREFIX)' -c conda-forge --no-deps apache-flink-libraries=$(FLINK_VERSION)
 
 flink-check: | $(FLINK_HOME)/lib
-	CI=true FLINK_HOME='$(abspath $(FLINK_HOME))' go test -tags flink -count=1 -timeout 30m -v $(TESTFLAGS) ./flinksql/flinkcheck
+	CI=true FLINK_HOME='$(abspath $(FLINK_HOME))' go test -tags flink -count=1 -timeout 30m -v $(TESTFLAGS) ./internal/testing/flinkcheck

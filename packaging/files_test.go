@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 type target struct{ name, qemu, deb, rpm string }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 const devices = 5

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 // endToEnd runs some of the agent's own tests on another binary.
 func endToEnd(t *testing.T, weir string, tests ...string) {
 	t.Helper()
-	cmd := exec.Command("go", "test", "-count=1", "-v", "-run", "^("+strings.Join(tests, "|")+")$", "weir/internal/e2e")
+	cmd := exec.Command("go", "test", "-count=1", "-v", "-run", "^("+strings.Join(tests, "|")+")$", "weir/internal/testing/e2e")
 	cmd.Env = append(os.Environ(), "WEIR_BINARY="+weir)
 	out := output(t, cmd)
 	for _, test := range tests {

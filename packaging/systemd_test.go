@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 // A gateway is a blank Debian under its own systemd. It shares only the test's network.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/families"
+	"weir/internal/testing/rig"
 	"weir/payload"
-	"weir/payload/internal/families"
 )
 
 func TestEveryFamilyGivesItsExpectedReadings(t *testing.T) {

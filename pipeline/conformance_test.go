@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"weir/configs"
-	"weir/internal/conformance"
+	"weir/internal/testing/conformance"
 	"weir/payload"
 	"weir/results"
 )

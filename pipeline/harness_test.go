@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"weir/configs"
+	"weir/internal/testing/memstore"
 	"weir/payload"
 	"weir/results"
-	"weir/state/memstore"
 )
 
 // epoch is 2026-01-01T00:00:00Z. Tests give times as durations since then.

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"weir/internal/testing/memstore"
 	"weir/payload"
 	"weir/results"
 	"weir/state"
-	"weir/state/memstore"
 )
 
 // load feeds a core three fields from each of some devices in turn, 10,000 readings to a second.

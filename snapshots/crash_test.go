@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"weir/internal/testing/fakedisk"
 	"weir/results"
 	"weir/snapshots"
-	"weir/snapshots/fakedisk"
 )
 
 // counter is the smallest agent: each record is a number and the outbox's progress, its state is the last one, and each makes a result.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"weir/internal/rig/browser"
+	"weir/internal/testing/rig/browser"
 )
 
 func TestPage(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

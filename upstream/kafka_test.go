@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

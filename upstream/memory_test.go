@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

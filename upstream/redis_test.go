@@ -7,7 +7,7 @@ import (
 
 	"github.com/gomodule/redigo/redis"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

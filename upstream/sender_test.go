@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 	"weir/results"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"weir/internal/rig"
-	"weir/internal/rig/browser"
+	"weir/internal/testing/rig"
+	"weir/internal/testing/rig/browser"
 )
 
 // demoCommand returns a check that the demo has removed its temporary state.

@@ -12,9 +12,9 @@ import (
 
 	"weir/agent"
 	"weir/configs"
+	"weir/internal/recording"
 	"weir/mqtt"
 	"weir/payload"
-	"weir/payload/recording"
 	"weir/status"
 	"weir/upstream"
 )

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"weir/configs"
+	"weir/internal/discover"
+	"weir/internal/recording"
 	"weir/mqtt"
 	"weir/mqtt/topics"
-	"weir/payload/discover"
-	"weir/payload/recording"
 )
 
 type initFlags struct {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"weir/configs"
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 // weirOutput runs the binary, which must succeed, and returns its standard output.

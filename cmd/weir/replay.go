@@ -10,7 +10,7 @@ import (
 
 	"weir/agent"
 	"weir/configs"
-	"weir/payload/recording"
+	"weir/internal/recording"
 	"weir/results"
 	"weir/status"
 	"weir/upstream"

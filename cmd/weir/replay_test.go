@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"weir/internal/rig"
+	"weir/internal/testing/rig"
 )
 
 const countByMinute = `pipelines: [{name: p, topic: "s/{device}", time: {field: ts, zone: Europe/Berlin}, window: {type: tumbling, size: 1m}, aggregates: [count]}]`
