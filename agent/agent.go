@@ -17,9 +17,9 @@ import (
 
 	"weir/configs"
 	"weir/pipeline"
-	"weir/results"
 	"weir/snapshots"
 	"weir/source"
+	"weir/stream"
 )
 
 const (
@@ -63,7 +63,7 @@ type Agent struct {
 	heard     time.Duration // when the latest message was taken
 	progress  []byte
 	deliver   func(*source.Message)
-	observe   func(*results.Result) // told of each result, if set
+	observe   func(*stream.Result) // told of each result, if set
 
 	damageSeen  int
 	journal     Activity
@@ -154,7 +154,7 @@ func (a *Agent) take(m *source.Message) {
 	}
 }
 
-func (a *Agent) emit(r *results.Result) {
+func (a *Agent) emit(r *stream.Result) {
 	if a.observe != nil {
 		a.observe(r)
 	}

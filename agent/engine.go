@@ -9,9 +9,9 @@ import (
 	"weir/mqtt/topics"
 	"weir/payload"
 	"weir/pipeline"
-	"weir/results"
 	"weir/source"
 	"weir/state"
+	"weir/stream"
 )
 
 // engine takes messages through decoding and into the core. Running, replaying and recovery all use it.
@@ -19,7 +19,7 @@ type engine struct {
 	core      *pipeline.Core
 	settings  settings
 	inputs    []*input
-	tags      []results.Label
+	tags      []stream.Label
 	now       pipeline.Now
 	ledger    Ledger
 	unmatched latestTopics
@@ -40,14 +40,14 @@ type input struct {
 	reason   error // why
 }
 
-func openEngine(s settings, stored state.Reader, emit func(*results.Result)) (*engine, error) {
+func openEngine(s settings, stored state.Reader, emit func(*stream.Result)) (*engine, error) {
 	e := new(engine)
 	inputs, err := e.newInputs(s)
 	if err != nil {
 		return nil, err
 	}
 	e.settings, e.inputs, e.tags = s, inputs, s.labels()
-	e.core, err = pipeline.Open(s.core(), stored, func(r *results.Result) {
+	e.core, err = pipeline.Open(s.core(), stored, func(r *stream.Result) {
 		r.Tags = e.tags
 		emit(r)
 	})
@@ -219,11 +219,11 @@ func (in *input) matches(topic []byte) bool {
 	})
 }
 
-func (in *input) topicLabels(topic []byte) (labels []results.Label) {
+func (in *input) topicLabels(topic []byte) (labels []stream.Label) {
 	for _, p := range in.patterns {
 		if values, ok := p.Match(topic, nil); ok {
 			for i, name := range p.Labels() {
-				labels = append(labels, results.Label{Name: name, Value: string(values[i])})
+				labels = append(labels, stream.Label{Name: name, Value: string(values[i])})
 			}
 			break
 		}

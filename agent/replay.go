@@ -11,8 +11,8 @@ import (
 	"weir/internal/recording"
 	"weir/payload"
 	"weir/pipeline"
-	"weir/results"
 	"weir/source"
+	"weir/stream"
 )
 
 var errUndated = errors.New("a reading has no time of its own and the recording has no arrival times, so it is not sent; " +
@@ -42,7 +42,7 @@ type firstSkip struct{ pipeline, name, reason string }
 // Watch is told what a Trial finds. Any field may be nil.
 type Watch struct {
 	// Result may end the trial by returning an error.
-	Result func(*results.Result) error
+	Result func(*stream.Result) error
 	// Problem is told of each line or message that could not be used; line is 0 for a live message.
 	Problem func(line int, topic string, reason error)
 	Reading func(p *configs.Pipeline, r *payload.Reading)
@@ -58,7 +58,7 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	s := settingsOf(cfg, id, "replay "+id.Host+" "+time.Now().Format(time.RFC3339Nano))
 	s.MemoryLimit = 0 // there is no disk for keys to go to
 	var err error
-	t.engine, err = openEngine(s, nil, func(r *results.Result) {
+	t.engine, err = openEngine(s, nil, func(r *stream.Result) {
 		if t.err == nil && watch.Result != nil {
 			t.err = watch.Result(r)
 		}

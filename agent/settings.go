@@ -8,7 +8,7 @@ import (
 	"weir/configs"
 	"weir/mqtt/topics"
 	"weir/pipeline"
-	"weir/results"
+	"weir/stream"
 )
 
 // settings is the part of a config that decides the results. It is stored with the state, as JSON,
@@ -53,14 +53,14 @@ func (s *settings) core() pipeline.Settings {
 	}
 }
 
-func (s *settings) labels() []results.Label {
-	var labels []results.Label
+func (s *settings) labels() []stream.Label {
+	var labels []stream.Label
 	for _, t := range s.Tags {
 		if t.Value != "" {
-			labels = append(labels, results.Label(t))
+			labels = append(labels, stream.Label(t))
 		}
 	}
-	slices.SortFunc(labels, func(a, b results.Label) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(labels, func(a, b stream.Label) int { return cmp.Compare(a.Name, b.Name) })
 	return labels
 }
 

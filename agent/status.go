@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/results"
 	"weir/status"
+	"weir/stream"
 )
 
 // listenRetry is how often status.listen is tried again. A VPN's address, say, may come up after weir.
@@ -44,7 +44,7 @@ func (m *monitor) followUpstreams() {
 }
 
 // noteResult sees each result before the outbox does.
-func (m *monitor) noteResult(r *results.Result) {
+func (m *monitor) noteResult(r *stream.Result) {
 	m.recent.Add(r)
 	if now := m.engine.now.Running; now-m.marked >= time.Second {
 		m.markQueues(now)
@@ -134,7 +134,7 @@ func (m *monitor) report() {
 		return
 	}
 	m.markQueues(m.running())
-	status.Report(m.snapshot(), func(r *results.Result) {
+	status.Report(m.snapshot(), func(r *stream.Result) {
 		r.Tags, r.Upstreams = m.engine.tags, to
 		m.Store.Outbox().Add(r)
 		m.unsent++

@@ -9,7 +9,7 @@ import (
 	"weir/agent"
 	"weir/configs"
 	"weir/internal/recording"
-	"weir/results"
+	"weir/stream"
 )
 
 const messages = `s/a {"ts":1700000040,"t":10,"mode":"auto"}
@@ -36,8 +36,8 @@ func TestQueriesGiveSQLsAnswers(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		trial, err := agent.NewTrial(cfg, agent.Watch{Result: func(r *results.Result) error {
-			if r.Pane == results.Final {
+		trial, err := agent.NewTrial(cfg, agent.Watch{Result: func(r *stream.Result) error {
+			if r.Pane == stream.Final {
 				got = append(got, describe(r))
 			}
 			return nil
@@ -55,7 +55,7 @@ func TestQueriesGiveSQLsAnswers(t *testing.T) {
 }
 
 // describe gives times in seconds since the first message.
-func describe(r *results.Result) string {
+func describe(r *stream.Result) string {
 	var key, fields []string
 	for _, label := range r.Key {
 		key = append(key, label.Value)

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"weir/aggregates"
 	"weir/configs"
-	"weir/results"
+	"weir/stream"
 	"weir/triggers"
 	"weir/windows"
 )
@@ -14,7 +14,7 @@ func (p *pipeline) assign(k *key) bool {
 	case p.grid != nil:
 		return p.assignToGrid(k)
 	case p.Window.Type == configs.NoWindow:
-		p.emitReading(k, p.Output.Measurement, p.keyLabels, k.name, results.Final)
+		p.emitReading(k, p.Output.Measurement, p.keyLabels, k.name, stream.Final)
 		return true
 	}
 	var w *pane
@@ -122,16 +122,16 @@ func (p *pipeline) fill(k *key, w *pane) {
 		func(i int) bool { return p.whens[i].holds(k.layout, p.watched(k, w)) })
 	switch {
 	case p.batch > 0 && w.batch >= p.batch:
-		p.fire(k, w, results.Final)
+		p.fire(k, w, stream.Final)
 		if w.batch = 0; p.slidesByCount {
 			w.counted().Pass()
 		} else {
 			p.purge(k, w)
 		}
 	case w.ended && (overflows || !w.supplement):
-		p.fire(k, w, results.Late)
+		p.fire(k, w, stream.Late)
 	case !w.ended && (overflows || triggered):
-		p.fire(k, w, results.Early)
+		p.fire(k, w, stream.Early)
 	}
 	if overflows { // emitting early loses no reading, as refusing this one would
 		p.purge(k, w)

@@ -9,7 +9,7 @@ import (
 	"weir/aggregates/sketch"
 	"weir/expression/refine"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 func TestWhenAndHaving(t *testing.T) {
@@ -64,7 +64,7 @@ func TestDerivedFieldsAndFiltersReachTheWindow(t *testing.T) {
 			b.add(r)
 		}
 	}
-	want := []results.Field{{Name: "t_s2", Value: 4}, {Name: "t_count", Value: 3, Integer: true}}
+	want := []stream.Field{{Name: "t_s2", Value: stream.Float(4)}, {Name: "t_count", Value: stream.Integer(3)}}
 	if len(b.results) != 1 || !slices.Equal(b.results[0].Fields, want) {
 		t.Errorf("got %+v, want one result with %v", b.results, want)
 	}
@@ -87,7 +87,7 @@ func TestSketchesAreThoseOfTheWindowsReadings(t *testing.T) {
 			b.add(reading(&b.settings.Pipelines[0], "a", times[i], payload.Value{Name: "v", Number: values[i]}))
 		}
 		b.core.Finish()
-		top := slices.DeleteFunc(b.results, func(r results.Result) bool { return r.Pipeline != b.settings.Pipelines[len(pipelines)-1].Name })
+		top := slices.DeleteFunc(b.results, func(r stream.Result) bool { return r.Pipeline != b.settings.Pipelines[len(pipelines)-1].Name })
 		if len(top) < 2 {
 			t.Fatalf("%v: %d results", pipelines, len(top))
 		}
@@ -102,7 +102,7 @@ func TestSketchesAreThoseOfTheWindowsReadings(t *testing.T) {
 			n := len(in)
 			want := []float64{float64(n), (in[(n-1)/2] + in[n/2]) / 2, float64(len(slices.Compact(slices.Clone(in)))), in[int(0.1*float64(n-1))], in[int(0.95*float64(n-1))]}
 			for i, tolerance := range []float64{0, 0, 0, sketch.QuantileError, sketch.QuantileError} {
-				if math.Abs(r.Fields[i].Value-want[i]) > tolerance*math.Abs(want[i]) {
+				if math.Abs(r.Fields[i].Value.Float()-want[i]) > tolerance*math.Abs(want[i]) {
 					t.Fatalf("%v: %s, want %v", pipelines, show(&r), want)
 				}
 			}

@@ -12,8 +12,8 @@ import (
 
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
 	"weir/state"
+	"weir/stream"
 )
 
 // Now is the time of a step.
@@ -27,10 +27,10 @@ type Settings struct {
 	Pipelines   []configs.Pipeline
 	Needs       []configs.Needs // by pipeline; may be short
 	Limits      configs.Limits
-	StateTTL    time.Duration   // 0: keys never expire
-	MemoryLimit int64           // for resident keys; 0 none
-	Origin      string          // unique to this state
-	Tags        []results.Label // sent with accumulators, so that a hub can key by them
+	StateTTL    time.Duration  // 0: keys never expire
+	MemoryLimit int64          // for resident keys; 0 none
+	Origin      string         // unique to this state
+	Tags        []stream.Label // sent with accumulators, so that a hub can key by them
 }
 
 // Refusals past a limit wrap these.
@@ -48,7 +48,7 @@ type Core struct {
 	settings  Settings
 	pipelines []*pipeline
 	table     *state.Table
-	emit      func(*results.Result)
+	emit      func(*stream.Result)
 	now, wall int64
 	damaged   int
 
@@ -57,7 +57,7 @@ type Core struct {
 }
 
 // Open starts from the last checkpoint, for which s was in force. A nil Reader means no state and no eviction.
-func Open(s Settings, stored state.Reader, emit func(*results.Result)) (*Core, error) {
+func Open(s Settings, stored state.Reader, emit func(*stream.Result)) (*Core, error) {
 	c := &Core{emit: emit}
 	c.table = state.NewTable(stored, s.MemoryLimit, c.noteDamage)
 	progresses, err := c.restore(stored)
@@ -100,7 +100,7 @@ func (c *Core) Add(pipeline int, r *payload.Reading) error {
 
 // Merge counts a Result.Accumulators from another weir, once however often it comes.
 // topic is the labels of the message's topic, which the pipeline's key may name.
-func (c *Core) Merge(pipeline int, message []byte, topic ...results.Label) error {
+func (c *Core) Merge(pipeline int, message []byte, topic ...stream.Label) error {
 	p := c.pipelines[pipeline]
 	if !p.merges {
 		return fmt.Errorf("pipeline %q takes readings; give it format: accumulators", p.Name)

@@ -6,12 +6,12 @@ import (
 	"weir/aggregates"
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 	"weir/windows"
 )
 
 // fire emits a pane for a trigger, its end or a late reading: unlike a preview, it evicts, resets and purges.
-func (p *pipeline) fire(k *key, w *pane, kind results.Pane) {
+func (p *pipeline) fire(k *key, w *pane, kind stream.Pane) {
 	if p.Evictor != nil {
 		w.extras().rows.Evict(p.Evictor)
 	}
@@ -100,7 +100,7 @@ func (p *pipeline) blank(set *aggregates.Set) bool {
 	return set.Readings == 0 && (set.Empty() || p.Hold == 0 && !p.merges && p.grid != nil && p.grid.Overlap() > 1)
 }
 
-func (p *pipeline) emit(k *key, w *pane, kind results.Pane) {
+func (p *pipeline) emit(k *key, w *pane, kind stream.Pane) {
 	if w.idleDue = never; p.Top != nil {
 		p.emitRanking(k, w, kind)
 		return
@@ -110,7 +110,7 @@ func (p *pipeline) emit(k *key, w *pane, kind results.Pane) {
 		return
 	}
 	if p.Evictor != nil {
-		p.report(k, w, kind != results.Idle)
+		p.report(k, w, kind != stream.Idle)
 	}
 	if p.Window.Type == configs.Session {
 		p.supersede(k, w)
@@ -133,33 +133,33 @@ func (p *pipeline) baseOf(w *pane) int64 {
 }
 
 // begin starts the result for a point, with no fields.
-func (p *pipeline) begin(labels []string, values string, bounds [2]int64, pt *point, kind results.Pane) *results.Result {
+func (p *pipeline) begin(labels []string, values string, bounds [2]int64, pt *point, kind stream.Pane) *stream.Result {
 	r := &p.result
-	*r = results.Result{
+	*r = stream.Result{
 		Pipeline: p.Name, Measurement: p.Output.Measurement, Upstreams: p.Upstreams, Key: p.appendLabels(r.Key[:0], labels, values),
 		Start: bounds[0], End: bounds[1], Point: pt.base + p.core.floor + pt.n, Pane: kind, Fields: r.Fields[:0], Revision: pt.revision,
 	}
 	if !p.bounded {
-		r.Shape, r.Start, r.End = results.Unbounded, pt.base, 0
+		r.Shape, r.Start, r.End = stream.Unbounded, pt.base, 0
 	}
 	return r
 }
 
-func (p *pipeline) appendLabels(labels []results.Label, names []string, values string) []results.Label {
+func (p *pipeline) appendLabels(labels []stream.Label, names []string, values string) []stream.Label {
 	p.labels = payload.SplitLabels(p.labels[:0], values)
 	for i, value := range p.labels[:min(len(p.labels), len(names))] {
-		labels = append(labels, results.Label{Name: names[i], Value: value})
+		labels = append(labels, stream.Label{Name: names[i], Value: value})
 	}
 	return labels
 }
 
-func (p *pipeline) send(r *results.Result) {
+func (p *pipeline) send(r *stream.Result) {
 	p.stats.Firings[r.Pane]++
 	p.core.emit(r)
 }
 
 // publish writes a share's point, and passes on the readings that are new since it last did.
-func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name string, kind results.Pane, rank int) {
+func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name string, kind stream.Pane, rank int) {
 	if !s.placed {
 		var least int64
 		if w.supplement {
@@ -169,7 +169,7 @@ func (p *pipeline) publish(k *key, w *pane, s *share, set *aggregates.Set, name 
 	}
 	r, fresh := p.begin(p.keyLabels, name, [2]int64{w.start, w.end}, &s.point, kind), set
 	if r.Fields = k.layout.appendFields(r.Fields, set); rank > 0 {
-		r.Fields = append(r.Fields, results.Field{Name: "rank", Value: float64(rank), Integer: p.Output.Counts != "float"})
+		r.Fields = append(r.Fields, stream.Field{Name: "rank", Value: numberOf(float64(rank), p.Output.Counts != "float")})
 	}
 	if s.revision > 0 && p.keepsFresh {
 		if fresh = s.unpassed(); p.needs.Increments {
@@ -194,12 +194,12 @@ func (p *pipeline) retract(k *key, name string, bounds [2]int64, pt *point) {
 	if !pt.placed {
 		return
 	}
-	r := p.begin(p.keyLabels, name, bounds, pt, results.Idle)
+	r := p.begin(p.keyLabels, name, bounds, pt, stream.Idle)
 	r.Superseded = true
 	for _, f := range k.layout.fields {
 		for _, o := range f.outputs {
 			if o.Additive() {
-				r.Fields = append(r.Fields, results.Field{Name: o.name, Integer: o.integer})
+				r.Fields = append(r.Fields, stream.Field{Name: o.name, Value: numberOf(0, o.integer)})
 			}
 		}
 	}
@@ -211,21 +211,21 @@ func (p *pipeline) retract(k *key, name string, bounds [2]int64, pt *point) {
 func (p *pipeline) emitTooLate(k *key) {
 	p.in.device.tally.tooLate++
 	p.stats.TooLate++
-	p.emitReading(k, p.Output.Measurement+"_late", p.deviceLabels, p.in.device.name, results.TooLate)
+	p.emitReading(k, p.Output.Measurement+"_late", p.deviceLabels, p.in.device.name, stream.TooLate)
 }
 
 // emitReading sends the input as it is.
-func (p *pipeline) emitReading(k *key, measurement string, labels []string, values string, kind results.Pane) {
+func (p *pipeline) emitReading(k *key, measurement string, labels []string, values string, kind stream.Pane) {
 	if !slices.ContainsFunc(p.in.Values, func(v aggregates.Value) bool { return !k.layout.fields[v.Field].hidden }) {
 		return
 	}
 	var pt point
 	p.place(k, &pt, p.in.Time, 0)
 	r := p.begin(labels, values, [2]int64{p.in.Time}, &pt, kind)
-	r.Shape, r.Measurement = results.Single, measurement
+	r.Shape, r.Measurement = stream.Single, measurement
 	for _, v := range p.in.Values {
 		if f := k.layout.fields[v.Field]; !f.hidden {
-			r.Fields = append(r.Fields, results.Field{Name: p.rename(f.name, f.name), Value: v.Number})
+			r.Fields = append(r.Fields, stream.Field{Name: p.rename(f.name, f.name), Value: stream.Float(v.Number)})
 		}
 	}
 	p.send(r)

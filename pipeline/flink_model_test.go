@@ -10,7 +10,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 // flinkModel is Flink's window operator for one key, as plainly as it can be written: milliseconds,
@@ -200,16 +200,16 @@ func TestAgainstFlinkModel(t *testing.T) {
 	}
 }
 
-func linesByWindow(emitted []results.Result, device string) map[string][]string {
+func linesByWindow(emitted []stream.Result, device string) map[string][]string {
 	lines := map[string][]string{}
 	for _, r := range emitted {
 		var values []float64
 		for _, f := range r.Fields {
-			values = append(values, f.Value)
+			values = append(values, f.Value.Float())
 		}
 		switch bounds := fmt.Sprint(r.Start/1e6, r.End/1e6); {
 		case r.Key[1].Value != device || r.Superseded:
-		case r.Pane == results.TooLate:
+		case r.Pane == stream.TooLate:
 			lines["late"] = append(lines["late"], fmt.Sprint(r.Start/1e6, values[0]))
 		default:
 			lines[bounds] = append(lines[bounds], fmt.Sprint(values))

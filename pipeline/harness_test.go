@@ -10,7 +10,7 @@ import (
 	"weir/configs"
 	"weir/internal/testing/memstore"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 // epoch is 2026-01-01T00:00:00Z. Tests give times as durations since then.
@@ -36,7 +36,7 @@ type bench struct {
 	core     *Core
 	now      time.Duration
 	steps    int
-	results  []results.Result
+	results  []stream.Result
 	shown    int
 }
 
@@ -80,10 +80,10 @@ func (b *bench) sized(s Settings) Settings {
 
 func (b *bench) open() {
 	var err error
-	b.core, err = Open(b.sized(b.settings), b.store, func(r *results.Result) {
+	b.core, err = Open(b.sized(b.settings), b.store, func(r *stream.Result) {
 		kept := *r
-		kept.Key, kept.Fields = append([]results.Label(nil), r.Key...), append([]results.Field(nil), r.Fields...)
-		kept.Increment, kept.Accumulators = append([]results.Field(nil), r.Increment...), slices.Clone(r.Accumulators)
+		kept.Key, kept.Fields = append([]stream.Label(nil), r.Key...), append([]stream.Field(nil), r.Fields...)
+		kept.Increment, kept.Accumulators = append([]stream.Field(nil), r.Increment...), slices.Clone(r.Accumulators)
 		b.results = append(b.results, kept)
 	})
 	must(b.t, err)

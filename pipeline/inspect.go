@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"weir/payload"
-	"weir/results"
 	"weir/state"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -15,7 +15,7 @@ import (
 type Stats struct {
 	Name                                  string
 	Counted, Duplicates, TooLate, Refused uint64
-	Firings                               [results.Panes]uint64
+	Firings                               [stream.Panes]uint64
 	Keys, OpenWindows                     int
 	WatermarkLag                          time.Duration // wall time minus the mark, for the key that last had input
 }
@@ -44,7 +44,7 @@ func (c *Core) ResetStats() {
 type DeviceInfo struct {
 	Pipeline int
 	Device   string // as payload.Reading.Device
-	Labels   []results.Label
+	Labels   []stream.Label
 
 	LastHeard    time.Duration // running time
 	Interval     time.Duration // typical time between its uploads; 0 unknown
@@ -64,8 +64,8 @@ type DeviceInfo struct {
 // DeviceDetail adds the windows of the device's key.
 type DeviceDetail struct {
 	DeviceInfo
-	Key     []results.Label // as in its results
-	Windows []OpenWindow    // the first MaxWindows, by end
+	Key     []stream.Label // as in its results
+	Windows []OpenWindow   // the first MaxWindows, by end
 }
 
 // MaxWindows bounds DeviceDetail.Windows.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 func TestDevices(t *testing.T) {
@@ -28,7 +28,7 @@ func TestDevices(t *testing.T) {
 }
 
 func TestTheCoreMayStepDuringAPassOverItsDevices(t *testing.T) {
-	run := func(during func(c *Core, step func())) []results.Result {
+	run := func(during func(c *Core, step func())) []stream.Result {
 		s := settingsOf(t, sums+"key: [site], "+tenSeconds)
 		s.StateTTL = time.Minute
 		b, steps := newBench(t, s, evicting), 0

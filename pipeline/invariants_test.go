@@ -15,7 +15,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 // seeds is how many random cases a test runs; $WEIR_SEEDS overrides it.
@@ -33,10 +33,10 @@ func marker(i int) payload.Value {
 	return payload.Value{Name: "b" + strconv.Itoa(i/bitsPerField), Number: math.Ldexp(1, i%bitsPerField)}
 }
 
-func setOf(fields []results.Field) (set readingSet) {
+func setOf(fields []stream.Field) (set readingSet) {
 	for _, f := range fields {
 		if name := strings.TrimSuffix(f.Name, "_sum"); len(name) == 2 && name[0] == 'b' {
-			set[name[1]-'0'] = uint64(f.Value)
+			set[name[1]-'0'] = uint64(f.Value.Float())
 		}
 	}
 	return set
@@ -169,11 +169,11 @@ func TestInvariants(t *testing.T) {
 }
 
 // checkPoints writes a pipeline's results as InfluxDB would, and holds them against the readings.
-func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results.Result) {
-	points, tooLate, increments := map[string]results.Result{}, readingSet{}, map[int]int{}
+func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []stream.Result) {
+	points, tooLate, increments := map[string]stream.Result{}, readingSet{}, map[int]int{}
 	for _, r := range emitted {
 		set := setOf(r.Fields)
-		if r.Pane == results.TooLate {
+		if r.Pane == stream.TooLate {
 			tooLate[0], tooLate[1] = tooLate[0]|set[0], tooLate[1]|set[1]
 		}
 		if r.Pipeline != p.Name {
@@ -182,7 +182,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 		id := fmt.Sprint(r.Measurement, r.Key, r.Point)
 		before, written := points[id]
 		old := setOf(before.Fields)
-		if p.Evictor != nil && before.Pane == results.Idle {
+		if p.Evictor != nil && before.Pane == stream.Idle {
 			old = readingSet{} // a preview gives way to whatever survives
 		}
 		if written && (before.Superseded || r.Revision <= before.Revision || !r.Superseded && (old[0]&^set[0] != 0 || old[1]&^set[1] != 0)) {
@@ -192,7 +192,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 			set = setOf(r.Increment)
 		}
 		for i := range s.steps {
-			if set.has(i) && r.Pane != results.TooLate {
+			if set.has(i) && r.Pane != stream.TooLate {
 				increments[i]++
 			}
 		}
@@ -200,9 +200,9 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 	if p.Evictor != nil || p.Window.Slide.Readings > 0 {
 		return
 	}
-	var live []results.Result
+	var live []stream.Result
 	for _, r := range points {
-		if r.Pane != results.TooLate {
+		if r.Pane != stream.TooLate {
 			live = append(live, r)
 		}
 	}
@@ -211,7 +211,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []results
 		var windows []int64
 		for _, r := range live {
 			if setOf(r.Fields).has(i) {
-				if windows = append(windows, cmp.Or(r.End, r.Start)); r.Shape == results.Bounded && (step.at < r.Start || step.at >= r.End) {
+				if windows = append(windows, cmp.Or(r.End, r.Start)); r.Shape == stream.Bounded && (step.at < r.Start || step.at >= r.End) {
 					t.Fatalf("reading %d, %+v, is in %+v", i, step, r)
 				}
 			}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"weir/aggregates"
-	"weir/results"
 	"weir/state"
 	"weir/state/wire"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -112,7 +112,7 @@ func (l *lane) receipt(window int64) *receipt {
 	return &l.receipts[i]
 }
 
-func (p *pipeline) emitSliced(k *key, window int64, kind results.Pane) {
+func (p *pipeline) emitSliced(k *key, window int64, kind stream.Pane) {
 	w, r := &p.view, k.lane.receipt(window)
 	w.total.Reset()
 	k.lane.Fold(&w.total, window, k.layout.plans)
@@ -135,7 +135,7 @@ func (p *pipeline) correct(k *key) {
 	if s.inLane {
 		s.inLane = false
 		for window := min(s.to, k.lane.closed); window >= max(s.from, k.lane.floor+1); window-- {
-			p.emitSliced(k, window, results.Late)
+			p.emitSliced(k, window, stream.Late)
 		}
 	}
 }
@@ -148,7 +148,7 @@ func (p *pipeline) closeLane(k *key) {
 		floor = closed
 	}
 	for window, ok := l.Next(l.closed); ok && window <= closed; window, ok = l.Next(window) {
-		p.emitSliced(k, window, results.Final)
+		p.emitSliced(k, window, stream.Final)
 		l.open--
 	}
 	l.closed, l.floor = max(l.closed, closed), floor
@@ -172,7 +172,7 @@ func (l *lane) dropFinishedRuns() {
 func (p *pipeline) previewRuns(k *key, now int64) {
 	for i := range k.lane.runs {
 		for r := &k.lane.runs[i]; r.next <= r.last && p.runDue(*r) <= now; r.next++ {
-			p.emitSliced(k, r.next, results.Idle)
+			p.emitSliced(k, r.next, stream.Idle)
 		}
 	}
 	k.lane.dropFinishedRuns()

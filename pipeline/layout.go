@@ -5,7 +5,7 @@ import (
 
 	"weir/aggregates"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 // layout numbers a key's fields. A key only ever moves to a layout that extends its own,
@@ -105,13 +105,20 @@ func (p *pipeline) arrange(l *layout, values []payload.Value) *layout {
 }
 
 // appendFields computes a result's fields.
-func (l *layout) appendFields(fields []results.Field, set *aggregates.Set) []results.Field {
+func (l *layout) appendFields(fields []stream.Field, set *aggregates.Set) []stream.Field {
 	for i, f := range l.fields {
 		for _, o := range f.outputs {
 			if v, ok := set.Value(i, o.Aggregate); ok || o.always {
-				fields = append(fields, results.Field{Name: o.name, Value: v, Integer: o.integer})
+				fields = append(fields, stream.Field{Name: o.name, Value: numberOf(v, o.integer)})
 			}
 		}
 	}
 	return fields
+}
+
+func numberOf(v float64, integer bool) stream.Value {
+	if integer {
+		return stream.Integer(int64(v))
+	}
+	return stream.Float(v)
 }

@@ -9,9 +9,9 @@ import (
 
 	"weir/aggregates"
 	"weir/configs"
-	"weir/results"
 	"weir/state"
 	"weir/state/wire"
+	"weir/stream"
 	"weir/triggers"
 	"weir/windows"
 )
@@ -69,8 +69,8 @@ type scratch struct {
 	in         input
 	stirred    stirred
 	codec      wire.Codec
-	result     results.Result
-	increment  []results.Field
+	result     stream.Result
+	increment  []stream.Field
 	folded     aggregates.Set
 	view       pane // a sliced window, while it is emitted
 	spareKeys  []*key

@@ -9,8 +9,8 @@ import (
 
 	"weir/aggregates"
 	"weir/payload"
-	"weir/results"
 	"weir/state/wire"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -20,7 +20,7 @@ const messageMagic = "weir"
 type message struct {
 	origin   string // the gateway's state and pipeline
 	sequence int64
-	labels   []results.Label
+	labels   []stream.Label
 	names    string // as layout.names
 	parcel
 
@@ -55,7 +55,7 @@ func (m *message) code(c *wire.Codec) (newer bool) {
 }
 
 // encodeMessage wraps the readings that a result adds. A final result also closes the window for its key.
-func (p *pipeline) encodeMessage(k *key, r *results.Result, fresh *aggregates.Set) []byte {
+func (p *pipeline) encodeMessage(k *key, r *stream.Result, fresh *aggregates.Set) []byte {
 	c := p.core
 	c.sequence++
 	m := message{
@@ -64,7 +64,7 @@ func (p *pipeline) encodeMessage(k *key, r *results.Result, fresh *aggregates.Se
 		labels: slices.Concat(r.Key, c.settings.Tags), names: k.layout.names,
 		parcel: parcel{start: r.Start, end: r.End, mark: -windows.Forever, set: fresh},
 	}
-	if r.Pane == results.Final && k.mark < windows.Forever {
+	if r.Pane == stream.Final && k.mark < windows.Forever {
 		m.mark = r.End
 	}
 	p.codec.Write(p.outgoing[:0])
@@ -73,7 +73,7 @@ func (p *pipeline) encodeMessage(k *key, r *results.Result, fresh *aggregates.Se
 	return p.outgoing
 }
 
-func (p *pipeline) merge(body []byte, topic []results.Label) error {
+func (p *pipeline) merge(body []byte, topic []stream.Label) error {
 	m := &p.message
 	m.set = &m.received
 	p.codec.Read(body)
@@ -111,7 +111,7 @@ func (p *pipeline) merge(body []byte, topic []results.Label) error {
 }
 
 // identify names the key and the device of a message.
-func (p *pipeline) identify(m *message, topic []results.Label) error {
+func (p *pipeline) identify(m *message, topic []stream.Label) error {
 	m.key, m.device, p.name = m.key[:0], payload.AppendLabel(m.device[:0], []byte(m.origin)), p.name[:0]
 	for i, label := range m.labels {
 		if i > 0 {
@@ -122,7 +122,7 @@ func (p *pipeline) identify(m *message, topic []results.Label) error {
 	m.device = payload.AppendLabel(m.device, p.name)
 	m.labels = append(m.labels, topic...)
 	for _, name := range p.keyLabels {
-		i := slices.IndexFunc(m.labels, func(l results.Label) bool { return l.Name == name })
+		i := slices.IndexFunc(m.labels, func(l stream.Label) bool { return l.Name == name })
 		if i < 0 {
 			return fmt.Errorf("the key needs the label %q, which is neither in the gateway's key and tags nor in the topic; add it to one, or change key", name)
 		}

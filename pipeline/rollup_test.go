@@ -10,14 +10,14 @@ import (
 
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 const fleetAggregates = "aggregates: [count, mean, stddev, min, p95], "
 
 func newGateway(t testing.TB, site string) *bench {
 	s := settingsOf(t, "window: {type: tumbling, size: 10m}")
-	s.Origin, s.Needs, s.Tags = site, []configs.Needs{{Accumulators: true}}, []results.Label{{Name: "region", Value: "eu"}}
+	s.Origin, s.Needs, s.Tags = site, []configs.Needs{{Accumulators: true}}, []stream.Label{{Name: "region", Value: "eu"}}
 	return newBench(t, s, inMemory)
 }
 
@@ -26,8 +26,8 @@ func newHub(t testing.TB, storage storage) *bench {
 		"from: p, "+fleetAggregates+"window: {type: tumbling, size: 2h}"), storage)
 }
 
-func lastAtEachPoint(emitted []results.Result) map[string][]results.Field {
-	points := map[string][]results.Field{}
+func lastAtEachPoint(emitted []stream.Result) map[string][]stream.Field {
+	points := map[string][]stream.Field{}
 	for _, r := range emitted {
 		points[fmt.Sprint(r.Pipeline, time.Duration(r.Point-epoch))] = r.Fields
 	}
@@ -73,7 +73,7 @@ func TestAHubEqualsOneWeirFedEverything(t *testing.T) {
 		}
 		for point, fields := range want {
 			for i, f := range fields {
-				if len(got[point]) != len(fields) || math.Abs(got[point][i].Value-f.Value) > 1e-9 {
+				if len(got[point]) != len(fields) || math.Abs(got[point][i].Value.Float()-f.Value.Float()) > 1e-9 {
 					t.Fatalf("%v: %s is %v, not %v", storage, point, got[point], fields)
 				}
 			}

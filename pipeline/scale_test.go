@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"weir/payload"
-	"weir/results"
 	"weir/snapshots"
+	"weir/stream"
 )
 
 // cpuTime is the process's own, which other load on the machine does not stretch.
@@ -29,7 +29,7 @@ func BenchmarkMillionKeys(b *testing.B) {
 		must(b, err)
 		var counted, resident int64
 		var longestSave time.Duration
-		emit := func(r *results.Result) { counted += int64(r.Fields[0].Value) }
+		emit := func(r *stream.Result) { counted += int64(r.Fields[0].Value.Float()) }
 		core, err := Open(s, store, emit)
 		must(b, err)
 		checkpoint := func() {

@@ -12,12 +12,12 @@ import (
 
 	"weir/aggregates"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 // totals adds up, for each window, a field over the last result at each of its points.
-func totals(emitted []results.Result, pipeline, field string) map[int64]float64 {
-	points, sums := map[string]results.Result{}, map[int64]float64{}
+func totals(emitted []stream.Result, pipeline, field string) map[int64]float64 {
+	points, sums := map[string]stream.Result{}, map[int64]float64{}
 	for _, r := range emitted {
 		if r.Pipeline == pipeline {
 			points[fmt.Sprint(r.Key, r.Point)] = r
@@ -26,7 +26,7 @@ func totals(emitted []results.Result, pipeline, field string) map[int64]float64 
 	for _, r := range points {
 		for _, f := range r.Fields {
 			if f.Name == field {
-				sums[r.Start] += f.Value
+				sums[r.Start] += f.Value.Float()
 			}
 		}
 	}

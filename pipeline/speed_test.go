@@ -9,8 +9,8 @@ import (
 
 	"weir/internal/testing/memstore"
 	"weir/payload"
-	"weir/results"
 	"weir/state"
+	"weir/stream"
 )
 
 // load feeds a core three fields from each of some devices in turn, 10,000 readings to a second.
@@ -24,7 +24,7 @@ type load struct {
 func newLoad(t testing.TB, devices int, stored state.Reader, s Settings) *load {
 	l := &load{}
 	var err error
-	l.core, err = Open(s, stored, func(*results.Result) { l.emitted++ })
+	l.core, err = Open(s, stored, func(*stream.Result) { l.emitted++ })
 	must(t, err)
 	values := []payload.Value{{Name: "temperature"}, {Name: "humidity"}, {Name: "pressure"}}
 	for i := range devices {
@@ -173,7 +173,7 @@ func TestColdKeysAndTheirTimersLiveInTheStoreAlone(t *testing.T) {
 			checkpoint()
 		}
 	}
-	got := fmt.Sprint(l.core.Stats()[0].Firings[results.Idle], l.core.Stats()[0].Keys, len(store.Records))
+	got := fmt.Sprint(l.core.Stats()[0].Firings[stream.Idle], l.core.Stats()[0].Keys, len(store.Records))
 	if want := fmt.Sprint(devices, 0, 1); got != want || peak > 3*limit {
 		t.Errorf("previews, keys and records: got %s, want %s; %d bytes were resident under a limit of %d", got, want, peak, limit)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
-	"weir/results"
+	"weir/stream"
 )
 
 func duration(t testing.TB, text string) time.Duration {
@@ -20,7 +20,7 @@ func duration(t testing.TB, text string) time.Duration {
 }
 
 // show writes a result as: [pipeline] key pane start [+n] values.
-func show(r *results.Result) string {
+func show(r *stream.Result) string {
 	var words []string
 	if r.Pipeline != "p" {
 		words = append(words, r.Pipeline)
@@ -35,7 +35,7 @@ func show(r *results.Result) string {
 		words = append(words, fmt.Sprint("+", n))
 	}
 	for _, f := range r.Fields {
-		words = append(words, strconv.FormatFloat(f.Value, 'g', 6, 64))
+		words = append(words, strconv.FormatFloat(f.Value.Float(), 'g', 6, 64))
 	}
 	return strings.Join(words, " ")
 }

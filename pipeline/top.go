@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"weir/results"
+	"weir/stream"
 )
 
 type ranked struct {
@@ -14,7 +14,7 @@ type ranked struct {
 }
 
 // emitRanking emits the top members of a pane, and retracts those that have dropped out.
-func (p *pipeline) emitRanking(k *key, w *pane, kind results.Pane) {
+func (p *pipeline) emitRanking(k *key, w *pane, kind stream.Pane) {
 	ranking, bounds := p.ranking[:0], [2]int64{w.start, w.end}
 	for _, m := range w.extras().members {
 		if value, ok := p.rankBy.value(k.layout, &m.total); ok && !p.blank(&m.total) && p.having.holds(k.layout, &m.total) {

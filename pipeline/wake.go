@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"weir/results"
 	"weir/state"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -60,7 +60,7 @@ func (p *pipeline) wake(k *key) {
 	}
 	for _, w := range open {
 		if p.trigger != nil && p.trigger.NextTimeout(w.triggered()) <= now && p.trigger.OnTime(w.triggered(), now) {
-			p.fire(k, w, results.Early)
+			p.fire(k, w, stream.Early)
 		}
 		if w.idleDue <= now {
 			p.preview(k, w)
@@ -78,9 +78,9 @@ func (p *pipeline) preview(k *key, w *pane) {
 	switch {
 	case !w.changed():
 	case w.ended:
-		p.fire(k, w, results.Late)
+		p.fire(k, w, stream.Late)
 	default:
-		p.emit(k, w, results.Idle)
+		p.emit(k, w, stream.Idle)
 	}
 }
 

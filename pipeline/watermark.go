@@ -4,8 +4,8 @@ import (
 	"container/heap"
 
 	"weir/payload"
-	"weir/results"
 	"weir/state"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -134,7 +134,7 @@ func (p *pipeline) closeWindows(k *key) {
 
 func (p *pipeline) passTicksAndEnd(k *key, w *pane) {
 	if upTo := min(k.mark, w.lastTick()); p.trigger != nil && p.trigger.NextTick(w.triggered()) < upTo && p.trigger.OnMark(w.triggered(), upTo) {
-		p.fire(k, w, results.Early)
+		p.fire(k, w, stream.Early)
 	}
 	if w.end > k.mark {
 		return
@@ -142,7 +142,7 @@ func (p *pipeline) passTicksAndEnd(k *key, w *pane) {
 	w.ended, w.stray = true, false
 	if !w.final {
 		w.final = true
-		p.fire(k, w, results.Final)
+		p.fire(k, w, stream.Final)
 	} else {
 		p.preview(k, w) // it was open again, after a clock went back
 	}

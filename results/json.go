@@ -1,3 +1,4 @@
+// Package results writes results as JSON, line protocol or a table.
 package results
 
 import (
@@ -5,22 +6,24 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"weir/stream"
 )
 
 // AppendJSON appends r as one JSON object, with no newline.
 // The members tags, n, revision and superseded appear only when they say something.
-func AppendJSON(b []byte, r *Result) []byte {
+func AppendJSON(b []byte, r *stream.Result) []byte {
 	b = appendString(append(b, `{"pipeline":`...), r.Pipeline)
 	b = appendLabels(append(b, `,"key":`...), r.Key)
 	if len(r.Tags) > 0 {
 		b = appendLabels(append(b, `,"tags":`...), r.Tags)
 	}
-	if r.Shape == Single {
+	if r.Shape == stream.Single {
 		b = appendTime(append(b, `,"time":"`...), r.Start)
 	} else {
 		b = appendTime(append(b, `,"start":"`...), r.Start)
 	}
-	if r.Shape == Bounded {
+	if r.Shape == stream.Bounded {
 		b = appendTime(append(b, `","end":"`...), r.End)
 	}
 	b = append(append(append(b, `","pane":"`...), r.Pane.String()...), '"')
@@ -39,12 +42,12 @@ func AppendJSON(b []byte, r *Result) []byte {
 			b = append(b, ',')
 		}
 		b = append(appendString(b, r.Fields[i].Name), ':')
-		b = appendNumber(b, r.Fields[i].Value)
+		b = appendNumber(b, r.Fields[i].Value.Float())
 	}
 	return append(b, "}}"...)
 }
 
-func appendLabels(b []byte, labels []Label) []byte {
+func appendLabels(b []byte, labels []stream.Label) []byte {
 	b = append(b, '{')
 	for i, l := range labels {
 		if i > 0 {

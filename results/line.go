@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
+
+	"weir/stream"
 )
 
 // Dialect is a kind of server, for the names that it cannot take.
@@ -39,7 +41,7 @@ type LineEncoder struct {
 type tag struct{ name, value []byte }
 
 // Append appends r's line and its newline, or nothing if r has no field. After an error b is unchanged.
-func (e *LineEncoder) Append(b []byte, r *Result) ([]byte, error) {
+func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
 	if len(r.Fields) == 0 && !r.Superseded {
 		return b, nil
 	}
@@ -57,12 +59,12 @@ func (e *LineEncoder) Append(b []byte, r *Result) ([]byte, error) {
 		}
 	}
 	for _, f := range r.Fields {
-		value, finite := lineprotocol.FloatValue(f.Value)
+		value, finite := lineprotocol.FloatValue(f.Value.Float())
 		if !finite {
 			return b, fmt.Errorf("field %q is %v, which line protocol cannot carry", f.Name, f.Value)
 		}
-		if f.Integer {
-			value = lineprotocol.IntValue(int64(f.Value))
+		if f.Value.Kind() == stream.KindInteger {
+			value = lineprotocol.IntValue(f.Value.Integer())
 		}
 		line.AddFieldRaw(e.fieldName(f.Name, r), value)
 	}
@@ -73,7 +75,7 @@ func (e *LineEncoder) Append(b []byte, r *Result) ([]byte, error) {
 	return line.Bytes(), line.Err()
 }
 
-func (e *LineEncoder) sortTags(r *Result) error {
+func (e *LineEncoder) sortTags(r *stream.Result) error {
 	e.tags = e.tags[:0]
 	for _, l := range r.Key {
 		e.addTag(l.Name, l.Value)
@@ -96,8 +98,8 @@ func (e *LineEncoder) sortTags(r *Result) error {
 	return nil
 }
 
-func hasLabel(labels []Label, name string) bool {
-	return slices.ContainsFunc(labels, func(l Label) bool { return l.Name == name })
+func hasLabel(labels []stream.Label, name string) bool {
+	return slices.ContainsFunc(labels, func(l stream.Label) bool { return l.Name == name })
 }
 
 func (e *LineEncoder) addTag(name, value string) {
@@ -109,7 +111,7 @@ func (e *LineEncoder) addTag(name, value string) {
 
 func stemOf(name string) string { return strings.TrimRight(name, "_") }
 
-func (e *LineEncoder) fieldName(name string, r *Result) []byte {
+func (e *LineEncoder) fieldName(name string, r *stream.Result) []byte {
 	also := ""
 	if e.Dialect == VictoriaMetrics {
 		also = `"`
@@ -122,8 +124,8 @@ func (e *LineEncoder) fieldName(name string, r *Result) []byte {
 	return e.text[from:]
 }
 
-func hasStem(labels []Label, stem string) bool {
-	return slices.ContainsFunc(labels, func(l Label) bool { return stemOf(l.Name) == stem })
+func hasStem(labels []stream.Label, stem string) bool {
+	return slices.ContainsFunc(labels, func(l stream.Label) bool { return stemOf(l.Name) == stem })
 }
 
 // name escapes the name of a measurement, tag or field. One that servers reserve gets a trailing

@@ -3,6 +3,8 @@ package results
 import (
 	"fmt"
 	"io"
+
+	"weir/stream"
 )
 
 const printerBuffer = 32 << 10
@@ -10,7 +12,7 @@ const printerBuffer = 32 << 10
 // A Printer writes results to a stream, a whole number of lines at a time.
 type Printer struct {
 	out    io.Writer
-	append func([]byte, *Result) ([]byte, error)
+	append func([]byte, *stream.Result) ([]byte, error)
 	buffer []byte
 }
 
@@ -24,12 +26,12 @@ func NewPrinter(w io.Writer, format string) (*Printer, error) {
 }
 
 // Lines returns a function that appends a result as a line of the format table, json or line.
-func Lines(format string) (func([]byte, *Result) ([]byte, error), error) {
+func Lines(format string) (func([]byte, *stream.Result) ([]byte, error), error) {
 	switch format {
 	case "table":
 		return new(table).append, nil
 	case "json":
-		return func(b []byte, r *Result) ([]byte, error) { return append(AppendJSON(b, r), '\n'), nil }, nil
+		return func(b []byte, r *stream.Result) ([]byte, error) { return append(AppendJSON(b, r), '\n'), nil }, nil
 	case "line":
 		return new(LineEncoder).Append, nil
 	}
@@ -37,7 +39,7 @@ func Lines(format string) (func([]byte, *Result) ([]byte, error), error) {
 }
 
 // Print adds r to the output, which may stay in a buffer until Flush.
-func (p *Printer) Print(r *Result) (err error) {
+func (p *Printer) Print(r *stream.Result) (err error) {
 	if p.buffer, err = p.append(p.buffer, r); err != nil || len(p.buffer) < printerBuffer {
 		return err
 	}

@@ -11,19 +11,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
+
+	"weir/stream"
 )
 
 const newYear = int64(1767225600e9)
 
-func minute() *Result {
-	return &Result{
-		Pipeline: "env", Measurement: "env", Key: []Label{{"device", "d1"}},
-		Start: newYear, End: newYear + 60e9, Point: newYear, Pane: Final,
-		Fields: []Field{{"temperature_mean", 21.5, false}, {"temperature_count", 60, true}},
+func minute() *stream.Result {
+	return &stream.Result{
+		Pipeline: "env", Measurement: "env", Key: []stream.Label{{"device", "d1"}},
+		Start: newYear, End: newYear + 60e9, Point: newYear, Pane: stream.Final,
+		Fields: []stream.Field{{Name: "temperature_mean", Value: stream.Float(21.5)}, {Name: "temperature_count", Value: stream.Integer(60)}},
 	}
 }
 
-func printed(t testing.TB, format string, all ...*Result) string {
+func printed(t testing.TB, format string, all ...*stream.Result) string {
 	t.Helper()
 	var out strings.Builder
 	p, err := NewPrinter(&out, format)
@@ -42,14 +44,14 @@ func printed(t testing.TB, format string, all ...*Result) string {
 }
 
 func TestFormats(t *testing.T) {
-	tooLate := &Result{
-		Pipeline: "env", Measurement: "env_late", Key: []Label{{"device", "d1"}},
-		Shape: Single, Start: newYear + 3e9, Point: newYear + 3e9, Pane: TooLate, Fields: []Field{{"temperature", 21, false}},
+	tooLate := &stream.Result{
+		Pipeline: "env", Measurement: "env_late", Key: []stream.Label{{"device", "d1"}},
+		Shape: stream.Single, Start: newYear + 3e9, Point: newYear + 3e9, Pane: stream.TooLate, Fields: []stream.Field{{Name: "temperature", Value: stream.Float(21)}},
 	}
 	superseded := minute()
-	superseded.Tags = []Label{{"device", "gw"}, {"area", ""}}
-	superseded.Point, superseded.Revision, superseded.Superseded, superseded.Pane = newYear+2, 1, true, Late
-	superseded.Fields = []Field{{"v_count", 0, true}, {"v_max", 1.0 / 3, false}}
+	superseded.Tags = []stream.Label{{"device", "gw"}, {"area", ""}}
+	superseded.Point, superseded.Revision, superseded.Superseded, superseded.Pane = newYear+2, 1, true, stream.Late
+	superseded.Fields = []stream.Field{{Name: "v_count", Value: stream.Integer(0)}, {Name: "v_max", Value: stream.Float(1.0 / 3)}}
 
 	for format, want := range map[string]string{
 		"json": `{"pipeline":"env","key":{"device":"d1"},"start":"2026-01-01T00:00:00Z","end":"2026-01-01T00:01:00Z","pane":"final","fields":{"temperature_mean":21.5,"temperature_count":60}}
@@ -84,7 +86,7 @@ func TestJSONNumbersSurviveExactly(t *testing.T) {
 func TestBadLineLeavesTheBatchAlone(t *testing.T) {
 	var e LineEncoder
 	bad := minute()
-	bad.Fields[1].Value = math.Inf(1)
+	bad.Fields[1].Value = stream.Float(math.Inf(1))
 	b, err := e.Append([]byte("kept\n"), bad)
 	if err == nil || string(b) != "kept\n" {
 		t.Fatalf("got %q, %v", b, err)
@@ -101,7 +103,7 @@ const influx3Field = 6
 func written(t *testing.T, name string) []string {
 	r := minute()
 	r.Measurement, r.Pipeline = name, name
-	r.Key, r.Fields = []Label{{name, "v"}, {"~~~~~~~~~", name}}, []Field{{name, 1, false}}
+	r.Key, r.Fields = []stream.Label{{name, "v"}, {"~~~~~~~~~", name}}, []stream.Field{{Name: name, Value: stream.Float(1)}}
 
 	var object struct{ Pipeline string }
 	text := printed(t, "json", r)
@@ -191,7 +193,7 @@ func FuzzNames(f *testing.F) {
 
 func TestPrintingDoesNotAllocate(t *testing.T) {
 	r := minute()
-	r.Tags = []Label{{"site", "north hall"}}
+	r.Tags = []stream.Label{{"site", "north hall"}}
 	for _, format := range []string{"table", "json", "line"} {
 		p, _ := NewPrinter(io.Discard, format)
 		if n := testing.AllocsPerRun(2000, func() { _ = p.Print(r) }); n > 0 {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"weir/stream"
 )
 
 // widestColumn keeps one long name from stretching every later row.
@@ -17,7 +19,7 @@ type table struct {
 	headed                          bool
 }
 
-func (t *table) append(b []byte, r *Result) ([]byte, error) {
+func (t *table) append(b []byte, r *stream.Result) ([]byte, error) {
 	if !t.headed {
 		*t = table{headed: true, pipeline: len("PIPELINE"), key: len("KEY"), pane: len("too_late"), start: len(time.DateTime), end: len(time.DateTime)}
 		b = t.row(b, r)[:len(b)] // only to measure it
@@ -35,7 +37,7 @@ func heading(b []byte, title string, width *int) []byte {
 	return pad(append(b, title...), len(b), width)
 }
 
-func (t *table) row(b []byte, r *Result) []byte {
+func (t *table) row(b []byte, r *stream.Result) []byte {
 	b = pad(appendShown(b, r.Pipeline), len(b), &t.pipeline)
 
 	from := len(b)
@@ -51,7 +53,7 @@ func (t *table) row(b []byte, r *Result) []byte {
 	b = pad(b, from, &t.key)
 
 	b = pad(appendShownTime(b, r.Start), len(b), &t.start)
-	if r.Shape == Bounded {
+	if r.Shape == stream.Bounded {
 		b = pad(appendShownTime(b, r.End), len(b), &t.end)
 	} else {
 		b = heading(b, "-", &t.end)
@@ -62,7 +64,7 @@ func (t *table) row(b []byte, r *Result) []byte {
 		if i > 0 {
 			b = append(b, ' ')
 		}
-		b = appendRounded(append(appendShown(b, f.Name), '='), f.Value)
+		b = appendRounded(append(appendShown(b, f.Name), '='), f.Value.Float())
 	}
 	if r.Superseded {
 		b = append(b, " (superseded)"...)

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // A block of the outbox is a roll of the upstreams, then entries. An entry is a length and either
@@ -52,7 +52,7 @@ func (w *blockWriter) start(queues []*Queue) []byte {
 	return b
 }
 
-func (w *blockWriter) append(b []byte, r *results.Result) []byte {
+func (w *blockWriter) append(b []byte, r *stream.Result) []byte {
 	w.layout = appendLayout(w.layout[:0], r)
 	layout, known := w.layouts[string(w.layout)]
 	if !known {
@@ -85,7 +85,7 @@ func flagIf(set bool, flag byte) byte {
 	return 0
 }
 
-func appendLayout(b []byte, r *results.Result) []byte {
+func appendLayout(b []byte, r *stream.Result) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
 		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded))
 	b = appendSized(appendSized(b, r.Pipeline), r.Measurement)
@@ -101,40 +101,40 @@ func appendLayout(b []byte, r *results.Result) []byte {
 	for _, name := range r.Upstreams {
 		b = appendSized(b, name)
 	}
-	for _, fields := range [...][]results.Field{r.Fields, r.Increment} {
+	for _, fields := range [...][]stream.Field{r.Fields, r.Increment} {
 		b = binary.AppendUvarint(b, uint64(len(fields)))
 		for _, field := range fields {
-			b = append(appendSized(b, field.Name), flagIf(field.Integer, 1))
+			b = append(appendSized(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
 		}
 	}
 	return b
 }
 
 // readLayout returns a result with all but its key's values, times and numbers.
-func readLayout(c *cursor) *results.Result {
+func readLayout(c *cursor) *stream.Result {
 	flags := c.byte()
-	r := &results.Result{Pipeline: c.text(), Measurement: c.text(), Superseded: flags&superseded != 0}
+	r := &stream.Result{Pipeline: c.text(), Measurement: c.text(), Superseded: flags&superseded != 0}
 	if flags&toSomeUpstreams != 0 {
 		r.Upstreams = []string{}
 	}
 	if flags&withIncrement != 0 {
-		r.Increment = []results.Field{}
+		r.Increment = []stream.Field{}
 	}
 	if flags&withAccumulators != 0 {
 		r.Accumulators = []byte{}
 	}
 	for range c.count() {
-		r.Key = append(r.Key, results.Label{Name: c.text()})
+		r.Key = append(r.Key, stream.Label{Name: c.text()})
 	}
 	for range c.count() {
-		r.Tags = append(r.Tags, results.Label{Name: c.text(), Value: c.text()})
+		r.Tags = append(r.Tags, stream.Label{Name: c.text(), Value: c.text()})
 	}
 	for range c.count() {
 		r.Upstreams = append(r.Upstreams, c.text())
 	}
-	for _, fields := range [...]*[]results.Field{&r.Fields, &r.Increment} {
+	for _, fields := range [...]*[]stream.Field{&r.Fields, &r.Increment} {
 		for range c.count() {
-			*fields = append(*fields, results.Field{Name: c.text(), Integer: c.byte() != 0})
+			*fields = append(*fields, stream.Field{Name: c.text(), Value: numberOf(0, c.byte() != 0)})
 		}
 	}
 	return r
@@ -144,8 +144,8 @@ func readLayout(c *cursor) *results.Result {
 type blockReader struct {
 	cursor
 	roll    []rollEntry
-	layouts []*results.Result
-	layout  *results.Result // the current result's
+	layouts []*stream.Result
+	layout  *stream.Result // the current result's
 	entry   cursor
 }
 
@@ -187,9 +187,9 @@ func (r *blockReader) next(name string) bool {
 }
 
 // result decodes the current result, which is valid until the next call. It is nil after a fault.
-func (r *blockReader) result() *results.Result {
+func (r *blockReader) result() *stream.Result {
 	c, result := &r.entry, r.layout
-	result.Shape, result.Pane, result.Revision = results.Shape(c.byte()), results.Pane(c.byte()), uint32(c.uvarint())
+	result.Shape, result.Pane, result.Revision = stream.Shape(c.byte()), stream.Pane(c.byte()), uint32(c.uvarint())
 	forms := c.take(len(result.Fields) + len(result.Increment))
 	result.Start = c.varint()
 	result.End = result.Start + c.varint()
@@ -202,7 +202,7 @@ func (r *blockReader) result() *results.Result {
 	if result.Accumulators != nil {
 		result.Accumulators = append(result.Accumulators[:0], c.rest...)
 	}
-	if c.err != nil || result.Pane >= results.Panes || result.Shape > results.Single {
+	if c.err != nil || result.Pane >= stream.Panes || result.Shape > stream.Single {
 		r.fail()
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"weir/internal/testing/fakedisk"
-	"weir/results"
 	"weir/snapshots"
+	"weir/stream"
 )
 
 // counter is the smallest agent: each record is a number and the outbox's progress, its state is the last one, and each makes a result.
@@ -18,10 +18,10 @@ type counter struct {
 	stepped uint64
 }
 
-func numbered(n uint64) *results.Result {
-	r := &results.Result{Pipeline: "p", Measurement: "m", Start: int64(n), End: int64(n) + 1,
-		Key:    []results.Label{{Name: "device", Value: fmt.Sprintf("%0*d", n%5*1000, n)}},
-		Fields: []results.Field{{Name: "n", Value: float64(n), Integer: true}}}
+func numbered(n uint64) *stream.Result {
+	r := &stream.Result{Pipeline: "p", Measurement: "m", Start: int64(n), End: int64(n) + 1,
+		Key:    []stream.Label{{Name: "device", Value: fmt.Sprintf("%0*d", n%5*1000, n)}},
+		Fields: []stream.Field{{Name: "n", Value: stream.Integer(int64(float64(n)))}}}
 	if n%3 != 0 {
 		r.Upstreams = []string{"all"}
 	}
@@ -67,8 +67,8 @@ func crashRepeatedly(t *testing.T, seed uint64) {
 	send := func(name string, limit int) {
 		q := c.store.Outbox().Queue(name)
 		var last uint64
-		n, _ := q.Peek(limit, func(r *results.Result) {
-			got := uint64(r.Fields[0].Value)
+		n, _ := q.Peek(limit, func(r *stream.Result) {
+			got := uint64(r.Fields[0].Value.Integer())
 			if got > received[name]+strides[name] || last != 0 && got != last+strides[name] || r.Key[0] != numbered(got).Key[0] {
 				t.Fatalf("%s got result %d after %d, having had up to %d", name, got, last, received[name])
 			}

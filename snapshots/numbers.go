@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // Sensors report decimals, so most values are a small integer over a power of ten, and a mean
@@ -60,21 +60,21 @@ func chooseForm(last form, value, count float64) (f form, numerator, nudge int64
 }
 
 // Fields are written last to first, because a count follows the mean that it divides.
-func nextCount(count float64, f *results.Field) float64 {
-	if f.Integer && f.Value >= 1 && f.Value < maxNumerator {
-		return f.Value
+func nextCount(count float64, f *stream.Field) float64 {
+	if v := f.Value.Float(); f.Value.Kind() == stream.KindInteger && v >= 1 && v < maxNumerator {
+		return v
 	}
 	return count
 }
 
 // appendValues writes the fields' values, and replaces each of forms with the one it used.
-func appendValues(b []byte, fields []results.Field, forms []byte) []byte {
+func appendValues(b []byte, fields []stream.Field, forms []byte) []byte {
 	count := 1.0
 	for i := len(fields) - 1; i >= 0; i-- {
-		f, numerator, nudge := chooseForm(form(forms[i]), fields[i].Value, count)
+		f, numerator, nudge := chooseForm(form(forms[i]), fields[i].Value.Float(), count)
 		switch forms[i] = byte(f); {
 		case f == verbatim:
-			b = binary.BigEndian.AppendUint64(b, math.Float64bits(fields[i].Value))
+			b = binary.BigEndian.AppendUint64(b, math.Float64bits(fields[i].Value.Float()))
 		case f&nudged != 0:
 			b = binary.AppendVarint(binary.AppendVarint(b, numerator), nudge)
 		default:
@@ -85,7 +85,7 @@ func appendValues(b []byte, fields []results.Field, forms []byte) []byte {
 	return b
 }
 
-func readValues(c *cursor, fields []results.Field, forms []byte) {
+func readValues(c *cursor, fields []stream.Field, forms []byte) {
 	count := 1.0
 	for i := len(fields) - 1; i >= 0; i-- {
 		var bits uint64
@@ -94,7 +94,14 @@ func readValues(c *cursor, fields []results.Field, forms []byte) {
 		} else if bits = math.Float64bits(float64(c.varint()) / f.divisor(count)); f&nudged != 0 {
 			bits += uint64(c.varint())
 		}
-		fields[i].Value = math.Float64frombits(bits)
+		fields[i].Value = numberOf(math.Float64frombits(bits), fields[i].Value.Kind() == stream.KindInteger)
 		count = nextCount(count, &fields[i])
 	}
+}
+
+func numberOf(v float64, integer bool) stream.Value {
+	if integer {
+		return stream.Integer(int64(v))
+	}
+	return stream.Float(v)
 }

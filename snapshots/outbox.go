@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // Results that only memory holds should not go far beyond this.
@@ -106,7 +106,7 @@ func (o *Outbox) Queue(name string) *Queue {
 }
 
 // Add copies a result in. No sender sees it before Publish.
-func (o *Outbox) Add(r *results.Result) {
+func (o *Outbox) Add(r *stream.Result) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	if !slices.ContainsFunc(o.queues, func(q *Queue) bool { return addressed(r.Upstreams, q.name) }) {
@@ -133,8 +133,8 @@ func (o *Outbox) Add(r *results.Result) {
 	o.version++
 }
 
-func resultTime(r *results.Result) int64 {
-	if r.Shape == results.Bounded {
+func resultTime(r *stream.Result) int64 {
+	if r.Shape == stream.Bounded {
 		return r.End
 	}
 	return r.Start

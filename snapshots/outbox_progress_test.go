@@ -3,7 +3,7 @@ package snapshots
 import (
 	"testing"
 
-	"weir/results"
+	"weir/stream"
 )
 
 func TestRestoredProgressSparesWhatWasDelivered(t *testing.T) {
@@ -35,7 +35,7 @@ func TestRestoredProgressSparesWhatWasDelivered(t *testing.T) {
 		after := outbox(tc.remade)
 		must(t, after.RestoreProgress(progress))
 		for name, next := range map[string]int{"db": tc.wantFrom, "dead": 0} {
-			drain(t, after.Queue(name), func(r *results.Result) {
+			drain(t, after.Queue(name), func(r *stream.Result) {
 				expect(t, tc.name+": next result for "+name, r.End, int64(next))
 				next++
 			})

@@ -16,51 +16,51 @@ import (
 	"testing"
 	"time"
 
-	"weir/results"
+	"weir/stream"
 )
 
 var fullSize = flag.Bool("full", false, "run the tests of size at full size")
 
 // exact shows a result down to the bits of its numbers, and whether its lists are nil.
-func exact(r *results.Result) string {
+func exact(r *stream.Result) string {
 	text := fmt.Sprintf("%#v", *r)
 	for _, field := range slices.Concat(r.Fields, r.Increment) {
-		text += fmt.Sprintf(" %x", math.Float64bits(field.Value))
+		text += fmt.Sprintf(" %x", math.Float64bits(field.Value.Float()))
 	}
 	return text
 }
 
-func randomResult(random *rand.Rand) *results.Result {
+func randomResult(random *rand.Rand) *stream.Result {
 	number := func() float64 {
 		return []float64{
 			float64(random.IntN(100)), math.Round(random.NormFloat64()*1e5) / 100, float64(random.IntN(9999)) / 100 / 60,
 			0.1 + 0.2, random.Float64(), math.Float64frombits(random.Uint64() >> 2), math.Copysign(0, -1), -math.MaxFloat64, 5e-324, 1 << 53,
 		}[random.IntN(10)]
 	}
-	fields := func() (list []results.Field) {
+	fields := func() (list []stream.Field) {
 		for i := range random.IntN(5) {
-			list = append(list, results.Field{Name: fmt.Sprint("f", i), Value: number(), Integer: i%2 == 1})
+			list = append(list, stream.Field{Name: fmt.Sprint("f", i), Value: numberOf(number(), i%2 == 1)})
 		}
 		return list
 	}
 	instant := func() int64 { return []int64{0, math.MinInt64, math.MaxInt64, random.Int64()}[random.IntN(4)] }
-	r := &results.Result{
+	r := &stream.Result{
 		Pipeline: "p", Measurement: []string{"m", "m_late"}[random.IntN(2)], Upstreams: [][]string{nil, {"x", "db"}}[random.IntN(2)],
-		Shape: results.Shape(random.IntN(3)), Pane: results.Pane(random.IntN(5)), Superseded: random.IntN(9) == 0,
+		Shape: stream.Shape(random.IntN(3)), Pane: stream.Pane(random.IntN(5)), Superseded: random.IntN(9) == 0,
 		Start: instant(), End: instant(), Point: instant(), Revision: random.Uint32() >> random.IntN(33), Fields: fields(),
 	}
 	if random.IntN(3) > 0 {
-		r.Key = []results.Label{{Name: "site", Value: ""}, {Name: "device", Value: fmt.Sprint("é\x00", random.Int())}}
-		r.Tags = []results.Label{{Name: "host", Value: "gw"}}
+		r.Key = []stream.Label{{Name: "site", Value: ""}, {Name: "device", Value: fmt.Sprint("é\x00", random.Int())}}
+		r.Tags = []stream.Label{{Name: "host", Value: "gw"}}
 	}
 	if random.IntN(3) == 0 {
-		r.Increment = append([]results.Field{}, fields()...)
+		r.Increment = append([]stream.Field{}, fields()...)
 		r.Accumulators = bytes.Repeat([]byte{byte(random.Uint32())}, random.IntN(50))
 	}
 	return r
 }
 
-func drain(t testing.TB, q *Queue, visit func(*results.Result)) {
+func drain(t testing.TB, q *Queue, visit func(*stream.Result)) {
 	t.Helper()
 	for {
 		n, err := q.Peek(777, visit)
@@ -72,7 +72,7 @@ func drain(t testing.TB, q *Queue, visit func(*results.Result)) {
 }
 
 func TestResultsComeBackExactly(t *testing.T) {
-	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[results.Result]().NumField(), 15)
+	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 15)
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 0))
 	s := open(t, dir, Options{})
 	s.Outbox().SetUpstreams([]string{"db"})
@@ -87,7 +87,7 @@ func TestResultsComeBackExactly(t *testing.T) {
 		}
 	}
 	s.Outbox().Publish()
-	drain(t, s.Outbox().Queue("db"), func(r *results.Result) {
+	drain(t, s.Outbox().Queue("db"), func(r *stream.Result) {
 		if exact(r) != want[0] {
 			t.Fatalf("got  %s\nwant %s", exact(r), want[0])
 		}
@@ -98,18 +98,18 @@ func TestResultsComeBackExactly(t *testing.T) {
 
 func addRange(o *Outbox, from, to int) {
 	for n := from; n < to; n++ {
-		o.Add(&results.Result{Pipeline: "p", End: int64(n), Fields: []results.Field{{Name: "noise", Value: math.Sqrt(float64(n))}}})
+		o.Add(&stream.Result{Pipeline: "p", End: int64(n), Fields: []stream.Field{{Name: "noise", Value: stream.Float(math.Sqrt(float64(n)))}}})
 	}
 	o.Publish()
 }
 
-func ignore(*results.Result) {}
+func ignore(*stream.Result) {}
 
 func TestResultsAreHiddenUntilPublished(t *testing.T) {
 	o := open(t, t.TempDir(), Options{}).Outbox()
 	o.SetUpstreams([]string{"db"})
 	q := o.Queue("db")
-	o.Add(&results.Result{})
+	o.Add(&stream.Result{})
 	n, _ := q.Peek(10, ignore)
 	expect(t, "peeked and woken before Publish", n+len(q.Ready()), 0)
 	o.Publish()
@@ -147,7 +147,7 @@ func TestUpstreamsComeAndGo(t *testing.T) {
 	addRange(o, 15, 17)
 	for q, want := range map[*Queue]string{removed: "[]", o.Queue("a"): "[15 16]", o.Queue("b"): "[10 11 12 13 14 15 16]"} {
 		var got []int64
-		drain(t, q, func(r *results.Result) { got = append(got, r.End) })
+		drain(t, q, func(r *stream.Result) { got = append(got, r.End) })
 		expect(t, "results for "+q.name, fmt.Sprint(got), want)
 	}
 	expect(t, "dropped", o.Stats().Dropped, 15)
@@ -166,7 +166,7 @@ func TestCapDropsTheOldest(t *testing.T) {
 	others.Go(func() {
 		q := o.Queue("slow")
 		for last := int64(-1); last < total-1; time.Sleep(time.Millisecond) {
-			n, _ := q.Peek(200, func(r *results.Result) {
+			n, _ := q.Peek(200, func(r *stream.Result) {
 				if r.End <= last {
 					t.Errorf("%d follows %d", r.End, last)
 				}
@@ -205,7 +205,7 @@ func TestCapDropsTheOldest(t *testing.T) {
 	if next == 0 || stats[0].Waiting < 5000 || stats[0].Oldest.UnixNano() != next {
 		t.Errorf("dead = %+v", stats[0])
 	}
-	drain(t, o.Queue("dead"), func(r *results.Result) { expect(t, "result", r.End, next); next++ })
+	drain(t, o.Queue("dead"), func(r *stream.Result) { expect(t, "result", r.End, next); next++ })
 	expect(t, "end", next, total)
 }
 
@@ -230,7 +230,7 @@ func TestDamagedOutboxDeliversTheRest(t *testing.T) {
 
 			s = open(t, dir, Options{})
 			got, last := uint64(0), int64(-1)
-			drain(t, s.Outbox().Queue("db"), func(r *results.Result) {
+			drain(t, s.Outbox().Queue("db"), func(r *stream.Result) {
 				expect(t, "in order", r.End > last, true)
 				got, last = got+1, r.End
 			})
@@ -265,7 +265,7 @@ func TestSetAsideIsBounded(t *testing.T) {
 type site struct {
 	random  *rand.Rand
 	devices []string
-	result  results.Result
+	result  stream.Result
 }
 
 func newSite(devices int) *site {
@@ -273,17 +273,17 @@ func newSite(devices int) *site {
 	for range devices {
 		s.devices = append(s.devices, fmt.Sprintf("0x%016x", s.random.Uint64())) // as Zigbee's are, but with no common prefix
 	}
-	s.result = results.Result{Pipeline: "env", Measurement: "env", Pane: results.Final,
-		Key: []results.Label{{Name: "device"}}, Tags: []results.Label{{Name: "host", Value: "gateway-17"}}}
+	s.result = stream.Result{Pipeline: "env", Measurement: "env", Pane: stream.Final,
+		Key: []stream.Label{{Name: "device"}}, Tags: []stream.Label{{Name: "host", Value: "gateway-17"}}}
 	for _, field := range []string{"temperature", "humidity", "pressure"} {
 		for _, aggregate := range []string{"mean", "min", "max", "count"} {
-			s.result.Fields = append(s.result.Fields, results.Field{Name: field + "_" + aggregate, Integer: aggregate == "count"})
+			s.result.Fields = append(s.result.Fields, stream.Field{Name: field + "_" + aggregate})
 		}
 	}
 	return s
 }
 
-func (s *site) next(minute, device int) *results.Result {
+func (s *site) next(minute, device int) *stream.Result {
 	r := &s.result
 	r.Key[0].Value, r.Start = s.devices[device], 1.8e18+int64(minute)*60e9
 	r.End, r.Point = r.Start+60e9, r.Start
@@ -295,7 +295,7 @@ func (s *site) next(minute, device int) *results.Result {
 			sum, low, high = sum+v, min(low, v), max(high, v)
 		}
 		f := r.Fields[4*i:]
-		f[0].Value, f[1].Value, f[2].Value, f[3].Value = sum/float64(count), low, high, float64(count)
+		f[0].Value, f[1].Value, f[2].Value, f[3].Value = stream.Float(sum/float64(count)), stream.Float(low), stream.Float(high), stream.Integer(int64(count))
 	}
 	return r
 }
@@ -327,7 +327,7 @@ func TestDefaultCapHoldsThreeDays(t *testing.T) {
 	started := time.Now()
 	s = open(t, dir, options)
 	opened, got := time.Now(), 0
-	drain(t, s.Outbox().Queue("db"), func(r *results.Result) {
+	drain(t, s.Outbox().Queue("db"), func(r *stream.Result) {
 		expect(t, "minute", (r.Start-1.8e18)/60e9, int64(got/devices))
 		got++
 	})

@@ -3,7 +3,7 @@ package snapshots
 import (
 	"fmt"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // Queue is one upstream's place in the outbox. Peek and Done belong to one goroutine at a time.
@@ -46,7 +46,7 @@ func (q *Queue) Ready() <-chan struct{} { return q.ready }
 
 // Peek visits up to limit of the oldest waiting results, in order, without consuming them.
 // A result is valid until visit returns, and visit must not change it.
-func (q *Queue) Peek(limit int, visit func(*results.Result)) (int, error) {
+func (q *Queue) Peek(limit int, visit func(*stream.Result)) (int, error) {
 	o := q.outbox
 	o.lock.Lock()
 	id, visible := q.block, q.visible
@@ -133,7 +133,7 @@ func (q *Queue) skipTo(position uint64) {
 }
 
 // standAt notes the first result in line.
-func (q *Queue) standAt(id uint64, r *results.Result) {
+func (q *Queue) standAt(id uint64, r *stream.Result) {
 	o := q.outbox
 	o.lock.Lock()
 	defer o.lock.Unlock()

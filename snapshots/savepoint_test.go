@@ -10,17 +10,17 @@ import (
 	"strings"
 	"testing"
 
-	"weir/results"
+	"weir/stream"
 )
 
-var sampleResult = results.Result{
-	Pipeline: "env", Measurement: "room", Key: []results.Label{{Name: "device", Value: "d1"}}, Tags: []results.Label{{Name: "host", Value: "gw"}},
-	Upstreams: []string{"db"}, Start: 60e9, End: 120e9, Point: 60e9 + 3, Pane: results.Late, Superseded: true, Revision: 2,
-	Fields: []results.Field{
-		{Name: "mean", Value: (21.53 + 21.54 + 21.56) / 3}, {Name: "sum", Value: 0.30000000000000004}, {Name: "min", Value: -21.53},
-		{Name: "stddev", Value: 0.015275252316519466}, {Name: "count", Value: 3, Integer: true},
+var sampleResult = stream.Result{
+	Pipeline: "env", Measurement: "room", Key: []stream.Label{{Name: "device", Value: "d1"}}, Tags: []stream.Label{{Name: "host", Value: "gw"}},
+	Upstreams: []string{"db"}, Start: 60e9, End: 120e9, Point: 60e9 + 3, Pane: stream.Late, Superseded: true, Revision: 2,
+	Fields: []stream.Field{
+		{Name: "mean", Value: stream.Float((21.53 + 21.54 + 21.56) / 3)}, {Name: "sum", Value: stream.Float(0.30000000000000004)}, {Name: "min", Value: stream.Float(-21.53)},
+		{Name: "stddev", Value: stream.Float(0.015275252316519466)}, {Name: "count", Value: stream.Integer(3)},
 	},
-	Increment: []results.Field{{Name: "count", Value: 1, Integer: true}}, Accumulators: []byte("accumulators"),
+	Increment: []stream.Field{{Name: "count", Value: stream.Integer(1)}}, Accumulators: []byte("accumulators"),
 }
 
 // sampleState is what testdata/format-1.* were made from.
@@ -45,7 +45,7 @@ func expectSample(t *testing.T, dir, journal string) {
 	expect(t, "state", stored(t, s), "a=1 b=2")
 	expect(t, "journal", replayed(t, s), journal)
 	var got []string
-	drain(t, s.Outbox().Queue("db"), func(r *results.Result) { got = append(got, exact(r)) })
+	drain(t, s.Outbox().Queue("db"), func(r *stream.Result) { got = append(got, exact(r)) })
 	expect(t, "results", strings.Join(got, "\n"), exact(&sampleResult))
 	stats := s.Outbox().Stats().Upstreams
 	expect(t, "db", stats[0], QueueStats{Name: "db", Produced: 4, Delivered: 3, SetAside: 1})
@@ -87,7 +87,7 @@ func TestSavepointMovesTheState(t *testing.T) {
 	dir = t.TempDir()
 	must(t, Import(dir, bytes.NewReader(export(t, large))))
 	next := int64(0)
-	drain(t, open(t, dir, Options{}).Outbox().Queue("db"), func(r *results.Result) { expect(t, "result", r.End, next); next++ })
+	drain(t, open(t, dir, Options{}).Outbox().Queue("db"), func(r *stream.Result) { expect(t, "result", r.End, next); next++ })
 	expect(t, "results", next, 150_000)
 }
 

@@ -8,22 +8,22 @@ import (
 	"strings"
 	"time"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // A sample is one figure, for Prometheus or for the report that goes upstream.
 type sample struct {
 	family, kind, help string
-	suffix             string        // a summary's _sum or _count
-	owner              results.Label // the pipeline or upstream, if any
-	detail             results.Label // the outcome or pane, if any
+	suffix             string       // a summary's _sum or _count
+	owner              stream.Label // the pipeline or upstream, if any
+	detail             stream.Label // the outcome or pane, if any
 	value              float64
 }
 
 // meter lists samples on behalf of one owner.
 type meter struct {
 	samples []sample
-	owner   results.Label
+	owner   stream.Label
 }
 
 func (m *meter) add(s sample) {
@@ -56,7 +56,7 @@ func (m *meter) counter(name, help string, value uint64) {
 func (m *meter) counters(name, help, label string) func(labelValue string, value uint64) {
 	return func(labelValue string, value uint64) {
 		m.counter(name, help, value)
-		m.samples[len(m.samples)-1].detail = results.Label{Name: label, Value: labelValue}
+		m.samples[len(m.samples)-1].detail = stream.Label{Name: label, Value: labelValue}
 	}
 }
 
@@ -119,7 +119,7 @@ func (m *meter) disk(s *Snapshot) {
 }
 
 func (m *meter) pipeline(p *Pipeline) {
-	m.owner = results.Label{Name: "pipeline", Value: p.Name}
+	m.owner = stream.Label{Name: "pipeline", Value: p.Name}
 	if p.From == "" {
 		m.counter("pipeline_messages", "Messages that matched the pipeline's topics.", p.Matched)
 	}
@@ -132,7 +132,7 @@ func (m *meter) pipeline(p *Pipeline) {
 	outcome("refused", p.Readings.Refused)
 	m.counter("time_fallbacks", "Readings stamped on arrival for want of a usable time.", p.TimeFallbacks)
 	firings := m.counters("firings", "Results that the pipeline emitted.", "pane")
-	for pane := range results.Panes {
+	for pane := range stream.Panes {
 		firings(pane.String(), p.Firings[pane.String()])
 	}
 	m.gauge("keys", "Keys that have state.", float64(p.Keys))
@@ -141,7 +141,7 @@ func (m *meter) pipeline(p *Pipeline) {
 }
 
 func (m *meter) upstream(u *Upstream) {
-	m.owner = results.Label{Name: "upstream", Value: u.Name}
+	m.owner = stream.Label{Name: "upstream", Value: u.Name}
 	m.flag("upstream_up", "Whether the last attempt to send succeeded.", u.Error == "")
 	m.counter("results_produced", "Results for the upstream, with those that were waiting at the start.", u.Results.Produced)
 	outcome := m.counters("results", "Results that have left the outbox, by how.", "outcome")
@@ -156,7 +156,7 @@ func (m *meter) upstream(u *Upstream) {
 // writeMetrics writes Prometheus's text format.
 func writeMetrics(w io.Writer, s *Snapshot) {
 	samples := append(measure(s), sample{family: "build_info", kind: "gauge", help: "The version, as a label.",
-		detail: results.Label{Name: "version", Value: s.Version}, value: 1})
+		detail: stream.Label{Name: "version", Value: s.Version}, value: 1})
 	slices.SortStableFunc(samples, func(a, b sample) int { return strings.Compare(a.family, b.family) })
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for i, x := range samples {
@@ -164,7 +164,7 @@ func writeMetrics(w io.Writer, s *Snapshot) {
 			fmt.Fprintf(w, "# HELP weir_%[1]s %[2]s\n# TYPE weir_%[1]s %[3]s\n", x.family, x.help, x.kind)
 		}
 		var labels []string
-		for _, l := range []results.Label{x.owner, x.detail} {
+		for _, l := range []stream.Label{x.owner, x.detail} {
 			if l.Name != "" {
 				labels = append(labels, l.Name+`="`+escape.Replace(l.Value)+`"`)
 			}
@@ -179,22 +179,22 @@ func writeMetrics(w io.Writer, s *Snapshot) {
 
 // Report emits the metrics as results, for a gateway that nobody can scrape: one in the measurement
 // weir, and one for each pipeline and upstream in weir_pipeline and weir_upstream.
-func Report(s *Snapshot, emit func(*results.Result)) {
+func Report(s *Snapshot, emit func(*stream.Result)) {
 	at := s.Time.UnixNano()
-	var fields []results.Field
+	var fields []stream.Field
 	samples := measure(s)
 	for i, x := range samples {
 		name := strings.TrimSuffix(x.family, "_total") + x.suffix
 		if x.detail.Name != "" {
 			name += "_" + x.detail.Value
 		}
-		fields = append(fields, results.Field{Name: name, Value: x.value})
+		fields = append(fields, stream.Field{Name: name, Value: stream.Float(x.value)})
 		if i+1 < len(samples) && samples[i+1].owner == x.owner {
 			continue
 		}
-		r := results.Result{Measurement: "weir", Shape: results.Single, Pane: results.Final, Start: at, Point: at, Fields: fields}
+		r := stream.Result{Measurement: "weir", Shape: stream.Single, Pane: stream.Final, Start: at, Point: at, Fields: fields}
 		if x.owner.Name != "" {
-			r.Measurement, r.Key = "weir_"+x.owner.Name, []results.Label{x.owner}
+			r.Measurement, r.Key = "weir_"+x.owner.Name, []stream.Label{x.owner}
 		}
 		r.Pipeline = r.Measurement
 		emit(&r)

@@ -12,6 +12,7 @@ import (
 
 	"weir/internal/testing/rig"
 	"weir/results"
+	"weir/stream"
 )
 
 const (
@@ -104,7 +105,7 @@ func TestPrometheusScrapes(t *testing.T) {
 
 func TestReport(t *testing.T) {
 	var lines []string
-	Report(&healthySite().snapshot, func(r *results.Result) {
+	Report(&healthySite().snapshot, func(r *stream.Result) {
 		line, err := new(results.LineEncoder).Append(nil, r)
 		if err != nil {
 			t.Fatal(err)

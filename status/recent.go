@@ -9,7 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // Point is a recent result.
@@ -44,7 +44,7 @@ const (
 	headerSize = 8 + 8 + 1 + 1
 	fieldSize  = 2 + 8
 	// superseded stands in for the pane of a result that withdraws its point.
-	superseded = byte(results.Panes)
+	superseded = byte(stream.Panes)
 )
 
 // pointLog is records in pages, the oldest of which is reused when the log is full.
@@ -76,7 +76,7 @@ func (l pointLog) each(key uint64, visit func(record []byte)) {
 	}
 }
 
-func (r *Recent) hash(pipeline string, key []results.Label) uint64 {
+func (r *Recent) hash(pipeline string, key []stream.Label) uint64 {
 	r.record = append(r.record[:0], pipeline...)
 	for _, label := range key {
 		r.record = append(append(r.record, 0), label.Value...)
@@ -85,8 +85,8 @@ func (r *Recent) hash(pipeline string, key []results.Label) uint64 {
 }
 
 // Add remembers a result's first few dozen fields.
-func (r *Recent) Add(result *results.Result) {
-	if result.Pane == results.TooLate {
+func (r *Recent) Add(result *stream.Result) {
+	if result.Pane == stream.TooLate {
 		return // a raw reading, which does not belong among aggregates
 	}
 	if r.nameIndex == nil || len(r.names) > maxNames {
@@ -105,7 +105,7 @@ func (r *Recent) Add(result *results.Result) {
 			index, r.names = uint16(len(r.names)), append(r.names, f.Name)
 			r.nameIndex[f.Name] = index
 		}
-		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(b, index), math.Float64bits(f.Value))
+		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(b, index), math.Float64bits(f.Value.Float()))
 	}
 	r.record = b
 	r.all.add(b, allPages)
@@ -115,7 +115,7 @@ func (r *Recent) Add(result *results.Result) {
 }
 
 // Watch returns a key's latest points, oldest first, and keeps that key's results longer from now on.
-func (r *Recent) Watch(pipeline string, key []results.Label) []Point {
+func (r *Recent) Watch(pipeline string, key []stream.Label) []Point {
 	hash := r.hash(pipeline, key)
 	if i := slices.Index(r.watching, hash); i >= 0 {
 		r.watching = slices.Delete(r.watching, i, i+1)
@@ -135,7 +135,7 @@ func (r *Recent) Watch(pipeline string, key []results.Label) []Point {
 	points := []Point{}
 	for _, at := range times[max(0, len(times)-maxPoints):] {
 		record := latest[at]
-		point := Point{Time: time.Unix(0, at).UTC(), Pane: results.Pane(record[16]).String(), Fields: map[string]float64{}}
+		point := Point{Time: time.Unix(0, at).UTC(), Pane: stream.Pane(record[16]).String(), Fields: map[string]float64{}}
 		for field := range slices.Chunk(record[headerSize:], fieldSize) {
 			point.Fields[r.names[binary.LittleEndian.Uint16(field)]] = math.Float64frombits(binary.LittleEndian.Uint64(field[2:]))
 		}

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"testing"
 
-	"weir/results"
+	"weir/stream"
 )
 
-func result(device string, point int64, value float64) *results.Result {
-	return &results.Result{Pipeline: "env", Key: []results.Label{{Name: "device", Value: device}}, Point: point, Pane: results.Final,
-		Fields: []results.Field{{Name: "t_mean", Value: value}, {Name: "t_count", Value: 1}}}
+func result(device string, point int64, value float64) *stream.Result {
+	return &stream.Result{Pipeline: "env", Key: []stream.Label{{Name: "device", Value: device}}, Point: point, Pane: stream.Final,
+		Fields: []stream.Field{{Name: "t_mean", Value: stream.Float(value)}, {Name: "t_count", Value: stream.Float(1)}}}
 }
 
 func values(r *Recent, device string) string {

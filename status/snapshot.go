@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"time"
 
-	"weir/results"
+	"weir/stream"
 )
 
 // A Source is a running agent. Its methods may be called from any goroutine.
@@ -124,10 +124,10 @@ func (p *Pipeline) Fired() (total uint64) {
 }
 
 // ByPane names the counts of firings.
-func ByPane(firings [results.Panes]uint64) map[string]uint64 {
+func ByPane(firings [stream.Panes]uint64) map[string]uint64 {
 	named := make(map[string]uint64, len(firings))
 	for pane, n := range firings {
-		named[results.Pane(pane).String()] = n
+		named[stream.Pane(pane).String()] = n
 	}
 	return named
 }

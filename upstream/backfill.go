@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/results"
+	"weir/stream"
 )
 
 const (
@@ -38,7 +38,7 @@ func NewBackfill(ctx context.Context, u configs.Upstream, log *slog.Logger) (*Ba
 }
 
 // Add sends r, now or with a later batch, if r is meant for this upstream. An error is final.
-func (b *Backfill) Add(r *results.Result) error {
+func (b *Backfill) Add(r *stream.Result) error {
 	if b.err != nil || r.Upstreams != nil && !slices.Contains(r.Upstreams, b.name) {
 		return b.err
 	}
@@ -80,14 +80,14 @@ func (b *Backfill) Close() error {
 
 // heldResults is a Queue in memory.
 type heldResults struct {
-	results            []results.Result
+	results            []stream.Result
 	next               int
 	delivered, refused int
 	firstRefusal       string
 }
 
 // add copies r, into the slices of an earlier batch where it can.
-func (h *heldResults) add(r *results.Result) {
+func (h *heldResults) add(r *stream.Result) {
 	h.results = slices.Grow(h.results, 1)[:len(h.results)+1]
 	slot := &h.results[len(h.results)-1]
 	own := *r
@@ -97,7 +97,7 @@ func (h *heldResults) add(r *results.Result) {
 	*slot = own
 }
 
-func (h *heldResults) Peek(limit int, visit func(*results.Result)) (int, error) {
+func (h *heldResults) Peek(limit int, visit func(*stream.Result)) (int, error) {
 	count := min(limit, len(h.results)-h.next)
 	for i := range count {
 		visit(&h.results[h.next+i])

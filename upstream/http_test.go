@@ -227,7 +227,7 @@ func TestBackfillGivesUpAndSaysWhatWasRefused(t *testing.T) {
 func TestBlockedOutputIsPrintedOnce(t *testing.T) {
 	reader, writer := io.Pipe()
 	r := routeTo(t, "type: stdout, format: line, timeout: 50ms")
-	r.to.Sink = &stream{out: writer}
+	r.to.Sink = &fileWriter{out: writer}
 	r.put(minute("d1", 0, 1), minute("d2", 0, 1))
 	r.fails("blocked")
 	r.timeout = time.Minute
@@ -251,7 +251,7 @@ func (w *writes) Write(b []byte) (int, error) {
 func TestOutputIsWrittenInWholeLinesThatAPipeCannotSplit(t *testing.T) {
 	line, long := strings.Repeat("x", 1023)+"\n", strings.Repeat("y", 5000)+"\n"
 	var got writes
-	if err := (&stream{out: &got}).Write(t.Context(), []byte(strings.Repeat(line, 5)+long+line)); err != nil {
+	if err := (&fileWriter{out: &got}).Write(t.Context(), []byte(strings.Repeat(line, 5)+long+line)); err != nil {
 		t.Fatal(err)
 	}
 	if want := (writes{strings.Repeat(line, 4), line, long, line}); !slices.Equal(got, want) {

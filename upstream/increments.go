@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"weir/results"
+	"weir/stream"
 )
 
 // partTag keeps apart the results of one window, on a server that cannot overwrite.
@@ -21,11 +22,11 @@ const (
 // point, and a result that is sent again lands on the same point with the same values.
 type increments struct {
 	lines results.LineEncoder
-	point results.Result
-	tags  []results.Label
+	point stream.Result
+	tags  []stream.Label
 }
 
-func (e *increments) append(b []byte, r *results.Result) ([]byte, error) {
+func (e *increments) append(b []byte, r *stream.Result) ([]byte, error) {
 	if r.Superseded {
 		return b, nil // its readings stay where they were sent, and the merged session adds only new ones
 	}
@@ -44,14 +45,14 @@ func (e *increments) append(b []byte, r *results.Result) ([]byte, error) {
 	}
 	if n > 0 || r.Revision > 0 {
 		part := strconv.FormatInt(n, 10) + "." + strconv.FormatUint(uint64(r.Revision), 10)
-		e.tags = append(append(e.tags[:0], r.Tags...), results.Label{Name: partTag, Value: part})
+		e.tags = append(append(e.tags[:0], r.Tags...), stream.Label{Name: partTag, Value: part})
 		e.point.Tags = e.tags
 	}
 	return e.lines.Append(b, &e.point)
 }
 
 // fitsVictoria refuses what VictoriaMetrics would acknowledge, and then drop or shorten.
-func fitsVictoria(r *results.Result) error {
+func fitsVictoria(r *stream.Result) error {
 	if r.Point < 0 {
 		return errors.New("VictoriaMetrics stores no time before 1970")
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"weir/internal/testing/rig"
-	"weir/results"
+	"weir/stream"
 )
 
 // oddNames maps names to what a database shows for them as a tag's value and as a field's name.
@@ -37,31 +37,31 @@ func oddNames() map[string][2]string {
 }
 
 // named gives each name to a device and its field, with the name's rank as the value.
-func named(names []string) []*results.Result {
-	var all []*results.Result
+func named(names []string) []*stream.Result {
+	var all []*stream.Result
 	for i, name := range names {
 		r := minute(name, 0, 1)
-		r.Fields = []results.Field{{Name: name, Value: float64(i)}, {Name: "rank", Value: float64(i)}}
+		r.Fields = []stream.Field{{Name: name, Value: stream.Float(float64(i))}, {Name: "rank", Value: float64(i)}}
 		all = append(all, r)
 	}
 	return all
 }
 
 // history is 21 readings of d1, as the core reports them through every kind of pane.
-func history() []*results.Result {
+func history() []*stream.Result {
 	preview := minute("d1", 0, 3)
-	preview.Pane = results.Idle
-	final := revised(preview, results.Final, 2)
+	preview.Pane = stream.Idle
+	final := revised(preview, stream.Final, 2)
 	unchanged := minute("d1", 1, 3)
 	extra := supplement(minute("d1", 0, 3), 1)
 	session := minute("d1", 3, 4)
-	gone := revised(session, results.Late, 0)
+	gone := revised(session, stream.Late, 0)
 	gone.Superseded, gone.Fields[0].Value = true, 0
-	merged := revised(minute("d1", 2, 4), results.Late, 1)
-	return []*results.Result{
-		preview, final, revised(final, results.Late, 1), // 6
-		unchanged, revised(unchanged, results.Final, 0), // 3
-		extra, revised(extra, results.Late, 1), supplement(minute("d1", 0, 3), 2), // 7
+	merged := revised(minute("d1", 2, 4), stream.Late, 1)
+	return []*stream.Result{
+		preview, final, revised(final, stream.Late, 1), // 6
+		unchanged, revised(unchanged, stream.Final, 0), // 3
+		extra, revised(extra, stream.Late, 1), supplement(minute("d1", 0, 3), 2), // 7
 		session, gone, merged, // 5
 	}
 }
@@ -104,8 +104,8 @@ func TestInfluxDB(t *testing.T) {
 
 	t.Run("no field changes its type", func(t *testing.T) {
 		whole, fraction, flagged := minute("d1", 0, 1), minute("d1", 1, 1), minute("d1", 2, 0)
-		whole.Fields = append(whole.Fields, results.Field{Name: "superseded", Value: 1e6})
-		fraction.Fields = append(fraction.Fields, results.Field{Name: "superseded", Value: 0.5})
+		whole.Fields = append(whole.Fields, stream.Field{Name: "superseded", Value: stream.Float(1e6)})
+		fraction.Fields = append(fraction.Fields, stream.Field{Name: "superseded", Value: stream.Float(0.5)})
 		flagged.Superseded = true
 		r := open(t)
 		if r.send(whole, fraction, flagged); len(r.aside) > 0 || len(db.Query("SELECT * FROM env")) != 3 {
@@ -118,7 +118,9 @@ func TestInfluxDB(t *testing.T) {
 		r.send(minute("first", 0, 1))
 		for i := range 100 {
 			next := minute("d1", i, 1)
-			next.Fields[0].Integer = i != 37
+			if i == 37 {
+				next.Fields[0].Value = stream.Float(next.Fields[0].Value.Float())
+			}
 			if i == 80 {
 				next.Key[0].Value = strings.Repeat("long", 20000)
 			}
@@ -256,9 +258,9 @@ func TestVictoriaMetrics(t *testing.T) {
 				/ sum without (weir_part) (last_over_time(m_v_count[1m]))`
 			first := minute("d1", 30, 3)
 			first.Measurement = "m"
-			second := revised(first, results.Late, 1)
-			first.Fields = append(first.Fields, results.Field{Name: "v_mean", Value: 10})
-			second.Increment = append(second.Increment, results.Field{Name: "v_mean", Value: 30})
+			second := revised(first, stream.Late, 1)
+			first.Fields = append(first.Fields, stream.Field{Name: "v_mean", Value: stream.Float(10)})
+			second.Increment = append(second.Increment, stream.Field{Name: "v_mean", Value: stream.Float(30)})
 			r.send(first, first, second)
 			rig.Eventually(t, "the mean of both parts", func() bool {
 				got := promQL(t, vm, mean)

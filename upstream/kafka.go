@@ -15,6 +15,7 @@ import (
 	"weir/configs"
 	"weir/kafka"
 	"weir/results"
+	"weir/stream"
 )
 
 // A producer writes to Kafka, and waits for all in-sync replicas.
@@ -30,9 +31,9 @@ func openKafka(u configs.Upstream) (*receiver, error) {
 	}
 	p := &producer{options: append(options, kgo.AllowAutoTopicCreation(), kgo.UnknownTopicRetries(2), kgo.MetadataMinAge(250*time.Millisecond))}
 	// The key picks the partition, so one device's results stay in order.
-	address := func(b []byte, r *results.Result) ([]byte, error) {
+	address := func(b []byte, r *stream.Result) ([]byte, error) {
 		topic := u.Topic
-		if r.Pane == results.TooLate {
+		if r.Pane == stream.TooLate {
 			topic = u.LateTopic
 		}
 		b, from := beginPart(b)
@@ -40,7 +41,7 @@ func openKafka(u configs.Upstream) (*receiver, error) {
 		key := r.Key
 		switch {
 		case u.Needs().Accumulators: // a hub takes a message that has been overtaken for a repeat
-			key = append([]results.Label{{Value: r.Pipeline}}, r.Tags...)
+			key = append([]stream.Label{{Value: r.Pipeline}}, r.Tags...)
 		case len(key) == 0:
 			b = append(b, r.Pipeline...)
 		}

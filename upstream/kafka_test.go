@@ -15,6 +15,7 @@ import (
 
 	"weir/internal/testing/rig"
 	"weir/results"
+	"weir/stream"
 )
 
 func TestKafka(t *testing.T) {
@@ -27,12 +28,12 @@ func TestKafka(t *testing.T) {
 	defer func() { cluster.Close() }()
 	r := routeTo(t, "type: kafka, brokers: ['127.0.0.1:%d']", port)
 
-	var all []*results.Result
+	var all []*stream.Result
 	want := map[string][]string{}
 	for i := range 300 {
 		next, topic := minute(fmt.Sprint("d", i%10), i, 1), "weir"
 		if i%7 == 0 {
-			next.Pane, topic = results.TooLate, "weir_late"
+			next.Pane, topic = stream.TooLate, "weir_late"
 		}
 		all = append(all, next)
 		stream := topic + " " + next.Key[0].Value
@@ -40,7 +41,7 @@ func TestKafka(t *testing.T) {
 	}
 	huge := minute("d0", 0, 1)
 	for range 80000 {
-		huge.Fields = append(huge.Fields, results.Field{Name: rand.Text()})
+		huge.Fields = append(huge.Fields, stream.Field{Name: rand.Text()})
 	}
 	r.send(append(all[:100:100], huge)...)
 	if len(r.aside) != 1 {
@@ -86,7 +87,7 @@ func TestAGatewaysAccumulatorsShareAPartition(t *testing.T) {
 	r := routeTo(t, "type: kafka, brokers: ['127.0.0.1:%d'], format: accumulators", rig.FreePort(t))
 	for _, device := range []string{"d1", "d2"} {
 		next := minute(device, 0, 1)
-		next.Tags, next.Accumulators = []results.Label{{Name: "host", Value: "gw1"}}, []byte("sums")
+		next.Tags, next.Accumulators = []stream.Label{{Name: "host", Value: "gw1"}}, []byte("sums")
 		if record, err := r.to.encode(nil, next); err != nil || string(readableParts(record)) != "weir env/gw1 sums" {
 			t.Errorf("topic, key and value are %q, %v", readableParts(record), err)
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"weir/internal/testing/rig"
-	"weir/results"
+	"weir/stream"
 )
 
 func TestABusySenderHoldsUnderAMebibyte(t *testing.T) {
@@ -16,7 +16,7 @@ func TestABusySenderHoldsUnderAMebibyte(t *testing.T) {
 	for i := range 10000 {
 		next := minute(fmt.Sprint("device-", i%1000), i/1000, 60)
 		for j, name := range []string{"temperature_mean", "temperature_min", "temperature_max"} {
-			next.Fields = append(next.Fields, results.Field{Name: name, Value: float64(i) / float64(7+j)})
+			next.Fields = append(next.Fields, stream.Field{Name: name, Value: stream.Float(float64(i) / float64(7+j))})
 		}
 		r.put(next)
 	}

@@ -16,6 +16,7 @@ import (
 	"weir/configs"
 	"weir/mqtt"
 	"weir/results"
+	"weir/stream"
 )
 
 // unacknowledged is how many messages are sent ahead: no more than any common broker allows.
@@ -106,7 +107,7 @@ func (p *publisher) close() {
 type topicTemplate []string
 
 // append appends r's topic as a part. No name can add a level, a wildcard or a leading $.
-func (t topicTemplate) append(b []byte, r *results.Result) ([]byte, error) {
+func (t topicTemplate) append(b []byte, r *stream.Result) ([]byte, error) {
 	escaping := results.Escaping{Controls: true, Also: "/+#$"}
 	b, from := beginPart(b)
 	for i, level := range t {
@@ -130,8 +131,8 @@ func (t topicTemplate) append(b []byte, r *results.Result) ([]byte, error) {
 	return endPart(b, from), nil
 }
 
-func placeholder(name string, r *results.Result) string {
-	named := func(l results.Label) bool { return l.Name == name }
+func placeholder(name string, r *stream.Result) string {
+	named := func(l stream.Label) bool { return l.Name == name }
 	if i := slices.IndexFunc(r.Key, named); i >= 0 {
 		return r.Key[i].Value
 	}

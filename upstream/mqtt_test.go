@@ -9,6 +9,7 @@ import (
 
 	"weir/internal/testing/rig"
 	"weir/results"
+	"weir/stream"
 )
 
 // listen returns a function that waits for the next messages on a broker, as "topic payload".
@@ -37,7 +38,7 @@ func TestMQTTFormatsAndTopics(t *testing.T) {
 	broker := rig.Mosquitto(t)
 	next := listen(t, broker)
 	r := minute("a/b+#", 0, 1)
-	r.Tags, r.Accumulators = []results.Label{{Name: "host", Value: "$gw"}}, []byte("\x00\xff\n")
+	r.Tags, r.Accumulators = []stream.Label{{Name: "host", Value: "$gw"}}, []byte("\x00\xff\n")
 	keyless := minute("", 0, 1)
 	keyless.Key = nil
 	for keys, want := range map[string][]string{
@@ -70,7 +71,7 @@ func TestMQTTOutage(t *testing.T) {
 	broker := rig.Mosquitto(t)
 	r := routeTo(t, "type: mqtt, url: '%s'", broker.URL)
 	r.send(minute("d1", 0, 1))
-	var backlog []*results.Result
+	var backlog []*stream.Result
 	var want []string
 	for i := range 3000 {
 		backlog = append(backlog, minute("d1", i, 1))

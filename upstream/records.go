@@ -7,6 +7,7 @@ import (
 
 	"weir/configs"
 	"weir/results"
+	"weir/stream"
 )
 
 // A receiver that takes messages rather than lines has records made of parts, each after its length.
@@ -56,7 +57,7 @@ func containsControl(text []byte) bool {
 // address appends the parts before the body. A result with an empty body has no record.
 func messages(u configs.Upstream, address encoder) encoder {
 	var lines results.LineEncoder
-	return func(b []byte, r *results.Result) ([]byte, error) {
+	return func(b []byte, r *stream.Result) ([]byte, error) {
 		record, err := address(b, r)
 		if err != nil {
 			return b, err
@@ -78,7 +79,7 @@ func messages(u configs.Upstream, address encoder) encoder {
 }
 
 // appendKey appends the values of a key, with separator between them and escaped within them.
-func appendKey(b []byte, key []results.Label, separator byte, escaping results.Escaping) []byte {
+func appendKey(b []byte, key []stream.Label, separator byte, escaping results.Escaping) []byte {
 	for i, l := range key {
 		if i > 0 {
 			b = append(b, separator)

@@ -12,6 +12,7 @@ import (
 
 	"weir/configs"
 	"weir/results"
+	"weir/stream"
 )
 
 // keepLatest stores a result unless a later one is there. A stored result from the future came
@@ -65,8 +66,8 @@ func openRedis(u configs.Upstream) (*receiver, error) {
 }
 
 // encode makes a record of the parts pipeline, key, order, start, rank and JSON.
-func (c *cache) encode(b []byte, r *results.Result) ([]byte, error) {
-	if r.Pane == results.TooLate || r.Superseded {
+func (c *cache) encode(b []byte, r *stream.Result) ([]byte, error) {
+	if r.Pane == stream.TooLate || r.Superseded {
 		return b, nil
 	}
 	escaping := results.Escaping{Controls: true, Also: ":"}
@@ -78,8 +79,8 @@ func (c *cache) encode(b []byte, r *results.Result) ([]byte, error) {
 	b, from = beginPart(endPart(b, from))
 	b, from = beginPart(endPart(appendOrder(b, r), from))
 	b, from = beginPart(endPart(strconv.AppendInt(b, r.Start/1e9, 10), from))
-	if i := slices.IndexFunc(r.Fields, func(f results.Field) bool { return f.Name == rankField }); i >= 0 && r.Shape == results.Bounded {
-		b = strconv.AppendInt(b, int64(r.Fields[i].Value), 10)
+	if i := slices.IndexFunc(r.Fields, func(f stream.Field) bool { return f.Name == rankField }); i >= 0 && r.Shape == stream.Bounded {
+		b = strconv.AppendInt(b, r.Fields[i].Value.Integer(), 10)
 	}
 	b, from = beginPart(endPart(b, from))
 	return endPart(results.AppendJSON(b, r), from), nil
@@ -87,9 +88,9 @@ func (c *cache) encode(b []byte, r *results.Result) ([]byte, error) {
 
 // appendOrder appends digits that sort as results supersede each other: by end, then by length,
 // so that a merged session follows its parts, and then by point and revision. The first 40 name the window.
-func appendOrder(b []byte, r *results.Result) []byte {
+func appendOrder(b []byte, r *stream.Result) []byte {
 	end := r.Start
-	if r.Shape == results.Bounded {
+	if r.Shape == stream.Bounded {
 		end = r.End
 	}
 	return fmt.Appendf(b, "%020d%020d%020d%010d", uint64(end)^1<<63, end-r.Start, r.N(), r.Revision)

@@ -9,6 +9,7 @@ import (
 
 	"weir/internal/testing/rig"
 	"weir/results"
+	"weir/stream"
 )
 
 func command(t *testing.T, server *rig.Server, name string, args ...any) any {
@@ -26,16 +27,16 @@ func command(t *testing.T, server *rig.Server, name string, args ...any) any {
 	return reply
 }
 
-func ranked(device string, index int, rank float64) *results.Result {
+func ranked(device string, index int, rank float64) *stream.Result {
 	r := minute(device, index, 1)
-	r.Fields = append(r.Fields, results.Field{Name: rankField, Value: rank, Integer: true})
+	r.Fields = append(r.Fields, stream.Field{Name: rankField, Value: stream.Integer(int64(rank))})
 	return r
 }
 
 func TestRedis(t *testing.T) {
 	server := rig.Redis(t, "--requirepass", "hunter2")
 	r := routeTo(t, "type: redis, url: '%s', password: hunter2", server.URL)
-	expect := func(story, key string, want *results.Result) {
+	expect := func(story, key string, want *stream.Result) {
 		t.Helper()
 		if got, _ := redis.String(command(t, server, "HGET", key, "json"), nil); got != string(results.AppendJSON(nil, want)) {
 			t.Errorf("%s: %s holds %s", story, key, got)
@@ -44,16 +45,16 @@ func TestRedis(t *testing.T) {
 
 	older, newer := minute("d1", 0, 1), minute("d1", 1, 2)
 	tooLate := minute("d1", 5, 1)
-	tooLate.Pane = results.TooLate
-	merged := revised(minute("d1", 0, 2), results.Late, 1)
+	tooLate.Pane = stream.TooLate
+	merged := revised(minute("d1", 0, 2), stream.Late, 1)
 	merged.End = newer.End
-	gone := revised(newer, results.Late, 0)
+	gone := revised(newer, stream.Late, 0)
 	gone.Superseded = true
 	const inYear2200 = 174 * 365 * 24 * 60
-	for story, sent := range map[string][]*results.Result{ // the first is what must stand
-		"an older window's correction": {newer, older, newer, revised(older, results.Late, 1), tooLate},
-		"its own correction":           {revised(newer, results.Late, 1), newer, revised(newer, results.Late, 1)},
-		"a resend":                     {revised(newer, results.Late, 1), revised(newer, results.Late, 1), older, newer},
+	for story, sent := range map[string][]*stream.Result{ // the first is what must stand
+		"an older window's correction": {newer, older, newer, revised(older, stream.Late, 1), tooLate},
+		"its own correction":           {revised(newer, stream.Late, 1), newer, revised(newer, stream.Late, 1)},
+		"a resend":                     {revised(newer, stream.Late, 1), revised(newer, stream.Late, 1), older, newer},
 		"a merged session":             {merged, newer, merged, gone},
 		"a clock in the future":        {newer, minute("d1", inYear2200, 1), newer},
 		"a clock before 1970":          {newer, newer, minute("d1", -3e7, 1)},
@@ -67,13 +68,13 @@ func TestRedis(t *testing.T) {
 	expect("an outage", "weir:latest:env:a%3Ab", minute("a:b", 0, 1))
 
 	for _, step := range []struct {
-		sent []*results.Result
+		sent []*stream.Result
 		want []string
 	}{
-		{[]*results.Result{ranked("a", 0, 1), ranked("b", 0, 2), ranked("c", 0, 3)}, []string{"a", "b", "c"}},
-		{[]*results.Result{ranked("c", 1, 1), ranked("d", 1, 2)}, []string{"c", "d"}},
-		{[]*results.Result{ranked("z", 0, 1)}, []string{"c", "d"}},
-		{[]*results.Result{ranked("e", 1, 1), ranked("c", 1, 2)}, []string{"e", "c"}},
+		{[]*stream.Result{ranked("a", 0, 1), ranked("b", 0, 2), ranked("c", 0, 3)}, []string{"a", "b", "c"}},
+		{[]*stream.Result{ranked("c", 1, 1), ranked("d", 1, 2)}, []string{"c", "d"}},
+		{[]*stream.Result{ranked("z", 0, 1)}, []string{"c", "d"}},
+		{[]*stream.Result{ranked("e", 1, 1), ranked("c", 1, 2)}, []string{"e", "c"}},
 	} {
 		r.send(step.sent...)
 		if got, _ := redis.Strings(command(t, server, "ZRANGE", "weir:top:env", 0, -1), nil); !slices.Equal(got, step.want) {

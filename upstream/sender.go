@@ -14,6 +14,7 @@ import (
 
 	"weir/configs"
 	"weir/results"
+	"weir/stream"
 )
 
 const (
@@ -154,7 +155,7 @@ func (s *Sender) fill() (int, error) {
 			unwritable error
 		)
 		s.batch = s.batch[:0]
-		_, err := s.queue.Peek(s.maxResults, func(r *results.Result) {
+		_, err := s.queue.Peek(s.maxResults, func(r *stream.Result) {
 			if full {
 				return
 			}

@@ -18,33 +18,34 @@ import (
 	"weir/configs"
 	"weir/internal/testing/rig"
 	"weir/results"
+	"weir/stream"
 )
 
 const newYear = int64(1767225600e9)
 
 // minute is a device's result for a minute of 2026, over count readings.
-func minute(device string, index int, count float64) *results.Result {
+func minute(device string, index int, count float64) *stream.Result {
 	start := newYear + int64(index)*60e9
-	return &results.Result{
-		Pipeline: "env", Measurement: "env", Key: []results.Label{{Name: "device", Value: device}},
-		Start: start, End: start + 60e9, Point: start, Pane: results.Final,
-		Fields: []results.Field{{Name: "v_count", Value: count, Integer: true}},
+	return &stream.Result{
+		Pipeline: "env", Measurement: "env", Key: []stream.Label{{Name: "device", Value: device}},
+		Start: start, End: start + 60e9, Point: start, Pane: stream.Final,
+		Fields: []stream.Field{{Name: "v_count", Value: stream.Integer(int64(count))}},
 	}
 }
 
 // revised is r after added more readings.
-func revised(r *results.Result, pane results.Pane, added float64) *results.Result {
+func revised(r *stream.Result, pane stream.Pane, added float64) *stream.Result {
 	next := *r
 	next.Pane, next.Revision = pane, r.Revision+1
-	next.Fields = []results.Field{{Name: "v_count", Value: r.Fields[0].Value + added, Integer: true}}
+	next.Fields = []stream.Field{{Name: "v_count", Value: stream.Integer(int64(r.Fields[0].Value.Float() + added))}}
 	if next.Increment = nil; added > 0 {
-		next.Increment = []results.Field{{Name: "v_count", Value: added, Integer: true}}
+		next.Increment = []stream.Field{{Name: "v_count", Value: stream.Integer(int64(added))}}
 	}
 	return &next
 }
 
-func supplement(r *results.Result, n int64) *results.Result {
-	r.Pane, r.Point = results.Late, r.Start+n
+func supplement(r *stream.Result, n int64) *stream.Result {
+	r.Pane, r.Point = stream.Late, r.Start+n
 	return r
 }
 
@@ -61,7 +62,7 @@ func (q *testQueue) SetAside(line []byte, reason string) error {
 	return q.asideErr
 }
 
-func (q *testQueue) put(all ...*results.Result) {
+func (q *testQueue) put(all ...*stream.Result) {
 	for _, r := range all {
 		q.add(r)
 	}
@@ -100,7 +101,7 @@ func routeTo(t *testing.T, format string, args ...any) *route {
 }
 
 // send delivers, and allows for one connection that a restart has left stale.
-func (r *route) send(all ...*results.Result) {
+func (r *route) send(all ...*stream.Result) {
 	r.t.Helper()
 	r.put(all...)
 	for failures := 0; ; {
@@ -128,7 +129,7 @@ func (r *route) fails(mention string) time.Duration {
 }
 
 // outage sends results while a server is down, and sees them through once it is back.
-func (r *route) outage(stop, start func(), all ...*results.Result) {
+func (r *route) outage(stop, start func(), all ...*stream.Result) {
 	r.t.Helper()
 	stop()
 	r.put(all...)
@@ -241,7 +242,7 @@ type sharedQueue struct {
 	ready chan struct{}
 }
 
-func (q *sharedQueue) Peek(limit int, visit func(*results.Result)) (int, error) {
+func (q *sharedQueue) Peek(limit int, visit func(*stream.Result)) (int, error) {
 	q.Lock()
 	defer q.Unlock()
 	return q.testQueue.Peek(limit, visit)
@@ -255,7 +256,7 @@ func (q *sharedQueue) Done(delivered, setAside int) {
 
 func (q *sharedQueue) Ready() <-chan struct{} { return q.ready }
 
-func (q *sharedQueue) publish(all ...*results.Result) {
+func (q *sharedQueue) publish(all ...*stream.Result) {
 	q.Lock()
 	defer q.Unlock()
 	q.put(all...)
@@ -292,7 +293,7 @@ func TestResultsLeaveSoonAndShareRequests(t *testing.T) {
 			var running sync.WaitGroup
 			running.Go(func() { s.Run(ctx) })
 			for i := range tc.syncs {
-				q.publish(slices.Repeat([]*results.Result{minute("d1", i, 1)}, tc.resultsEach)...)
+				q.publish(slices.Repeat([]*stream.Result{minute("d1", i, 1)}, tc.resultsEach)...)
 				time.Sleep(tc.syncEvery)
 			}
 			time.Sleep(time.Second)

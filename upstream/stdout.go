@@ -14,17 +14,17 @@ import (
 
 func openStdout(u configs.Upstream) (*receiver, error) {
 	encode, err := results.Lines(cmp.Or(u.Format, "json"))
-	return &receiver{Sink: &stream{out: os.Stdout}, encode: encode}, err
+	return &receiver{Sink: &fileWriter{out: os.Stdout}, encode: encode}, err
 }
 
-// A stream writes to a pipe or a terminal, which may block for ever.
-type stream struct {
+// A fileWriter writes to a pipe or a terminal, which may block for ever.
+type fileWriter struct {
 	out     io.Writer
 	pending chan error // the outcome of a write that outlasted its attempt
 	writing []byte
 }
 
-func (s *stream) Write(ctx context.Context, batch []byte) error {
+func (s *fileWriter) Write(ctx context.Context, batch []byte) error {
 	for len(batch) > 0 {
 		if s.pending == nil {
 			s.pending, s.writing = make(chan error, 1), bytes.Clone(batch)

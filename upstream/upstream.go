@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/results"
+	"weir/stream"
 )
 
 // A Queue holds the results that wait for one upstream.
 type Queue interface {
 	// Peek visits the oldest waiting results, in order, and does not consume them.
-	Peek(max int, visit func(*results.Result)) (int, error)
+	Peek(max int, visit func(*stream.Result)) (int, error)
 	// SetAside durably keeps a line that the receiver will never take, where an operator can read it.
 	SetAside(line []byte, reason string) error
 	// Done consumes the first delivered+setAside results of the last Peek.
@@ -56,7 +56,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // An encoder appends a result's record, which is empty if the receiver has no use for the result.
 // A batch is records, end to end.
-type encoder = func([]byte, *results.Result) ([]byte, error)
+type encoder = func([]byte, *stream.Result) ([]byte, error)
 
 // A receiver is one type of upstream.
 type receiver struct {

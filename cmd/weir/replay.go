@@ -13,6 +13,7 @@ import (
 	"weir/internal/recording"
 	"weir/results"
 	"weir/status"
+	"weir/stream"
 	"weir/upstream"
 )
 
@@ -24,7 +25,7 @@ type replayFlags struct {
 	output  string
 	send    bool
 	options recording.Options
-	plain   results.Result
+	plain   stream.Result
 }
 
 func replayCommand() *cobra.Command {
@@ -69,7 +70,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	}
 	printing := !f.send || cmd.Flags().Changed("output")
 	problems := problemPrinter{w: cmd.ErrOrStderr(), file: name}
-	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *results.Result) error {
+	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *stream.Result) error {
 		for _, b := range backfills {
 			if err := b.Add(r); err != nil {
 				return err
@@ -107,7 +108,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 }
 
 // shown leaves out of JSON what only places a result among a gateway's points, so that it is the same on any machine.
-func (f *replayFlags) shown(r *results.Result) *results.Result {
+func (f *replayFlags) shown(r *stream.Result) *stream.Result {
 	if f.output != "json" {
 		return r
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"weir/agent"
-	"weir/results"
+	"weir/stream"
 )
 
 type tally struct {
@@ -40,7 +40,7 @@ func printSummary(w io.Writer, trial *agent.Trial) {
 		for _, n := range p.Firings {
 			firings += n
 		}
-		fmt.Fprintf(w, "%s; %s%s\n", readingCounts(p), counted(firings, "result"), nonzero(tally{p.Firings[results.Late], "of them late"}))
+		fmt.Fprintf(w, "%s; %s%s\n", readingCounts(p), counted(firings, "result"), nonzero(tally{p.Firings[stream.Late], "of them late"}))
 		printSkips(w, trial, p)
 	}
 }

@@ -68,6 +68,19 @@ func (c *Codec) Int(v *int64) {
 	*v, c.bytes = int64(zigzag>>1)^-int64(zigzag&1), c.bytes[used:]
 }
 
+// Uint codes an unsigned varint.
+func (c *Codec) Uint(v *uint64) {
+	if !c.reading {
+		c.bytes = binary.AppendUvarint(c.bytes, *v)
+		return
+	}
+	var used int
+	*v, used = binary.Uvarint(c.bytes)
+	if c.Require(used > 0); !c.failed {
+		c.bytes = c.bytes[used:]
+	}
+}
+
 // Small codes a narrower integer as Int does.
 func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 	wide := int64(*v)

@@ -1,5 +1,4 @@
-// Package results defines what a pipeline emits, and writes it as JSON, line protocol or a table.
-package results
+package stream
 
 // Pane says why a result was emitted.
 type Pane uint8
@@ -28,18 +27,8 @@ const (
 	Single                 // one reading: Start is its time
 )
 
-// Label is a name and a value, both as the user or the device wrote them.
-type Label struct{ Name, Value string }
-
-// Field is one finite number. Integer marks a count.
-type Field struct {
-	Name    string
-	Value   float64
-	Integer bool
-}
-
 // Result is one firing of one key's window. Its producer reuses it and its slices,
-// so a receiver copies what it keeps. Times are nanoseconds since the Unix epoch.
+// so a receiver copies what it keeps.
 type Result struct {
 	Pipeline    string
 	Measurement string
@@ -48,8 +37,8 @@ type Result struct {
 	Upstreams   []string // nil: all
 
 	Shape      Shape
-	Start, End int64
-	Point      int64 // the point's timestamp, n included
+	Start, End Time
+	Point      Time // the point's timestamp, n included
 	Pane       Pane
 	Superseded bool
 	Fields     []Field

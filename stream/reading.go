@@ -1,0 +1,26 @@
+package stream
+
+import "slices"
+
+// Reading is one device's values at one time. Its producer reuses it and its slices,
+// so a receiver copies what it keeps. Names and values are safe to keep.
+type Reading struct {
+	Device    Labels // the values of all its labels: whose clock this is
+	Key       Labels // the values of the pipeline's key labels: whose windows it goes to
+	Time      Time
+	OnArrival bool    // Time is the gateway's, not the device's
+	Fields    []Field // no two share a name
+}
+
+// Index returns the place in Fields of the one with that name, or -1.
+func (r *Reading) Index(name string) int {
+	return slices.IndexFunc(r.Fields, func(f Field) bool { return f.Name == name })
+}
+
+// Value returns a field's value, which is null if the reading lacks it.
+func (r *Reading) Value(name string) Value {
+	if i := r.Index(name); i >= 0 {
+		return r.Fields[i].Value
+	}
+	return Value{}
+}
