@@ -61,7 +61,7 @@ func describe(r *stream.Result) string {
 		key = append(key, label.Value)
 	}
 	for _, f := range r.Fields {
-		fields = append(fields, fmt.Sprintf("%s=%g", f.Name, f.Value))
+		fields = append(fields, fmt.Sprintf("%s=%g", f.Name, f.Value.Float()))
 	}
 	slices.Sort(fields)
 	return strings.Join(slices.Concat(key, []string{fmt.Sprintf("%d-%d", r.Start/1e9-1700000040, r.End/1e9-1700000040)}, fields), " ")

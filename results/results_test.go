@@ -19,7 +19,7 @@ const newYear = int64(1767225600e9)
 
 func minute() *stream.Result {
 	return &stream.Result{
-		Pipeline: "env", Measurement: "env", Key: []stream.Label{{"device", "d1"}},
+		Pipeline: "env", Measurement: "env", Key: []stream.Label{{Name: "device", Value: "d1"}},
 		Start: newYear, End: newYear + 60e9, Point: newYear, Pane: stream.Final,
 		Fields: []stream.Field{{Name: "temperature_mean", Value: stream.Float(21.5)}, {Name: "temperature_count", Value: stream.Integer(60)}},
 	}
@@ -45,11 +45,11 @@ func printed(t testing.TB, format string, all ...*stream.Result) string {
 
 func TestFormats(t *testing.T) {
 	tooLate := &stream.Result{
-		Pipeline: "env", Measurement: "env_late", Key: []stream.Label{{"device", "d1"}},
+		Pipeline: "env", Measurement: "env_late", Key: []stream.Label{{Name: "device", Value: "d1"}},
 		Shape: stream.Single, Start: newYear + 3e9, Point: newYear + 3e9, Pane: stream.TooLate, Fields: []stream.Field{{Name: "temperature", Value: stream.Float(21)}},
 	}
 	superseded := minute()
-	superseded.Tags = []stream.Label{{"device", "gw"}, {"area", ""}}
+	superseded.Tags = []stream.Label{{Name: "device", Value: "gw"}, {Name: "area", Value: ""}}
 	superseded.Point, superseded.Revision, superseded.Superseded, superseded.Pane = newYear+2, 1, true, stream.Late
 	superseded.Fields = []stream.Field{{Name: "v_count", Value: stream.Integer(0)}, {Name: "v_max", Value: stream.Float(1.0 / 3)}}
 
@@ -103,7 +103,7 @@ const influx3Field = 6
 func written(t *testing.T, name string) []string {
 	r := minute()
 	r.Measurement, r.Pipeline = name, name
-	r.Key, r.Fields = []stream.Label{{name, "v"}, {"~~~~~~~~~", name}}, []stream.Field{{Name: name, Value: stream.Float(1)}}
+	r.Key, r.Fields = []stream.Label{{Name: name, Value: "v"}, {Name: "~~~~~~~~~", Value: name}}, []stream.Field{{Name: name, Value: stream.Float(1)}}
 
 	var object struct{ Pipeline string }
 	text := printed(t, "json", r)
@@ -193,7 +193,7 @@ func FuzzNames(f *testing.F) {
 
 func TestPrintingDoesNotAllocate(t *testing.T) {
 	r := minute()
-	r.Tags = []stream.Label{{"site", "north hall"}}
+	r.Tags = []stream.Label{{Name: "site", Value: "north hall"}}
 	for _, format := range []string{"table", "json", "line"} {
 		p, _ := NewPrinter(io.Discard, format)
 		if n := testing.AllocsPerRun(2000, func() { _ = p.Print(r) }); n > 0 {

@@ -41,7 +41,7 @@ func named(names []string) []*stream.Result {
 	var all []*stream.Result
 	for i, name := range names {
 		r := minute(name, 0, 1)
-		r.Fields = []stream.Field{{Name: name, Value: stream.Float(float64(i))}, {Name: "rank", Value: float64(i)}}
+		r.Fields = []stream.Field{{Name: name, Value: stream.Float(float64(i))}, {Name: "rank", Value: stream.Float(float64(i))}}
 		all = append(all, r)
 	}
 	return all
@@ -56,7 +56,7 @@ func history() []*stream.Result {
 	extra := supplement(minute("d1", 0, 3), 1)
 	session := minute("d1", 3, 4)
 	gone := revised(session, stream.Late, 0)
-	gone.Superseded, gone.Fields[0].Value = true, 0
+	gone.Superseded, gone.Fields[0].Value = true, stream.Integer(0)
 	merged := revised(minute("d1", 2, 4), stream.Late, 1)
 	return []*stream.Result{
 		preview, final, revised(final, stream.Late, 1), // 6
