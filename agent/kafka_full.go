@@ -11,5 +11,5 @@ import (
 )
 
 func newKafkaSource(cfg *configs.Config, log *slog.Logger) (source.Source, error) {
-	return kafka.NewSource(*cfg.Kafka, int(cfg.Limits.MessageSize), log)
+	return kafka.NewSource(cfg.Kafka.Spec(), int(cfg.Limits.MessageSize), log)
 }

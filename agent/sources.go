@@ -26,7 +26,7 @@ func newSource(cfg *configs.Config, id Identity, log *slog.Logger) (source.Sourc
 	if cfg.Kafka != nil {
 		return newKafkaSource(cfg, log)
 	}
-	c := cfg.MQTT
-	c.ClientID = cmp.Or(c.ClientID, id.ClientID)
-	return mqtt.NewSession(c, mqtt.NewTransport(c, int(cfg.Limits.MessageSize)), log), nil
+	spec := cfg.MQTT.Spec()
+	spec.ClientID = cmp.Or(spec.ClientID, id.ClientID)
+	return mqtt.NewSession(spec, mqtt.NewTransport(spec, int(cfg.Limits.MessageSize)), log), nil
 }

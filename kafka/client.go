@@ -1,20 +1,15 @@
 //go:build full
 
-// Package kafka connects weir to a Kafka cluster, and reads readings from one.
-//
-// It is only in the full build, because the client costs memory even when unused.
 package kafka
 
 import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
-
-	"weir/configs"
 )
 
 // Options returns the client's settings for reaching and logging in to a cluster.
-func Options(k configs.Kafka) ([]kgo.Opt, error) {
+func Options(k Spec) ([]kgo.Opt, error) {
 	options := []kgo.Opt{kgo.SeedBrokers(k.Brokers...), kgo.ClientID("weir"), kgo.DisableClientMetrics()}
 	if k.TLS != nil {
 		tlsConfig, err := k.TLS.Config()
@@ -23,7 +18,7 @@ func Options(k configs.Kafka) ([]kgo.Opt, error) {
 		}
 		options = append(options, kgo.DialTLSConfig(tlsConfig))
 	}
-	login := scram.Auth{User: k.Username, Pass: string(k.Password)}
+	login := scram.Auth{User: k.Username, Pass: k.Password}
 	switch k.Mechanism {
 	case "plain":
 		options = append(options, kgo.SASL(plain.Auth{User: login.User, Pass: login.Pass}.AsMechanism()))

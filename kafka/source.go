@@ -11,7 +11,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"weir/configs"
 	"weir/source"
 )
 
@@ -40,7 +39,7 @@ type Source struct {
 }
 
 // NewSource returns a source that hands over no more than sizeLimit bytes of a record's value.
-func NewSource(k configs.Kafka, sizeLimit int, log *slog.Logger) (*Source, error) {
+func NewSource(k Spec, sizeLimit int, log *slog.Logger) (*Source, error) {
 	options, err := Options(k)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"weir/configs"
 	"weir/internal/testing/rig"
 	"weir/source"
 )
@@ -75,7 +74,7 @@ func (b *bench) restart(topics ...string) {
 		b.source.Close()
 	}
 	var err error
-	b.source, err = NewSource(configs.Kafka{Brokers: b.cluster.ListenAddrs(), Topics: append(topics, "in")}, 10, slog.New(slog.DiscardHandler))
+	b.source, err = NewSource(Spec{Brokers: b.cluster.ListenAddrs(), Topics: append(topics, "in")}, 10, slog.New(slog.DiscardHandler))
 	b.must(err)
 	b.source.fetcher.surveyEvery, b.unstored = 200*time.Millisecond, nil
 	for _, progress := range b.journal {

@@ -10,8 +10,6 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/eclipse/paho.mqtt.golang/packets"
-
-	"weir/configs"
 )
 
 // connection is one paho client, used for one network connection.
@@ -26,7 +24,7 @@ type connection struct {
 }
 
 type connectOptions struct {
-	configs.MQTT
+	Spec
 	cleanSession bool
 	sizeLimit    int
 	deliver      func(context.Context, *Publish) error
@@ -34,7 +32,7 @@ type connectOptions struct {
 
 // connect returns once the broker has accepted. Messages wait until c.accepted is closed.
 func connect(ctx context.Context, o connectOptions) (*connection, error) {
-	options, err := Options(o.MQTT)
+	options, err := Options(o.Spec)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-
-	"weir/configs"
 )
 
 // A Transport is the network side of a Session. Its methods act on the connection
@@ -43,9 +41,9 @@ type link struct {
 }
 
 // NewTransport returns a link to the broker that c names. It keeps only the start of a payload past sizeLimit.
-func NewTransport(c configs.MQTT, sizeLimit int) Transport {
+func NewTransport(c Spec, sizeLimit int) Transport {
 	in := newInbox()
-	return &link{inbox: in, stop: func() {}, options: connectOptions{MQTT: c, sizeLimit: sizeLimit, deliver: in.put}}
+	return &link{inbox: in, stop: func() {}, options: connectOptions{Spec: c, sizeLimit: sizeLimit, deliver: in.put}}
 }
 
 func (l *link) Start() {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-
-	"weir/configs"
 )
 
 const listenSizeLimit = 1 << 20
@@ -16,13 +14,13 @@ var errEnough = errors.New("heard enough")
 
 // Listen shows visit the messages on filters until it returns false or ctx ends, which is no error.
 // It uses a throw-away session, so a running agent is not disturbed. Very large messages are left out.
-func Listen(ctx context.Context, c configs.MQTT, filters []string, visit func(topic, payload []byte, retained bool) (more bool)) error {
+func Listen(ctx context.Context, c Spec, filters []string, visit func(topic, payload []byte, retained bool) (more bool)) error {
 	c.ClientID = "weir-" + rand.Text()[:12]
 	var (
 		conn     *connection
 		visiting sync.Mutex // so that no visit outlasts Listen
 	)
-	conn, err := connect(ctx, connectOptions{MQTT: c, cleanSession: true, sizeLimit: listenSizeLimit,
+	conn, err := connect(ctx, connectOptions{Spec: c, cleanSession: true, sizeLimit: listenSizeLimit,
 		deliver: func(ctx context.Context, p *Publish) error {
 			visiting.Lock()
 			defer visiting.Unlock()

@@ -12,13 +12,25 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
-	"weir/configs"
+	"weir/internal/tlsfiles"
 )
 
 const networkTimeout = 15 * time.Second
 
+// Spec says how to reach a broker and log in to it.
+type Spec struct {
+	URL       string
+	ClientID  string
+	Username  string
+	Password  string
+	KeepAlive time.Duration // 0 for paho's default
+	TLS       tlsfiles.Spec // read at each connection, so that a renewed certificate is used
+	// AtLeastOnce switches off the redelivery rule, for brokers that reuse packet ids at once.
+	AtLeastOnce bool
+}
+
 // Options returns paho's settings for one connection to the broker that c names.
-func Options(c configs.MQTT) (*paho.ClientOptions, error) {
+func Options(c Spec) (*paho.ClientOptions, error) {
 	tlsConfig, err := c.TLS.Config()
 	if err != nil {
 		return nil, err
@@ -27,7 +39,7 @@ func Options(c configs.MQTT) (*paho.ClientOptions, error) {
 		AddBroker(c.URL).
 		SetClientID(c.ClientID).
 		SetUsername(c.Username).
-		SetPassword(string(c.Password)).
+		SetPassword(c.Password).
 		SetTLSConfig(tlsConfig).
 		SetProtocolVersion(4).
 		SetAutoReconnect(false). // it would hide whether the broker kept the session
@@ -36,7 +48,7 @@ func Options(c configs.MQTT) (*paho.ClientOptions, error) {
 		SetPingTimeout(networkTimeout).
 		SetLogger(slog.New(slog.DiscardHandler))
 	if c.KeepAlive > 0 {
-		o.SetKeepAlive(time.Duration(c.KeepAlive))
+		o.SetKeepAlive(c.KeepAlive)
 	}
 	return o, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"weir/configs"
 	"weir/source"
 )
 
@@ -15,7 +14,7 @@ const resubscribeAfter = 30 * time.Second
 type Session struct {
 	transport Transport
 	log       *slog.Logger
-	config    configs.MQTT
+	spec      Spec
 	health    source.Health
 
 	receipts receipts
@@ -37,8 +36,8 @@ type Session struct {
 }
 
 // NewSession returns a session over transport, which connects to the broker that c names.
-func NewSession(c configs.MQTT, transport Transport, log *slog.Logger) *Session {
-	return &Session{transport: transport, config: c, log: log}
+func NewSession(c Spec, transport Transport, log *slog.Logger) *Session {
+	return &Session{transport: transport, spec: c, log: log}
 }
 
 // Start implements source.Source.
@@ -53,7 +52,7 @@ func (s *Session) Close() { s.transport.Close() }
 // Health implements source.Source.
 func (s *Session) Health() source.Health {
 	h := s.health
-	h.AtLeastOnce = s.config.AtLeastOnce || s.receipts.unreliable()
+	h.AtLeastOnce = s.spec.AtLeastOnce || s.receipts.unreliable()
 	return h
 }
 
@@ -116,8 +115,8 @@ func (s *Session) Committed(now time.Duration) {
 
 // Connected implements Events.
 func (s *Session) Connected(sessionPresent bool) {
-	name := s.config.URL + " " + s.config.ClientID
-	s.log.Info("connected to the broker", "client_id", s.config.ClientID, "resumed", sessionPresent)
+	name := s.spec.URL + " " + s.spec.ClientID
+	s.log.Info("connected to the broker", "client_id", s.spec.ClientID, "resumed", sessionPresent)
 	s.health.Connected, s.health.Error = true, ""
 	s.health.Connections++
 	if !sessionPresent && s.held.Session == name {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"weir/configs"
 	"weir/source"
 )
 
@@ -34,7 +33,7 @@ type harness struct {
 
 func newHarness(t *testing.T, journal ...[]byte) *harness {
 	h := &harness{script: new(script), journal: journal}
-	h.Session = NewSession(configs.MQTT{URL: "tcp://broker", ClientID: "me"}, h.script, slog.New(slog.DiscardHandler))
+	h.Session = NewSession(Spec{URL: "tcp://broker", ClientID: "me"}, h.script, slog.New(slog.DiscardHandler))
 	for _, progress := range journal {
 		if err := h.Restore(progress); err != nil {
 			t.Fatal(err)

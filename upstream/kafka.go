@@ -25,7 +25,7 @@ type producer struct {
 }
 
 func openKafka(u configs.Upstream) (*receiver, error) {
-	options, err := kafka.Options(u.Cluster())
+	options, err := kafka.Options(u.Cluster().Spec())
 	if err != nil {
 		return nil, err
 	}

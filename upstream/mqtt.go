@@ -33,7 +33,7 @@ func openMQTT(u configs.Upstream) (*receiver, error) {
 	if u.ClientID == "" {
 		u.ClientID = "weirout" + rand.Text()[:16]
 	}
-	options, err := mqtt.Options(configs.MQTT{URL: u.URL, ClientID: u.ClientID, Username: u.Username, Password: u.Password, TLS: u.TLS})
+	options, err := mqtt.Options(configs.MQTT{URL: u.URL, ClientID: u.ClientID, Username: u.Username, Password: u.Password, TLS: u.TLS}.Spec())
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func showMessages(ctx context.Context, out io.Writer, cfg *configs.Config, trial
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	shown, filters := 0, agent.Filters(cfg)
-	err := mqtt.Listen(ctx, cfg.MQTT, filters, func(topic, body []byte, retained bool) bool {
+	err := mqtt.Listen(ctx, cfg.MQTT.Spec(), filters, func(topic, body []byte, retained bool) bool {
 		*findings = nil
 		_ = trial.Add(&recording.Message{Topic: topic, Payload: body, Arrival: time.Now().UnixNano()}) // only Watch.Result can fail it
 		// Status and discovery messages would crowd out the readings, so they are only counted.

@@ -103,7 +103,7 @@ func (f *initFlags) surveyBroker(cmd *cobra.Command, broker configs.MQTT, patter
 	ctx, cancel := context.WithTimeout(ctx, f.listen)
 	defer cancel()
 	// A retained message is as good a sample as any, and all that a slow sensor may offer.
-	err := mqtt.Listen(ctx, broker, topics.Cover(patterns), func(topic, body []byte, _ bool) bool { return survey.Add(topic, body) })
+	err := mqtt.Listen(ctx, broker.Spec(), topics.Cover(patterns), func(topic, body []byte, _ bool) bool { return survey.Add(topic, body) })
 	if err == nil && survey.Heard() == 0 {
 		return errors.New("no message came; listen longer with --for 5m, and check that this user may read the sensors' topics")
 	}

@@ -85,7 +85,7 @@ func (w *world) boot() (err error) {
 		NewSource: func(cfg *configs.Config, _ agent.Identity) (source.Source, error) {
 			c := cfg.MQTT
 			c.AtLeastOnce = w.sabotage.noRedeliveryRule
-			return mqtt.NewSession(c, w.broker, quiet), nil
+			return mqtt.NewSession(c.Spec(), w.broker, quiet), nil
 		},
 	})
 	if err == nil {
