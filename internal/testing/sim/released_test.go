@@ -32,15 +32,20 @@ func TestReleasedStateOpensWhole(t *testing.T) {
 	undisturbed := newWorld(seed, []*configs.Config{all}, sabotage{})
 	must(t, undisturbed.live(feed, false))
 
-	for format := 1; format <= snapshots.Format; format++ {
-		archive, err := zip.OpenReader(archivePath(format))
+	paths, err := filepath.Glob("testdata/format-*.zip")
+	must(t, err)
+	if !slices.Contains(paths, filepath.FromSlash(archivePath(1))) {
+		t.Fatalf("%s is missing", archivePath(1))
+	}
+	for _, path := range paths {
+		archive, err := zip.OpenReader(path)
 		must(t, err)
 		w := newWorld(seed, []*configs.Config{all}, sabotage{})
 		w.dir = t.TempDir()
 		must(t, errors.Join(os.CopyFS(w.dir, archive), archive.Close()))
 		stored := strings.Fields(archive.Comment) // the jobs that there were then
 		if len(stored) == 0 {
-			t.Fatalf("format %d names no job", format)
+			t.Fatalf("%s names no job", path)
 		}
 		must(t, w.live(feed[half:], false))
 		must(t, w.store.Close())
