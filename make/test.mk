@@ -11,8 +11,8 @@ test: tools
 	go test -tags full -count=1 -timeout 30m $(TESTFLAGS) ./...
 ifeq ($(WEIR_SHARED),)
 	@echo
-	@echo '*** NOT EVERY TEST RAN. Those that need the reference data (Flink conformance cases,'
-	@echo '*** real payloads and recordings) were SKIPPED. Set WEIR_SHARED to its directory to run them.'
+	@echo '*** NOT EVERY TEST RAN. Those on the public UMTS recording, which is not in this repository, were SKIPPED.'
+	@echo '*** To run them, set WEIR_SHARED to a directory that holds data/ooo-umts.csv.'
 endif
 
 # Every tag that a build constraint names, except those that the toolchain sets.

@@ -27,7 +27,6 @@ func endToEnd(t *testing.T, weir string, tests ...string) {
 
 func TestConformanceAndRecoveryOnARM(t *testing.T) {
 	t.Parallel()
-	rig.Shared(t, "conformance")
 	for _, a := range []target{armv7, arm64} {
 		t.Run(a.name, func(t *testing.T) {
 			_, weir := a.unpack(t, "weir")

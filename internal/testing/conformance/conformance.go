@@ -14,15 +14,16 @@ import (
 	"weir/internal/testing/rig"
 )
 
-// Case is one folder of the reference data.
+// Case is one folder of testdata, whose README says how Flink's results were made.
 type Case struct{ Name, Config, Input, expected string }
 
 // Cases lists the cases, each with the paths of its files.
-func Cases(t rig.Skipper) []Case {
+func Cases(t rig.T) []Case {
 	t.Helper()
-	files, _ := filepath.Glob(filepath.Join(rig.Shared(t, "conformance"), "*", "weir.yaml"))
+	folder := filepath.Join(rig.Root(t), "internal", "testing", "conformance", "testdata")
+	files, _ := filepath.Glob(filepath.Join(folder, "*", "weir.yaml"))
 	if len(files) == 0 {
-		t.Fatalf("there is no conformance case in $WEIR_SHARED")
+		t.Fatalf("there is no conformance case in %s", folder)
 	}
 	var cases []Case
 	for _, file := range files {
