@@ -23,8 +23,8 @@ type engine struct {
 	now       pipeline.Now
 	ledger    Ledger
 	unmatched latestTopics
-	refused   func(Refusal)                  // told of each refusal, if set
-	decoded   func(*input, *payload.Reading) // told of each reading that passes its filter, if set
+	refused   func(Refusal)                 // told of each refusal, if set
+	decoded   func(*input, *stream.Reading) // told of each reading that passes its filter, if set
 }
 
 // input is the front of one pipeline that has a topic.
@@ -35,7 +35,7 @@ type input struct {
 	decoder  *payload.Decoder // nil for another weir's accumulators
 	patterns []topics.Pattern
 	refiner  *refine.Refiner
-	accept   func(*payload.Reading)
+	accept   func(*stream.Reading)
 	rejected int   // readings of the current message that the core refused
 	reason   error // why
 }
@@ -100,17 +100,17 @@ func (e *engine) newInputs(s settings) ([]*input, error) {
 		}
 		var err error
 		if in.refiner, err = refine.New(p); err == nil {
-			in.decoder, err = payload.NewDecoder(p, s.Limits, in.refiner.Wanted())
+			in.decoder, err = payload.NewDecoder(p.DecoderSpec(s.Limits, in.refiner.Wanted()))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("pipeline %q: %w", p.Name, err)
 		}
-		in.accept = func(r *payload.Reading) { e.add(in, r) }
+		in.accept = func(r *stream.Reading) { e.add(in, r) }
 	}
 	return inputs, nil
 }
 
-func (e *engine) add(in *input, r *payload.Reading) {
+func (e *engine) add(in *input, r *stream.Reading) {
 	in.Readings++
 	if !in.refiner.Apply(r) {
 		in.Filtered++

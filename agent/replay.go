@@ -45,7 +45,7 @@ type Watch struct {
 	Result func(*stream.Result) error
 	// Problem is told of each line or message that could not be used; line is 0 for a live message.
 	Problem func(line int, topic string, reason error)
-	Reading func(p *configs.Pipeline, r *payload.Reading)
+	Reading func(p *configs.Pipeline, r *stream.Reading)
 }
 
 // NewTrial returns a trial of cfg. Its points carry the tags that the agent's would.
@@ -68,10 +68,10 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	}
 	t.engine.refused = func(r Refusal) { t.problem(r.Topic, r.Reason) }
 	if watch.Reading != nil {
-		t.engine.decoded = func(in *input, r *payload.Reading) { watch.Reading(in.config, r) }
+		t.engine.decoded = func(in *input, r *stream.Reading) { watch.Reading(in.config, r) }
 	}
 	for _, in := range t.engine.inputs {
-		in.accept = func(r *payload.Reading) { t.accept(in, r) }
+		in.accept = func(r *stream.Reading) { t.accept(in, r) }
 		if in.decoder != nil {
 			in.decoder.OnFirstSkip(func(s payload.Skip) { t.firstSkips[firstSkip{in.config.Name, s.Name, s.Reason}] = t.line })
 		}
@@ -81,7 +81,7 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 
 // accept dates the readings that came before any known arrival time. The decoder is told 0 for
 // those, since the present would mislead it about an old recording's change of summer time.
-func (t *Trial) accept(in *input, r *payload.Reading) {
+func (t *Trial) accept(in *input, r *stream.Reading) {
 	if r.OnArrival && t.engine.now.Wall == 0 {
 		if t.timeCell != "" && in.config.Time.Field != "" {
 			in.rejected++

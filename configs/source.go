@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"weir/mqtt/topics"
+	"weir/payload"
 )
 
 // Source is the part of a pipeline that says how messages become readings.
@@ -44,7 +45,7 @@ const (
 )
 
 // FieldLabel is the label that names a message's values, and so is no part of the key.
-const FieldLabel = "field"
+const FieldLabel = payload.FieldLabel
 
 // Time says where a reading's time is. With no Field, it is the arrival time.
 type Time struct {
@@ -167,13 +168,6 @@ func (s *Source) FormatLabels() []string {
 	return nil
 }
 
-// RecordLabel returns the label that a step of the records path captures, if it does.
-func RecordLabel(step string) (string, bool) {
-	name, opened := strings.CutPrefix(step, "{")
-	name, closed := strings.CutSuffix(name, "}")
-	return name, opened && closed
-}
-
 // ownLabels names the labels of the topic, the format, the records path and the labels list.
 func (s *Source) ownLabels() []string {
 	labels := appendNew(topicLabels(s.Topic), s.FormatLabels()...)
@@ -181,7 +175,7 @@ func (s *Source) ownLabels() []string {
 		labels = appendNew(labels, s.TopicLabel)
 	}
 	for step := range strings.FieldsFuncSeq(s.Records, func(r rune) bool { return r == '.' || r == '|' }) {
-		if name, ok := RecordLabel(strings.TrimSpace(step)); ok {
+		if name, ok := payload.RecordLabel(strings.TrimSpace(step)); ok {
 			labels = appendNew(labels, name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/mqtt/topics"
+	"weir/payload"
 )
 
 // checkSource fills in the defaults of the keys that say how messages become readings, and applies their rules.
@@ -149,7 +150,7 @@ func (t *Time) check(c checker, format string) {
 	checkPath(c.at("field"), t.Field)
 	checkPath(c.at("nanos"), t.Nanos)
 	checkTimeUnit(c.at("unit"), &t.Unit)
-	if _, err := t.GoLayout(); err != nil {
+	if _, err := payload.GoLayout(t.Layout); err != nil {
 		c.at("layout").fail("%v", err)
 	} else if t.Layout != "" {
 		c.refuse("a layout is for dates, and a unit for numbers", "unit")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"weir/payload"
+	"weir/stream"
 )
 
 const referenceBody = `{"ts":1741942800123,"temperature":21.53,"humidity":48.2,"pressure":1013.25}`
@@ -44,7 +44,7 @@ func (w workload) start(t testing.TB) func() {
 	d := decoder(t, w.keys, everything)
 	feed(d, w.prelude)
 	before, after, _ := strings.Cut(w.message, " ")
-	topic, body, emit := []byte(before), []byte(after), func(*payload.Reading) {}
+	topic, body, emit := []byte(before), []byte(after), func(*stream.Reading) {}
 	return func() {
 		if outcome := d.Decode(topic, body, 1, emit); outcome.Readings != w.readings || outcome.TimeFallbacks > 0 {
 			t.Fatalf("%s: %+v", w.name, outcome)

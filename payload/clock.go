@@ -2,12 +2,11 @@ package payload
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"strings"
 	"time"
-
-	"weir/configs"
 )
 
 // Why a reading is stamped on arrival.
@@ -40,14 +39,13 @@ type clock struct {
 	steadyFrom, steadyTo, offset int64
 }
 
-func newClock(t configs.Time) (c clock, err error) {
-	unit, _ := configs.TimeUnit(t.Unit)
-	c.unit = int64(unit)
-	if c.layout, err = t.GoLayout(); err != nil {
+func newClock(t Time) (c clock, err error) {
+	c.unit = int64(t.Unit)
+	if c.layout, err = GoLayout(t.Layout); err != nil {
 		return c, err
 	}
 	c.hasZone = strings.Contains(c.layout, "Z07") || strings.Contains(c.layout, "-07") || strings.Contains(c.layout, "MST")
-	if c.zone, err = t.Location(); strings.HasSuffix(c.layout, "Z") || strings.HasSuffix(c.layout, "UTC") || strings.HasSuffix(c.layout, "GMT") {
+	if c.zone, err = time.LoadLocation(cmp.Or(t.Zone, "Local")); strings.HasSuffix(c.layout, "Z") || strings.HasSuffix(c.layout, "UTC") || strings.HasSuffix(c.layout, "GMT") {
 		c.zone = time.UTC
 	}
 	return c, err
@@ -64,7 +62,7 @@ func (c *clock) read(text []byte, arrival int64) stamp {
 
 // IsTime reports whether a decoder with this layout, which may be empty, would take text for a device's time.
 func IsTime(text, layout string) bool {
-	c, err := newClock(configs.Time{Layout: layout, Zone: "UTC"})
+	c, err := newClock(Time{Layout: layout, Zone: "UTC"})
 	return err == nil && !c.read([]byte(text), 0).onArrival
 }
 

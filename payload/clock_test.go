@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"weir/payload"
+	"weir/stream"
 )
 
 const berlin = `topic: s, time: {field: t, zone: Europe/Berlin`
 
 func timeOf(d *payload.Decoder, text string, arrival int64) (at time.Time, fellBack bool) {
-	outcome := d.Decode([]byte("s"), []byte(`{"t":`+text+`,"v":1}`), arrival, func(r *payload.Reading) { at = time.Unix(0, r.Time).UTC() })
+	outcome := d.Decode([]byte("s"), []byte(`{"t":`+text+`,"v":1}`), arrival, func(r *stream.Reading) { at = time.Unix(0, r.Time).UTC() })
 	return at, outcome.TimeFallbacks == 1 && at.UnixNano() == arrival
 }
 
@@ -98,7 +99,7 @@ func TestHourlyRecordingsFillBothPassesOfTheRepeatedHour(t *testing.T) {
 			want := time.Date(2025, 10, 26, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * step)
 			for _, device := range []string{"a", "b"} {
 				var got int64
-				d.Decode([]byte(device), []byte(want.In(zone).Format(`{"t":"2006-01-02 15:04","v":`)+"1}"), 0, func(r *payload.Reading) { got = r.Time })
+				d.Decode([]byte(device), []byte(want.In(zone).Format(`{"t":"2006-01-02 15:04","v":`)+"1}"), 0, func(r *stream.Reading) { got = r.Time })
 				if got != want.UnixNano() {
 					t.Errorf("%s, by %v: got %v, want %v", device, step, time.Unix(0, got).UTC(), want)
 				}
@@ -108,7 +109,7 @@ func TestHourlyRecordingsFillBothPassesOfTheRepeatedHour(t *testing.T) {
 }
 
 func TestASkippedValueIsNoRefusal(t *testing.T) {
-	got := decoder(t, "topic: s", everything).Decode([]byte("s"), []byte(`{"v":1,"mode":"auto"}`), 1, func(*payload.Reading) {})
+	got := decoder(t, "topic: s", everything).Decode([]byte("s"), []byte(`{"v":1,"mode":"auto"}`), 1, func(*stream.Reading) {})
 	if want := (payload.Outcome{Verdict: payload.Decoded, Readings: 1, Skipped: 1}); got != want {
 		t.Errorf("got %+v", got)
 	}

@@ -14,7 +14,7 @@ var (
 // readCSV reads rows. A row that names all of csv.columns is a header, and orders the rest of its
 // message. encoding/csv would allocate a string for each row.
 func (d *Decoder) readCSV(body []byte) {
-	r, columns := &d.rows, d.shape.csv.Columns
+	r, columns := &d.rows, d.shape.columns
 	r.text, r.header = r.text[:0], r.header[:0]
 	for _, column := range columns {
 		r.header = append(r.header, span{int32(len(r.text)), int32(len(r.text) + len(column))})
@@ -24,7 +24,7 @@ func (d *Decoder) readCSV(body []byte) {
 	for len(body) > 0 && d.fatal == nil {
 		kept := len(r.text)
 		var closed bool
-		body, closed = r.cutRow(body, d.shape.csv.Separator[0])
+		body, closed = r.cutRow(body, d.shape.separator[0])
 		switch {
 		case len(r.cells) > maxValues:
 			d.refuse(errTooManyValues)

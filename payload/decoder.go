@@ -1,3 +1,4 @@
+// Package payload turns messages into readings: formats, times and field names.
 package payload
 
 import (
@@ -6,15 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"weir/configs"
+	"weir/stream"
 )
-
-// Wanted says which names a pipeline reads.
-type Wanted struct {
-	All            bool // every number
-	Empty          bool // a record counts even with none of them, as for COUNT(*)
-	Numbers, Texts []string
-}
 
 // Verdict is what became of a message.
 type Verdict uint8
@@ -58,7 +52,7 @@ var (
 // Decoder turns one pipeline's messages into readings. It is for one goroutine.
 type Decoder struct {
 	shapes     []*shape
-	limits     configs.Limits
+	limits     Limits
 	keepsEmpty bool
 
 	labelNames []string // the Device's labels
@@ -68,13 +62,14 @@ type Decoder struct {
 	fieldSlot  int   // the slot after them, for the label that names values
 
 	births births
+	texts  textCache
 	skips  skipLog
 
 	// The message in hand.
 	shape    *shape
 	topic    []byte // nil for a bare row
 	arrival  int64
-	emit     func(*Reading)
+	emit     func(*stream.Reading)
 	outcome  Outcome
 	fatal    error // refuses the whole message
 	rejected error // refuses it only if no other record gave a reading
@@ -86,29 +81,29 @@ type Decoder struct {
 	rows     rowBuffers
 }
 
-// NewDecoder returns a decoder for a pipeline that has a topic. A limit of zero is no limit.
-func NewDecoder(p *configs.Pipeline, limits configs.Limits, wanted Wanted) (*Decoder, error) {
-	d := &Decoder{limits: limits, keepsEmpty: wanted.Empty, labelNames: p.DeviceLabels()}
+// NewDecoder returns a decoder for a pipeline that has a topic.
+func NewDecoder(spec Spec) (*Decoder, error) {
+	d := &Decoder{limits: spec.Limits, keepsEmpty: spec.Wanted.Empty, labelNames: spec.Labels, texts: textCache{}}
 	d.fieldSlot = len(d.labelNames)
 	d.labels = make([][]byte, d.fieldSlot+1)
-	d.keyIsAll = slices.Equal(p.KeyLabels(), d.labelNames)
-	for _, name := range p.KeyLabels() {
+	d.keyIsAll = slices.Equal(spec.Key, d.labelNames)
+	for _, name := range spec.Key {
 		d.keySlots = append(d.keySlots, d.slot(name))
 	}
 	for slot, name := range d.labelNames {
-		if slices.Contains(wanted.Texts, name) {
+		if slices.Contains(spec.Wanted.Texts, name) {
 			d.textSlots = append(d.textSlots, slot)
 		}
 	}
-	for _, source := range p.Sources() {
-		s, err := d.newShape(p, &source, wanted)
+	for _, source := range spec.Sources {
+		s, err := d.newShape(&spec, &source)
 		if err != nil {
-			return nil, fmt.Errorf("pipeline %q: %w", p.Name, err)
+			return nil, err
 		}
 		d.shapes = append(d.shapes, s)
 	}
 	if len(d.shapes) == 0 {
-		return nil, fmt.Errorf("pipeline %q has no topic, so there is nothing to decode", p.Name)
+		return nil, errors.New("there is no topic, so there is nothing to decode")
 	}
 	return d, nil
 }
@@ -116,7 +111,7 @@ func NewDecoder(p *configs.Pipeline, limits configs.Limits, wanted Wanted) (*Dec
 // slot returns a label's place in d.labels, or -1 if nothing reads it.
 func (d *Decoder) slot(name string) int {
 	slot := slices.Index(d.labelNames, name)
-	if slot < 0 && name == configs.FieldLabel {
+	if slot < 0 && name == FieldLabel {
 		return d.fieldSlot
 	}
 	return slot
@@ -143,7 +138,7 @@ func (d *Decoder) match(topic []byte) *shape {
 
 // Decode calls emit with each of a message's readings. It neither changes nor keeps topic and body.
 // An arrival time of 0 means that it is unknown.
-func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*Reading)) Outcome {
+func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Reading)) Outcome {
 	s := d.match(topic)
 	if s == nil {
 		return Outcome{}
@@ -158,17 +153,17 @@ func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*Reading))
 }
 
 // DecodeBare decodes JSON that came with no topic. The topic's labels come from fields of the same names.
-func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*Reading)) Outcome {
+func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Reading)) Outcome {
 	s, read := d.shapes[len(d.shapes)-1], (*Decoder).readJSON
-	if s.format == configs.FormatSenML {
+	if s.format == "senml" {
 		read = s.read
 	}
 	d.topic, d.captured = nil, d.captured[:0]
 	return d.decode(s, read, body, arrival, emit)
 }
 
-func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arrival int64, emit func(*Reading)) Outcome {
-	if limit := d.limits.MessageSize; limit > 0 && int64(len(body)) > int64(limit) {
+func (d *Decoder) decode(s *shape, read func(*Decoder, []byte), body []byte, arrival int64, emit func(*stream.Reading)) Outcome {
+	if limit := d.limits.MessageSize; limit > 0 && int64(len(body)) > limit {
 		return Outcome{Verdict: Refused, Reason: fmt.Errorf("the message is larger than %d bytes; raise limits.message_size", limit)}
 	}
 	d.shape, d.arrival, d.emit = s, arrival, emit

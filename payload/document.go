@@ -6,8 +6,6 @@ import (
 	"strconv"
 
 	"github.com/valyala/fastjson"
-
-	"weir/configs"
 )
 
 // readDocument reads each record of a message.
@@ -236,7 +234,7 @@ type quality struct {
 	below    *float64
 }
 
-func newQuality(settings *configs.Quality) *quality {
+func newQuality(settings *Quality) *quality {
 	if settings == nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"weir/internal/testing/families"
 	"weir/internal/testing/rig"
 	"weir/payload"
+	"weir/stream"
 )
 
 func TestEveryFamilyGivesItsExpectedReadings(t *testing.T) {
@@ -30,7 +31,7 @@ func TestEveryFamilyGivesItsExpectedReadings(t *testing.T) {
 				d := familyDecoder(t, folder.Name())
 				var got []families.Reading
 				for _, m := range families.Messages(t, folder.Name()) {
-					d.Decode(m.Topic, m.Payload, arrival.UnixNano(), func(r *payload.Reading) { got = append(got, plain(r)) })
+					d.Decode(m.Topic, m.Payload, arrival.UnixNano(), func(r *stream.Reading) { got = append(got, plain(r)) })
 					if restart {
 						state := d.AppendState(nil)
 						if d = familyDecoder(t, folder.Name()); d.Restore(state) != nil {
@@ -60,12 +61,12 @@ func familyDecoder(t testing.TB, family string) *payload.Decoder {
 	return decoder(t, keys, payload.Wanted{All: true})
 }
 
-func plain(r *payload.Reading) families.Reading {
-	labels := payload.SplitLabels(nil, string(r.Key))
+func plain(r *stream.Reading) families.Reading {
+	labels := stream.SplitLabels(nil, string(r.Key))
 	out := families.Reading{Time: time.Unix(0, r.Time).UTC(), OnArrival: r.OnArrival, Fields: map[string]float64{}}
 	out.Device = strings.Trim(strings.ReplaceAll(strings.Join(labels, "/"), "//", "/"), "/")
-	for _, v := range r.Values {
-		out.Fields[v.Name] = v.Number
+	for _, v := range r.Fields {
+		out.Fields[v.Name] = v.Value.Float()
 	}
 	return out
 }

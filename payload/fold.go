@@ -18,7 +18,7 @@ func (f *fold) open(first, second int64) {
 }
 
 // place returns the other pass's start if the device has had a reading at this one's.
-func (f *fold) place(at int64, device []byte, values []Value) int64 {
+func (f *fold) place(at int64, device []byte, values []namedNumber) int64 {
 	if at != f.first && at != f.second || f.taken == nil || len(values) == 0 || len(f.taken) == maxFoldDevices {
 		return at
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"weir/payload"
+	"weir/stream"
 )
 
 // fuzzFormat checks what holds for any bytes, on the workloads whose names have the prefix.
@@ -33,10 +34,11 @@ func fuzzFormat(f *testing.F, prefix string) {
 		original := bytes.Clone(body)
 		var runs [2][]string
 		for i := range runs {
-			outcome := d.Decode(topic, body, arrival.UnixNano(), func(r *payload.Reading) {
+			outcome := d.Decode(topic, body, arrival.UnixNano(), func(r *stream.Reading) {
 				seen := map[string]bool{}
-				for _, v := range r.Values {
-					if seen[v.Name] || v.Name == "" || math.IsNaN(v.Number) || math.IsInf(v.Number, 0) {
+				for _, v := range r.Fields {
+					notFinite := v.Value.IsNumber() && (math.IsNaN(v.Value.Float()) || math.IsInf(v.Value.Float(), 0))
+					if seen[v.Name] || v.Name == "" || notFinite {
 						t.Errorf("a bad value in %s", show(r))
 					}
 					seen[v.Name] = true

@@ -10,6 +10,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
+	"weir/stream"
 )
 
 var arrival = time.Date(2025, 3, 14, 9, 10, 0, 0, time.UTC)
@@ -25,7 +26,7 @@ func decoder(t testing.TB, keys string, wanted payload.Wanted) *payload.Decoder 
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := payload.NewDecoder(&cfg.Pipelines[0], cfg.Limits, wanted)
+	d, err := payload.NewDecoder(cfg.Pipelines[0].DecoderSpec(cfg.Limits, wanted))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,30 +35,32 @@ func decoder(t testing.TB, keys string, wanted payload.Wanted) *payload.Decoder 
 
 // show writes a reading as "key @time name=value", with the device after the key if they differ.
 // A time is given from 09:00 on the day of arrival, or with a ~ from the arrival.
-func show(r *payload.Reading) string {
-	text := strings.Join(payload.SplitLabels(nil, string(r.Key)), ",")
+func show(r *stream.Reading) string {
+	text := strings.Join(stream.SplitLabels(nil, string(r.Key)), ",")
 	if !slices.Equal(r.Key, r.Device) {
-		text += "(" + strings.Join(payload.SplitLabels(nil, string(r.Device)), ",") + ")"
+		text += "(" + strings.Join(stream.SplitLabels(nil, string(r.Device)), ",") + ")"
 	}
 	if at := time.Unix(0, r.Time); r.OnArrival {
 		text += " ~" + at.Sub(arrival).String()
 	} else {
 		text += " @" + at.Sub(arrival.Truncate(time.Hour)).String()
 	}
-	for _, v := range r.Values {
-		text += fmt.Sprintf(" %s=%v", v.Name, v.Number)
+	var numbers, texts string
+	for _, f := range r.Fields {
+		if spelling, ok := f.Value.Text(); ok {
+			texts += fmt.Sprintf(" %s=%q", f.Name, spelling)
+		} else {
+			numbers += fmt.Sprintf(" %s=%v", f.Name, f.Value)
+		}
 	}
-	for _, v := range r.Texts {
-		text += fmt.Sprintf(" %s=%q", v.Name, v.Value)
-	}
-	return text
+	return text + numbers + texts
 }
 
 // feed decodes "topic payload", and gives the readings, or else the verdict and its reason.
 func feed(d *payload.Decoder, message string) string {
 	topic, body, _ := strings.Cut(message, " ")
 	var readings []string
-	emit := func(r *payload.Reading) { readings = append(readings, show(r)) }
+	emit := func(r *stream.Reading) { readings = append(readings, show(r)) }
 	var outcome payload.Outcome
 	if topic == "" {
 		outcome = d.DecodeBare([]byte(body), arrival.UnixNano(), emit)

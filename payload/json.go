@@ -20,9 +20,9 @@ type jsonReader struct {
 	taken   []*fastjson.Value // the record's labels and time, which are not values
 	scratch []byte
 	series  []series
-	prefix  []byte  // the series' names
-	texts   []Text  // those that go with every sample
-	values  []Value // those that go with one
+	prefix  []byte        // the series' names
+	texts   []namedText   // those that go with every sample
+	values  []namedNumber // those that go with one
 }
 
 // release drops the parser's tree after a very large message, and now and then after

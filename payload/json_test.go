@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"weir/payload"
+	"weir/stream"
 )
 
 const (
@@ -151,7 +152,7 @@ func TestLimits(t *testing.T) {
 func TestSkipsAreCountedAndBounded(t *testing.T) {
 	d := decoder(t, env, everything)
 	for range 3 {
-		outcome := d.Decode([]byte("s/d"), []byte(`{"ts":5,"a":1,"b":null,"c":"x"}`), 1, func(*payload.Reading) {})
+		outcome := d.Decode([]byte("s/d"), []byte(`{"ts":5,"a":1,"b":null,"c":"x"}`), 1, func(*stream.Reading) {})
 		if outcome.Readings != 1 || outcome.Skipped != 2 || outcome.TimeFallbacks != 1 {
 			t.Fatalf("outcome %+v", outcome)
 		}

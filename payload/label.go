@@ -5,20 +5,18 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"weir/configs"
 )
 
 // label is a label that comes from the payload.
 type label struct {
-	configs.Label
+	Label
 	slot    int
 	choices [][]path // the first whose paths are all present, joined by slashes
 	missing error
 	buffer  []byte
 }
 
-func (d *Decoder) newLabel(settings configs.Label) label {
+func (d *Decoder) newLabel(settings Label) label {
 	l := label{Label: settings, slot: d.slot(settings.Name)}
 	text := cmp.Or(l.Path, l.Name)
 	for choice := range strings.SplitSeq(text, "|") {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"math"
 	"slices"
-
-	"weir/configs"
 )
 
 // An outline is the last message less its values. A site's messages differ in little else, so comparing
@@ -47,7 +45,7 @@ func (s *shape) allowsOutline(fieldSlot int) bool {
 	isIntricate := func(l label) bool {
 		return len(l.choices) != 1 || len(l.choices[0]) != 1 || !isKey(l.choices[0][0]) || l.Split != "" || l.slot == fieldSlot
 	}
-	return (s.format == configs.FormatJSON || s.format == configs.FormatCSV) && (s.time == nil || isKey(s.time)) &&
+	return (s.format == "json" || s.format == "csv") && (s.time == nil || isKey(s.time)) &&
 		!slices.ContainsFunc(s.bareLabels, isIntricate) &&
 		s.nanos == nil && s.records == nil && s.values == nil && s.quality == nil && s.samples == nil && s.renames == nil
 }
@@ -113,7 +111,7 @@ func (d *Decoder) readNumbers(body []byte) (read, at int, timed bool) {
 			return read, at, timed
 		case m.plain != nil && m.plain.record != r.serial:
 			m.plain.record = r.serial
-			r.values = append(r.values, Value{m.plain.name, n.float()})
+			r.values = append(r.values, namedNumber{m.plain.name, n.float()})
 		case m.isTime && !timed && n.decimals == 0 && !n.negative && s.clock.layout == "":
 			seconds, nanos := splitEpoch(n.mantissa, 0, s.clock.unit)
 			r.at, timed = believe(seconds, nanos, d.arrival), true

@@ -88,3 +88,10 @@ func appendScalar(b []byte, v *fastjson.Value) []byte {
 	}
 	return v.MarshalTo(b)
 }
+
+// RecordLabel returns the label that a step of the records path captures, if it does.
+func RecordLabel(step string) (string, bool) {
+	name, opened := strings.CutPrefix(step, "{")
+	name, closed := strings.CutSuffix(name, "}")
+	return name, opened && closed
+}

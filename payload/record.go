@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+
+	"weir/stream"
 )
 
 // defaultName is the name of a value that has none.
@@ -23,11 +25,22 @@ type record struct {
 	name      []byte // of the value in hand
 	nameBytes int    // of all the message's values so far
 	at        stamp
-	values    []Value
-	texts     []Text
+	values    []namedNumber
+	texts     []namedText
 	key       []byte
 	device    []byte
-	reading   Reading
+	reading   stream.Reading
+	fields    []stream.Field
+}
+
+type namedNumber struct {
+	Name   string
+	Number float64
+}
+
+type namedText struct {
+	Name  string
+	Value []byte
 }
 
 // begin starts a record, whose names all start with the field label, if there is one.
@@ -72,7 +85,7 @@ func (d *Decoder) addNumber(n *name, number float64) {
 	}
 	for _, o := range n.outputs {
 		if d.claim(o) {
-			d.record.values = append(d.record.values, Value{o.name, number})
+			d.record.values = append(d.record.values, namedNumber{o.name, number})
 		}
 	}
 	if limit := d.limits.Fields; limit > 0 && len(d.record.values) > limit {
@@ -92,7 +105,7 @@ func (d *Decoder) addText(n *name, text []byte) {
 		return
 	}
 	point := byte('.')
-	if d.shape.csv.Separator != "," {
+	if d.shape.separator != "," {
 		point = ','
 	}
 	number, isNumber := parseText(text, point)
@@ -104,10 +117,10 @@ func (d *Decoder) addText(n *name, text []byte) {
 				continue
 			}
 			if o.text {
-				d.record.texts = append(d.record.texts, Text{o.name, text})
+				d.record.texts = append(d.record.texts, namedText{o.name, text})
 			}
-			if finite && o.number {
-				d.record.values = append(d.record.values, Value{o.name, number})
+			if finite && (o.number || o.text) {
+				d.record.values = append(d.record.values, namedNumber{o.name, number})
 			}
 		case isNumber:
 			d.skip(o.name, errNotFinite)
@@ -153,18 +166,18 @@ func (d *Decoder) commit(only bool) {
 			d.refuse(errLongLabels)
 			return
 		}
-		r.device = AppendLabel(r.device, value)
+		r.device = stream.Labels(r.device).Append(value)
 	}
 	key := r.device
 	if !d.keyIsAll {
 		r.key = r.key[:0]
 		for _, slot := range d.keySlots {
-			r.key = AppendLabel(r.key, d.labels[slot])
+			r.key = stream.Labels(r.key).Append(d.labels[slot])
 		}
 		key = r.key
 	}
 	for _, slot := range d.textSlots {
-		r.texts = append(r.texts, Text{d.labelNames[slot], d.labels[slot]})
+		r.texts = append(r.texts, namedText{d.labelNames[slot], d.labels[slot]})
 	}
 	if only {
 		d.send(key, r.device, r.at)
@@ -185,6 +198,18 @@ func (d *Decoder) send(key, device []byte, at stamp) {
 		at.time = d.shape.clock.fold.place(at.time, device, r.values)
 	}
 	out := &r.reading
-	out.Key, out.Device, out.Time, out.OnArrival, out.Values, out.Texts = key, device, at.time, at.onArrival, r.values, r.texts
+	*out = stream.Reading{Key: key, Device: device, Time: stream.Time(at.time), OnArrival: at.onArrival, Fields: r.fields[:0]}
+	for _, v := range r.values {
+		out.Fields = append(out.Fields, stream.Field{Name: v.Name, Value: stream.Float(v.Number)})
+	}
+	for _, t := range r.texts {
+		text := d.texts.intern(t.Value)
+		if i := out.Index(t.Name); i >= 0 {
+			out.Fields[i].Value = out.Fields[i].Value.Spelled(text)
+		} else {
+			out.Fields = append(out.Fields, stream.Field{Name: t.Name, Value: stream.Text(text)})
+		}
+	}
+	r.fields = out.Fields
 	d.emit(out)
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"github.com/valyala/fastjson"
-
-	"weir/configs"
 )
 
 var errNoInterval = errors.New("the samples have no usable interval; check samples.interval_from or samples.rate_from")
@@ -28,13 +26,12 @@ type series struct {
 	items []*fastjson.Value
 }
 
-func newSamples(settings *configs.Samples) *samples {
+func newSamples(settings *Samples) *samples {
 	if settings == nil {
 		return nil
 	}
-	unit, _ := configs.TimeUnit(settings.Unit)
 	s := &samples{
-		fixed: float64(settings.Interval), unit: float64(unit), timeOfLast: settings.TimeOf == "last",
+		fixed: float64(settings.Interval), unit: float64(settings.Unit), timeOfLast: settings.TimeOfLast,
 		intervalFrom: parsePath(settings.IntervalFrom), rateFrom: parsePath(settings.RateFrom),
 	}
 	if settings.Rate > 0 {

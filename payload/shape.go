@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"weir/configs"
 	"weir/mqtt/topics"
 )
 
-// shape is one configs.Source, compiled.
+// shape is one Source, compiled.
 type shape struct {
 	format     string
 	read       func(*Decoder, []byte)
@@ -32,7 +31,8 @@ type shape struct {
 	clock       clock
 	quality     *quality
 	samples     *samples
-	csv         configs.CSV
+	columns     []string
+	separator   string
 	names       nameTable
 	outlined    bool // see outline
 }
@@ -50,17 +50,16 @@ type rename struct {
 	path path
 }
 
-func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted Wanted) (*shape, error) {
-	s := &shape{format: cmp.Or(source.Format, configs.FormatJSON)}
+func (d *Decoder) newShape(spec *Spec, source *Source) (*shape, error) {
+	s := &shape{format: cmp.Or(source.Format, "json")}
 	if s.read = readerOf(s.format); s.read == nil {
 		return nil, fmt.Errorf("%w: %s", errNoDecoder, s.format)
 	}
-	if err := d.compileTopic(s, source, p.Exclude); err != nil {
+	if err := d.compileTopic(s, source); err != nil {
 		return nil, err
 	}
 	times, values := source.Time, source.Values
-	times.Zone = cmp.Or(times.Zone, p.Time.Zone)
-	if s.format == configs.FormatLine {
+	if s.format == "line" {
 		times.Field, values = cmp.Or(times.Field, lineTime), lineFields+"|."
 	}
 	var err error
@@ -71,16 +70,13 @@ func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted W
 	s.values = parsePath(values)
 	s.records = d.compileRecords(source.Records)
 	s.quality, s.samples = newQuality(source.Quality), newSamples(source.Samples)
-	if source.CSV != nil {
-		s.csv = *source.CSV
-	}
-	s.csv.Separator = cmp.Or(s.csv.Separator, ",")
-	for _, name := range source.FormatLabels() {
+	s.columns, s.separator = source.Columns, cmp.Or(source.Separator, ",")
+	for _, name := range source.FormatLabels {
 		s.formatSlots = append(s.formatSlots, d.slot(name))
 	}
-	d.compileLabels(s, source, p)
-	s.renames = compileRenames(p, wanted, d.labelNames)
-	s.names = nameTable{wanted: wanted, renames: s.renames, skip: source.Skip, labels: d.labelNames}
+	d.compileLabels(s, source, spec.Key)
+	s.renames = compileRenames(spec.Paths, spec.Wanted, d.labelNames)
+	s.names = nameTable{wanted: spec.Wanted, renames: s.renames, skip: source.Skip, labels: d.labelNames}
 	if source.Quality != nil && values == "" {
 		s.names.skip = append(slices.Clone(source.Skip), parsePath(source.Quality.Path).flatNames()...)
 	}
@@ -89,9 +85,9 @@ func (d *Decoder) newShape(p *configs.Pipeline, source *configs.Source, wanted W
 }
 
 // compileRenames finds the fields that have paths. A name with dots in it is its own path.
-func compileRenames(p *configs.Pipeline, wanted Wanted, labels []string) []rename {
+func compileRenames(paths []FieldPath, wanted Wanted, labels []string) []rename {
 	var renames []rename
-	for _, f := range p.Fields {
+	for _, f := range paths {
 		if f.Path != "" {
 			renames = append(renames, rename{f.Name, parsePath(f.Path)})
 		}
@@ -106,29 +102,29 @@ func compileRenames(p *configs.Pipeline, wanted Wanted, labels []string) []renam
 
 func readerOf(format string) func(*Decoder, []byte) {
 	switch format {
-	case configs.FormatJSON:
+	case "json":
 		return (*Decoder).readJSON
-	case configs.FormatValue:
+	case "value":
 		return (*Decoder).readValue
-	case configs.FormatCBOR:
+	case "cbor":
 		return (*Decoder).readCBOR
-	case configs.FormatLine:
+	case "line":
 		return (*Decoder).readLines
-	case configs.FormatCSV:
+	case "csv":
 		return (*Decoder).readCSV
-	case configs.FormatSenML:
+	case "senml":
 		return (*Decoder).readSenML
-	case configs.FormatSparkplug:
+	case "sparkplug":
 		return (*Decoder).readSparkplug
 	}
 	return nil
 }
 
-func (d *Decoder) compileTopic(s *shape, source *configs.Source, shared []string) (err error) {
+func (d *Decoder) compileTopic(s *shape, source *Source) (err error) {
 	if s.pattern, err = topics.Parse(source.Topic); err != nil {
 		return err
 	}
-	if s.named, err = topics.Parse(source.NamedTopic()); err != nil {
+	if s.named, err = topics.Parse(source.NamedTopic); err != nil {
 		return err
 	}
 	s.wholeSlot = d.slot(source.TopicLabel)
@@ -136,7 +132,7 @@ func (d *Decoder) compileTopic(s *shape, source *configs.Source, shared []string
 	for _, name := range s.named.Labels() {
 		s.topicSlots = append(s.topicSlots, d.slot(name))
 	}
-	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared, source.Exclude)))) {
+	for _, pattern := range source.Exclude {
 		s.exclude = append(s.exclude, newExclusion(pattern))
 	}
 	return nil
@@ -148,7 +144,7 @@ func (d *Decoder) compileRecords(text string) [][]recordStep {
 		var steps []recordStep
 		for _, key := range choice.keys {
 			step := recordStep{key: key, every: key == "*", slot: -1}
-			if name, ok := configs.RecordLabel(key); ok {
+			if name, ok := RecordLabel(key); ok {
 				step.every, step.slot = true, d.slot(name)
 			}
 			steps = append(steps, step)
@@ -160,7 +156,7 @@ func (d *Decoder) compileRecords(text string) [][]recordStep {
 
 // compileLabels finds the labels that come from the payload: those listed, and
 // those of the key that nothing else provides.
-func (d *Decoder) compileLabels(s *shape, source *configs.Source, p *configs.Pipeline) {
+func (d *Decoder) compileLabels(s *shape, source *Source, key []string) {
 	provided := slices.Clone(s.formatSlots)
 	for _, steps := range s.records {
 		for _, step := range steps {
@@ -171,16 +167,16 @@ func (d *Decoder) compileLabels(s *shape, source *configs.Source, p *configs.Pip
 		s.labels = append(s.labels, d.newLabel(l))
 		provided = append(provided, d.slot(l.Name))
 	}
-	for _, name := range p.Key {
+	for _, name := range key {
 		if slot := d.slot(name); !slices.Contains(provided, slot) && !slices.Contains(s.topicSlots, slot) && slot != s.wholeSlot {
-			s.labels = append(s.labels, d.newLabel(configs.Label{Name: name}))
+			s.labels = append(s.labels, d.newLabel(Label{Name: name}))
 		}
 	}
 	s.bareLabels = slices.Clone(s.labels)
-	for _, name := range slices.Concat(s.pattern.Labels(), source.FormatLabels(), []string{source.TopicLabel}) {
+	for _, name := range slices.Concat(s.pattern.Labels(), source.FormatLabels, []string{source.TopicLabel}) {
 		if name != "" && !slices.Contains(provided[len(s.formatSlots):], d.slot(name)) {
-			optional := !slices.Contains(p.KeyLabels(), name)
-			s.bareLabels = append(s.bareLabels, d.newLabel(configs.Label{Name: name, Optional: optional}))
+			optional := !slices.Contains(key, name)
+			s.bareLabels = append(s.bareLabels, d.newLabel(Label{Name: name, Optional: optional}))
 		}
 	}
 }

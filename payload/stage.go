@@ -4,8 +4,6 @@ import (
 	"bytes"
 
 	"github.com/cespare/xxhash/v2"
-
-	"weir/configs"
 )
 
 // maxKeptCells is the largest stage whose memory is kept for the next message.
@@ -63,7 +61,7 @@ func (d *Decoder) hold(key []byte) {
 	hash := xxhash.Sum64(r.device) + uint64(r.at.time)
 	i, found := s.latest[hash]
 	// With no name in common to tell, only a record that is one named value is part of a reading.
-	isPart := len(d.labels[d.fieldSlot]) > 0 || d.shape.format == configs.FormatSenML
+	isPart := len(d.labels[d.fieldSlot]) > 0 || d.shape.format == "senml"
 	if !found || !s.joins(&s.readings[i], r) || !isPart && (r.empty() || s.readings[i].size == 0) {
 		fresh := staged{at: r.at}
 		if last := len(s.readings) - 1; last >= 0 && bytes.Equal(s.get(s.readings[last].device), r.device) {
@@ -153,9 +151,9 @@ func (d *Decoder) flush() {
 		for range reading.size {
 			c := &s.cells[next]
 			if c.isText {
-				r.texts = append(r.texts, Text{c.name, s.get(c.text)})
+				r.texts = append(r.texts, namedText{c.name, s.get(c.text)})
 			} else {
-				r.values = append(r.values, Value{c.name, c.number})
+				r.values = append(r.values, namedNumber{c.name, c.number})
 			}
 			next = c.next
 		}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"weir/aggregates"
-	"weir/payload"
 	"weir/state"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -46,7 +46,7 @@ func (p *pipeline) finishStep(err error) error {
 }
 
 // admit finds or makes the key and device of an input, and arranges its values, unless a limit forbids.
-func (p *pipeline) admit(keyName, deviceName []byte, values []payload.Value) (*state.Slot, *key, error) {
+func (p *pipeline) admit(keyName, deviceName []byte, values []stream.Field) (*state.Slot, *key, error) {
 	member := keyName
 	if p.Top != nil {
 		keyName = nil
@@ -88,11 +88,11 @@ func (p *pipeline) admit(keyName, deviceName []byte, values []payload.Value) (*s
 	return s, k, nil
 }
 
-func (p *pipeline) add(r *payload.Reading) error {
+func (p *pipeline) add(r *stream.Reading) error {
 	if r.Time < -windows.Limit || r.Time > windows.Limit {
 		return fmt.Errorf("the time %s is outside the years 1705 to 2234; check time.unit", time.Unix(0, r.Time).UTC().Format(time.DateOnly))
 	}
-	s, k, err := p.admit(r.Key, r.Device, r.Values)
+	s, k, err := p.admit(r.Key, r.Device, r.Fields)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (p *pipeline) add(r *payload.Reading) error {
 }
 
 // read takes what windows, triggers and evictors need from a reading.
-func (p *pipeline) read(r *payload.Reading) {
+func (p *pipeline) read(r *stream.Reading) {
 	in := &p.in
 	in.Time, in.until, in.count, in.gap, in.probe = r.Time, r.Time, 1, max(int64(p.Window.Gap), millisecond), math.NaN()
 	if p.Weight != "" {
@@ -153,9 +153,9 @@ func (p *pipeline) conclude(k *key, mark int64) {
 }
 
 // number finds a reading's value by name, or NaN.
-func number(r *payload.Reading, name string) float64 {
+func number(r *stream.Reading, name string) float64 {
 	if i := r.Index(name); i >= 0 {
-		return r.Values[i].Number
+		return r.Fields[i].Value.Float()
 	}
 	return math.NaN()
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"weir/aggregates"
-	"weir/payload"
+	"weir/stream"
 	"weir/windows"
 )
 
@@ -31,18 +31,18 @@ func (p *pipeline) longestWindow() int64 {
 }
 
 func (p *pipeline) pass(k *key, sent parcel) {
-	p.labels = payload.SplitLabels(p.labels[:0], k.name)
+	p.labels = stream.SplitLabels(p.labels[:0], k.name)
 	for _, child := range p.children {
 		m := &child.message
 		m.key, m.device, m.values = m.key[:0], append(m.device[:0], k.name...), m.values[:0]
 		for _, label := range child.keyLabels {
 			if i := slices.Index(p.keyLabels, label); i >= 0 && i < len(p.labels) {
-				m.key = payload.AppendLabel(m.key, []byte(p.labels[i]))
+				m.key = stream.Labels(m.key).Append([]byte(p.labels[i]))
 			}
 		}
 		for i := 0; sent.set != nil && i < len(sent.set.Cells); i++ {
 			if !sent.set.Cells[i].Empty() {
-				m.values = append(m.values, payload.Value{Name: k.layout.fields[i].name, Number: float64(i)})
+				m.values = append(m.values, stream.Field{Name: k.layout.fields[i].name, Value: stream.Float(float64(i))})
 			}
 		}
 		if child.receive(sent) != nil { // no limit applies, so the store has failed, which Err reports

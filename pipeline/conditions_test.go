@@ -8,7 +8,6 @@ import (
 
 	"weir/aggregates/sketch"
 	"weir/expression/refine"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -60,7 +59,7 @@ func TestDerivedFieldsAndFiltersReachTheWindow(t *testing.T) {
 	refiner, err := refine.New(p)
 	must(t, err)
 	for _, v := range []float64{31, 85, -4, 29, 33} {
-		if r := reading(p, "a", epoch, payload.Value{Name: "t", Number: v}); refiner.Apply(r) {
+		if r := reading(p, "a", epoch, stream.Field{Name: "t", Value: stream.Float(v)}); refiner.Apply(r) {
 			b.add(r)
 		}
 	}
@@ -84,7 +83,7 @@ func TestSketchesAreThoseOfTheWindowsReadings(t *testing.T) {
 		var values []float64
 		for i := range int64(300) {
 			times, values = append(times, epoch+(i*500+random.Int64N(9000))*millisecond), append(values, math.Round(random.NormFloat64()*30))
-			b.add(reading(&b.settings.Pipelines[0], "a", times[i], payload.Value{Name: "v", Number: values[i]}))
+			b.add(reading(&b.settings.Pipelines[0], "a", times[i], stream.Field{Name: "v", Value: stream.Float(values[i])}))
 		}
 		b.core.Finish()
 		top := slices.DeleteFunc(b.results, func(r stream.Result) bool { return r.Pipeline != b.settings.Pipelines[len(pipelines)-1].Name })

@@ -19,7 +19,7 @@ func TestConformance(t *testing.T) {
 				must(t, err)
 				input, err := os.ReadFile(c.Input)
 				must(t, err)
-				decoder, err := payload.NewDecoder(&config.Pipelines[0], config.Limits, payload.Wanted{All: true})
+				decoder, err := payload.NewDecoder(config.Pipelines[0].DecoderSpec(config.Limits, payload.Wanted{All: true}))
 				must(t, err)
 				b := newBench(t, Settings{Pipelines: config.Pipelines, Limits: config.Limits}, storage)
 				for line := range bytes.Lines(input) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/state"
 	"weir/stream"
 )
@@ -93,7 +92,7 @@ func (c *Core) NextDue() (time.Duration, bool) {
 }
 
 // Add counts a refined reading. An error is a refusal past a limit, and then nothing has changed.
-func (c *Core) Add(pipeline int, r *payload.Reading) error {
+func (c *Core) Add(pipeline int, r *stream.Reading) error {
 	p := c.pipelines[pipeline]
 	return p.finishStep(p.add(r))
 }

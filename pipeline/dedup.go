@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"weir/payload"
 	"weir/state/wire"
+	"weir/stream"
 )
 
 // seen is a device's latest readings, for dedup.
@@ -24,7 +24,7 @@ type fingerprint struct{ hash, time int64 }
 const sameSequence = int64(5 * time.Minute)
 
 // repeats reports whether the device has sent this reading before, and remembers it if not.
-func (p *pipeline) repeats(d *device, r *payload.Reading) bool {
+func (p *pipeline) repeats(d *device, r *stream.Reading) bool {
 	order, identity := float64(r.Time), r.Time
 	if p.Dedup.Sequence != "" {
 		order = number(r, p.Dedup.Sequence)
@@ -34,7 +34,7 @@ func (p *pipeline) repeats(d *device, r *payload.Reading) bool {
 		return false
 	}
 	// A device may send each of its fields in a message of its own, all with one time.
-	for _, v := range r.Values {
+	for _, v := range r.Fields {
 		h := fnv.New64a()
 		h.Write([]byte(v.Name))
 		identity += int64(h.Sum64())

@@ -5,7 +5,6 @@ import (
 
 	"weir/aggregates"
 	"weir/configs"
-	"weir/payload"
 	"weir/stream"
 	"weir/windows"
 )
@@ -146,7 +145,7 @@ func (p *pipeline) begin(labels []string, values string, bounds [2]int64, pt *po
 }
 
 func (p *pipeline) appendLabels(labels []stream.Label, names []string, values string) []stream.Label {
-	p.labels = payload.SplitLabels(p.labels[:0], values)
+	p.labels = stream.SplitLabels(p.labels[:0], values)
 	for i, value := range p.labels[:min(len(p.labels), len(names))] {
 		labels = append(labels, stream.Label{Name: names[i], Value: value})
 	}

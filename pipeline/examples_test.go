@@ -25,7 +25,7 @@ func TestExamples(t *testing.T) {
 			config, err := configs.Parse(path, text, configs.ForReplay)
 			must(t, err)
 			b := newBench(t, Settings{Pipelines: config.Pipelines, Limits: config.Limits}, restarting)
-			decoder, err := payload.NewDecoder(&config.Pipelines[0], config.Limits, payload.Wanted{All: true})
+			decoder, err := payload.NewDecoder(config.Pipelines[0].DecoderSpec(config.Limits, payload.Wanted{All: true}))
 			must(t, err)
 			var got, want strings.Builder
 			for line := range bytes.Lines(text) {

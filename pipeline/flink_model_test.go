@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -174,7 +173,7 @@ func TestAgainstFlinkModel(t *testing.T) {
 		for i := range int64(150) {
 			now += 250 * pick[int64](random, 0, 1, 1, 1, 2, 2, 3, 5, 12)
 			device, r := pick(random, "a", "b"), modelReading{now - 250*random.Int64N(pick[int64](random, 1, 8, 60)) + pick[int64](random, 0, 0, -1, 1), i, float64(random.IntN(60)) / 4}
-			b.add(reading(p, device, r.at*1e6, payload.Value{Name: "v", Number: r.v}))
+			b.add(reading(p, device, r.at*1e6, stream.Field{Name: "v", Value: stream.Float(r.v)}))
 			models[device].add(r)
 			for name, m := range models {
 				if name == device || p.Watermark.Scope == configs.PipelineScope {

@@ -9,7 +9,6 @@ import (
 
 	"weir/configs"
 	"weir/internal/testing/memstore"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -118,7 +117,7 @@ func (b *bench) stepped() {
 	}
 }
 
-func (b *bench) add(r *payload.Reading) {
+func (b *bench) add(r *stream.Reading) {
 	b.t.Helper()
 	must(b.t, b.core.Add(0, r))
 	b.stepped()
@@ -147,18 +146,18 @@ func (b *bench) reconfigure(s Settings) {
 }
 
 // reading makes one for p from a device such as "a" or "north/a".
-func reading(p *configs.Pipeline, device string, at int64, values ...payload.Value) *payload.Reading {
+func reading(p *configs.Pipeline, device string, at int64, values ...stream.Field) *stream.Reading {
 	site, name, found := strings.Cut(device, "/")
 	if !found {
 		site, name = "s", device
 	}
 	labels := map[string]string{"site": site, "device": name}
-	r := &payload.Reading{Time: at, Values: values}
+	r := &stream.Reading{Time: at, Fields: values}
 	for _, label := range p.KeyLabels() {
-		r.Key = payload.AppendLabel(r.Key, []byte(labels[label]))
+		r.Key = stream.Labels(r.Key).Append([]byte(labels[label]))
 	}
 	for _, label := range p.DeviceLabels() {
-		r.Device = payload.AppendLabel(r.Device, []byte(labels[label]))
+		r.Device = stream.Labels(r.Device).Append([]byte(labels[label]))
 	}
 	return r
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"weir/payload"
 	"weir/state"
 	"weir/stream"
 	"weir/windows"
@@ -43,7 +42,7 @@ func (c *Core) ResetStats() {
 // DeviceInfo is what is known of one device in one pipeline, since it was first heard.
 type DeviceInfo struct {
 	Pipeline int
-	Device   string // as payload.Reading.Device
+	Device   string // as stream.Reading.Device
 	Labels   []stream.Label
 
 	LastHeard    time.Duration // running time
@@ -144,13 +143,13 @@ func (p *pipeline) keyOf(device string) (string, bool) {
 		return "", true
 	}
 	var name []byte
-	values := payload.SplitLabels(nil, device)
+	values := stream.SplitLabels(nil, device)
 	for _, label := range p.keyLabels {
 		i := slices.Index(p.deviceLabels, label)
 		if i < 0 || i >= len(values) {
 			return "", false
 		}
-		name = payload.AppendLabel(name, []byte(values[i]))
+		name = stream.Labels(name).Append([]byte(values[i]))
 	}
 	return string(name), true
 }

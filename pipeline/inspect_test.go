@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -33,7 +32,7 @@ func TestTheCoreMayStepDuringAPassOverItsDevices(t *testing.T) {
 		s.StateTTL = time.Minute
 		b, steps := newBench(t, s, evicting), 0
 		add := func(device string) {
-			b.add(reading(&s.Pipelines[0], device, epoch+int64(b.now), payload.Value{Name: "v", Number: 1}))
+			b.add(reading(&s.Pipelines[0], device, epoch+int64(b.now), stream.Field{Name: "v", Value: stream.Float(1)}))
 		}
 		for i := range 40 {
 			add(fmt.Sprintf("%d/%d", i%4, i))
@@ -61,7 +60,7 @@ func TestADeviceThatUploadsInBatchesIsTimedByItsUploads(t *testing.T) {
 		if second%100 == 0 {
 			b.wait(100 * time.Second)
 		}
-		b.add(reading(&b.settings.Pipelines[0], "a", epoch+second*1e9, payload.Value{Name: "v"}))
+		b.add(reading(&b.settings.Pipelines[0], "a", epoch+second*1e9, stream.Field{Name: "v", Value: stream.Float(0)}))
 	}
 	d, _ := b.core.Device(0, string(reading(&b.settings.Pipelines[0], "a", 0).Device))
 	if d.Interval != 100*time.Second || !d.SteadyOffset {

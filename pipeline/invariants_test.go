@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -29,8 +28,8 @@ const bitsPerField, markedReadings = 50, 100
 
 type readingSet [markedReadings / bitsPerField]uint64
 
-func marker(i int) payload.Value {
-	return payload.Value{Name: "b" + strconv.Itoa(i/bitsPerField), Number: math.Ldexp(1, i%bitsPerField)}
+func marker(i int) stream.Field {
+	return stream.Field{Name: "b" + strconv.Itoa(i/bitsPerField), Value: stream.Float(math.Ldexp(1, i%bitsPerField))}
 }
 
 func setOf(fields []stream.Field) (set readingSet) {
@@ -128,7 +127,7 @@ func (s *story) play(t *testing.T, storage storage, finish bool) *bench {
 		if b.wait(step.wait); step.edit {
 			b.reconfigure(settings(s.edited))
 		}
-		r := reading(&b.settings.Pipelines[0], step.device, step.at, marker(i), payload.Value{Name: "v", Number: step.v + 0.1})
+		r := reading(&b.settings.Pipelines[0], step.device, step.at, marker(i), stream.Field{Name: "v", Value: stream.Float(step.v + 0.1)})
 		r.OnArrival = step.onArrival
 		b.add(r)
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"weir/aggregates"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -12,7 +11,7 @@ import (
 // and keys with the same fields share one.
 type layout struct {
 	owner  *pipeline
-	names  string // joined by payload.AppendLabel
+	names  string // joined as stream.Labels
 	fields []*field
 	plans  []aggregates.Plan
 	series bool // some field is followed through time
@@ -26,7 +25,7 @@ func (p *pipeline) firstLayout() *layout {
 	if p.first == nil {
 		var names []byte
 		for _, f := range p.Fields {
-			names = payload.AppendLabel(names, []byte(f.Name))
+			names = stream.Labels(names).Append([]byte(f.Name))
 		}
 		p.first = p.layoutOf(names)
 	}
@@ -38,7 +37,7 @@ func (p *pipeline) layoutOf(names []byte) *layout {
 		return l
 	}
 	l := &layout{owner: p, names: string(names)}
-	split := payload.SplitLabels(nil, l.names)
+	split := stream.SplitLabels(nil, l.names)
 	l.fields, l.plans = make([]*field, len(split)), make([]aggregates.Plan, len(split))
 	for i, name := range split {
 		f := p.fieldNamed(name)
@@ -71,7 +70,7 @@ func (l *layout) find(name string) (int, bool) {
 }
 
 // arrange puts the selected values into p.in, numbered by l or by the extension of it that is returned.
-func (p *pipeline) arrange(l *layout, values []payload.Value) *layout {
+func (p *pipeline) arrange(l *layout, values []stream.Field) *layout {
 	arranged, next, count := p.in.Values[:0], 0, len(l.fields)
 	var names []byte
 	for _, v := range values {
@@ -86,12 +85,12 @@ func (p *pipeline) arrange(l *layout, values []payload.Value) *layout {
 			if names == nil {
 				names = append(p.name[:0], l.names...)
 			}
-			names, i = payload.AppendLabel(names, []byte(v.Name)), count
+			names, i = stream.Labels(names).Append([]byte(v.Name)), count
 			count++
 		default:
 			continue
 		}
-		arranged = append(arranged, aggregates.Value{Field: i, Number: v.Number})
+		arranged = append(arranged, aggregates.Value{Field: i, Number: v.Value.Float()})
 	}
 	p.in.Values = arranged
 	switch {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"weir/aggregates"
-	"weir/payload"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/windows"
@@ -26,7 +25,7 @@ type message struct {
 
 	received    aggregates.Set
 	key, device []byte
-	values      []payload.Value // a field's name, and the index of its cell
+	values      []stream.Field // a field's name, and the index of its cell
 }
 
 func (m *message) code(c *wire.Codec) (newer bool) {
@@ -80,7 +79,7 @@ func (p *pipeline) merge(body []byte, topic []stream.Label) error {
 	if m.code(&p.codec) {
 		return errors.New("these accumulators are from a newer weir; upgrade the hub")
 	}
-	names := payload.SplitLabels(p.labels[:0], m.names)
+	names := stream.SplitLabels(p.labels[:0], m.names)
 	if p.labels = names; p.codec.Err() != nil || len(names) < len(m.set.Cells) {
 		return errors.New("this is not a message of accumulators; give the gateway's upstream format: accumulators")
 	}
@@ -98,7 +97,7 @@ func (p *pipeline) merge(body []byte, topic []stream.Label) error {
 	}
 	m.values = m.values[:0]
 	for i := range m.set.Cells {
-		m.values = append(m.values, payload.Value{Name: names[i], Number: float64(i)})
+		m.values = append(m.values, stream.Field{Name: names[i], Value: stream.Float(float64(i))})
 	}
 	if err := p.identify(m, topic); err != nil {
 		return err
@@ -112,21 +111,21 @@ func (p *pipeline) merge(body []byte, topic []stream.Label) error {
 
 // identify names the key and the device of a message.
 func (p *pipeline) identify(m *message, topic []stream.Label) error {
-	m.key, m.device, p.name = m.key[:0], payload.AppendLabel(m.device[:0], []byte(m.origin)), p.name[:0]
+	m.key, m.device, p.name = m.key[:0], stream.Labels(m.device[:0]).Append([]byte(m.origin)), p.name[:0]
 	for i, label := range m.labels {
 		if i > 0 {
 			p.name = append(p.name, ',')
 		}
 		p.name = append(p.name, label.Value...)
 	}
-	m.device = payload.AppendLabel(m.device, p.name)
+	m.device = stream.Labels(m.device).Append(p.name)
 	m.labels = append(m.labels, topic...)
 	for _, name := range p.keyLabels {
 		i := slices.IndexFunc(m.labels, func(l stream.Label) bool { return l.Name == name })
 		if i < 0 {
 			return fmt.Errorf("the key needs the label %q, which is neither in the gateway's key and tags nor in the topic; add it to one, or change key", name)
 		}
-		m.key = payload.AppendLabel(m.key, []byte(m.labels[i].Value))
+		m.key = stream.Labels(m.key).Append([]byte(m.labels[i].Value))
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -53,7 +52,7 @@ func TestAHubEqualsOneWeirFedEverything(t *testing.T) {
 			for i, g := range gateways {
 				g.wait(stride)
 				device, at := fmt.Sprint(i, "/", random.IntN(2)), epoch+int64(g.now)-random.Int64N(pick[int64](random, 1, 1, 1500e9))
-				v := payload.Value{Name: "v", Number: 20 + 10*float64(i) + random.Float64()}
+				v := stream.Field{Name: "v", Value: stream.Float(20 + 10*float64(i) + random.Float64())}
 				g.add(reading(&g.settings.Pipelines[0], device, at, v))
 				whole.add(reading(&whole.settings.Pipelines[0], device, at, v))
 				if offline := i == 2 && step > 50 && step < 350; !offline {

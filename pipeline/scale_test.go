@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"weir/payload"
 	"weir/snapshots"
 	"weir/stream"
 )
@@ -41,10 +40,10 @@ func BenchmarkMillionKeys(b *testing.B) {
 			core.Saved(true)
 			resident = max(resident, core.Resident())
 		}
-		r := &payload.Reading{Time: epoch, Values: []payload.Value{{Name: "temperature", Number: 21.5}, {Name: "humidity"}, {Name: "pressure"}}}
+		r := &stream.Reading{Time: epoch, Fields: []stream.Field{{Name: "temperature", Value: stream.Float(21.5)}, {Name: "humidity", Value: stream.Float(0)}, {Name: "pressure", Value: stream.Float(0)}}}
 		for i := range 2 * devices {
 			core.Advance(Now{Running: time.Duration(i/200) * 20 * time.Millisecond})
-			r.Key = payload.AppendLabel(r.Key[:0], []byte("device-"+strconv.Itoa(i%devices)))
+			r.Key = stream.Labels(r.Key[:0]).Append([]byte("device-" + strconv.Itoa(i%devices)))
 			r.Device = r.Key
 			if must(b, core.Add(0, r)); core.Pressed() {
 				checkpoint()

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"weir/aggregates"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -97,7 +96,7 @@ func TestIntegralAndIncreaseHoldUnderDisorder(t *testing.T) {
 			b := newBench(t, settingsOf(t, pipelines...), storage)
 			for _, a := range arrivals {
 				b.wait(time.Duration(a.at-epoch) - b.now)
-				b.add(reading(&b.settings.Pipelines[0], a.device, a.Time, payload.Value{Name: "v", Number: a.Value}))
+				b.add(reading(&b.settings.Pipelines[0], a.device, a.Time, stream.Field{Name: "v", Value: stream.Float(a.Value)}))
 			}
 			b.wait(time.Hour)
 			return b

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"weir/internal/testing/memstore"
-	"weir/payload"
 	"weir/state"
 	"weir/stream"
 )
@@ -16,7 +15,7 @@ import (
 // load feeds a core three fields from each of some devices in turn, 10,000 readings to a second.
 type load struct {
 	core     *Core
-	readings []*payload.Reading
+	readings []*stream.Reading
 	sent     int64
 	emitted  int64
 }
@@ -26,7 +25,7 @@ func newLoad(t testing.TB, devices int, stored state.Reader, s Settings) *load {
 	var err error
 	l.core, err = Open(s, stored, func(*stream.Result) { l.emitted++ })
 	must(t, err)
-	values := []payload.Value{{Name: "temperature"}, {Name: "humidity"}, {Name: "pressure"}}
+	values := []stream.Field{{Name: "temperature", Value: stream.Float(0)}, {Name: "humidity", Value: stream.Float(0)}, {Name: "pressure", Value: stream.Float(0)}}
 	for i := range devices {
 		l.readings = append(l.readings, reading(&s.Pipelines[0], "device-"+strconv.Itoa(i), 0, values...))
 	}
@@ -41,8 +40,8 @@ func (l *load) step(t testing.TB) {
 	}
 	r := l.readings[l.sent%int64(len(l.readings))]
 	r.Time = epoch + int64(now) - l.sent*7919%1000*1e6
-	for i := range r.Values {
-		r.Values[i].Number = float64(20 + (l.sent*31+int64(i))%97)
+	for i := range r.Fields {
+		r.Fields[i].Value = stream.Float(float64(20 + (l.sent*31+int64(i))%97))
 	}
 	if err := l.core.Add(0, r); err != nil {
 		t.Fatal(err)

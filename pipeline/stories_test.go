@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -66,7 +65,7 @@ func (b *bench) play(script string) {
 				name, text, _ := strings.Cut(pair, "=")
 				v, err := strconv.ParseFloat(text, 64)
 				must(b.t, err)
-				r.Values = append(r.Values, payload.Value{Name: name, Number: v})
+				r.Fields = append(r.Fields, stream.Field{Name: name, Value: stream.Float(v)})
 			}
 			b.add(r)
 		}
@@ -398,9 +397,9 @@ func TestLimitsRefuseAndChangeNothing(t *testing.T) {
 	b := newBench(t, s, inMemory)
 	b.play("a 1s v=1 w=1")
 	b.checkpoint()
-	p, v, x := &s.Pipelines[0], payload.Value{Name: "v", Number: 9}, payload.Value{Name: "x"}
+	p, v, x := &s.Pipelines[0], stream.Field{Name: "v", Value: stream.Float(9)}, stream.Field{Name: "x", Value: stream.Float(0)}
 	for _, tc := range []struct {
-		reading *payload.Reading
+		reading *stream.Reading
 		want    error
 	}{
 		{reading(p, "b", epoch, v), ErrTooManyKeys},
@@ -428,7 +427,7 @@ func TestALongBacklogIsHeldInBoundedMemory(t *testing.T) {
 	b := newBench(t, settingsOf(t, "aggregates: [count], window: {type: tumbling, size: 1s}"), inMemory)
 	b.play("a 59m v=1")
 	for second := range int64(3000) {
-		b.add(reading(&b.settings.Pipelines[0], "a", epoch+second*1e9, payload.Value{Name: "v"}))
+		b.add(reading(&b.settings.Pipelines[0], "a", epoch+second*1e9, stream.Field{Name: "v", Value: stream.Float(0)}))
 	}
 	if held := 3000 - len(b.results); held > 520 {
 		t.Errorf("%d supplements are held", held)

@@ -3,14 +3,13 @@ package pipeline
 import (
 	"container/heap"
 
-	"weir/payload"
 	"weir/state"
 	"weir/stream"
 	"weir/windows"
 )
 
 // observe moves the clocks, and returns the mark that the key is to have once the reading is counted.
-func (p *pipeline) observe(k *key, d *device, r *payload.Reading) int64 {
+func (p *pipeline) observe(k *key, d *device, r *stream.Reading) int64 {
 	in, now, clock, behind := &p.in, p.core.now, &d.clock, p.disorder
 	if p.AllowedLateness != nil {
 		behind += p.retention

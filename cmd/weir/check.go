@@ -14,8 +14,8 @@ import (
 	"weir/configs"
 	"weir/internal/recording"
 	"weir/mqtt"
-	"weir/payload"
 	"weir/status"
+	"weir/stream"
 	"weir/upstream"
 )
 
@@ -44,7 +44,7 @@ func checkCommand() *cobra.Command {
 		out := cmd.OutOrStdout()
 		var findings []string // of the message in hand
 		trial, err := agent.NewTrial(cfg, agent.Watch{
-			Reading: func(p *configs.Pipeline, r *payload.Reading) { findings = append(findings, describeReading(p, r)) },
+			Reading: func(p *configs.Pipeline, r *stream.Reading) { findings = append(findings, describeReading(p, r)) },
 			Problem: func(_ int, _ string, reason error) { findings = append(findings, "refused: "+reason.Error()) },
 		})
 		if err != nil {
@@ -133,10 +133,10 @@ func printFindings(out io.Writer, topic []byte, retained bool, findings []string
 	}
 }
 
-func describeReading(p *configs.Pipeline, r *payload.Reading) string {
+func describeReading(p *configs.Pipeline, r *stream.Reading) string {
 	line := p.Name
 	names := p.KeyLabels()
-	for i, value := range payload.SplitLabels(nil, string(r.Key)) {
+	for i, value := range stream.SplitLabels(nil, string(r.Key)) {
 		line += fmt.Sprintf(" %s=%q", names[i], value)
 	}
 	line += " at " + time.Unix(0, r.Time).UTC().Format(time.RFC3339Nano)
@@ -144,8 +144,8 @@ func describeReading(p *configs.Pipeline, r *payload.Reading) string {
 		line += " (arrival)"
 	}
 	line += ":"
-	for _, v := range r.Values {
-		line += fmt.Sprintf(" %s=%v", v.Name, v.Number)
+	for _, v := range r.Fields {
+		line += fmt.Sprintf(" %s=%v", v.Name, v.Value.Float())
 	}
 	return line
 }

@@ -10,6 +10,7 @@ import (
 	"weir/configs"
 	"weir/expression"
 	"weir/payload"
+	"weir/stream"
 )
 
 // Refiner holds one pipeline's rules. It is for one goroutine.
@@ -20,7 +21,7 @@ type Refiner struct {
 	checked []*configs.Field
 	derived []derived
 	filter  *expression.Expression
-	values  []payload.Value
+	values  []stream.Field
 }
 
 type derived struct {
@@ -116,36 +117,37 @@ func (r *Refiner) Wanted() payload.Wanted { return r.wanted }
 
 // Apply changes the reading's values, and reports whether it counts: it must
 // pass the filter, and have one of the pipeline's fields left.
-func (r *Refiner) Apply(reading *payload.Reading) bool {
+func (r *Refiner) Apply(reading *stream.Reading) bool {
 	if len(r.checked)+len(r.derived) > 0 {
-		r.values = append(r.values[:0], reading.Values...)
-		reading.Values = r.values
+		r.values = append(r.values[:0], reading.Fields...)
+		reading.Fields = r.values
 		for _, f := range r.checked {
-			if i := reading.Index(f.Name); i >= 0 && !allows(f, reading.Values[i].Number) {
-				reading.Values = slices.Delete(reading.Values, i, i+1)
+			if i := reading.Index(f.Name); i >= 0 && reading.Fields[i].Value.IsNumber() && !allows(f, reading.Fields[i].Value.Float()) {
+				reading.Fields = slices.Delete(reading.Fields, i, i+1)
 			}
 		}
 		for _, d := range r.derived {
 			r.derive(d, reading)
 		}
-		r.values = reading.Values
+		r.values = reading.Fields
 	}
 	if r.filter != nil {
 		if r.bind(r.filter, reading); !r.filter.Holds() {
 			return false
 		}
 	}
-	return slices.ContainsFunc(reading.Values, func(v payload.Value) bool { return r.listed == nil || r.listed[v.Name] })
+	reading.Fields = slices.DeleteFunc(reading.Fields, func(f stream.Field) bool { return !f.Value.IsNumber() })
+	return slices.ContainsFunc(reading.Fields, func(v stream.Field) bool { return r.listed == nil || r.listed[v.Name] })
 }
 
 // derive replaces any value of the same name, so that a field can be converted in place.
-func (r *Refiner) derive(d derived, reading *payload.Reading) {
+func (r *Refiner) derive(d derived, reading *stream.Reading) {
 	r.bind(d.Expression, reading)
 	if i := reading.Index(d.Name); i >= 0 {
-		reading.Values = slices.Delete(reading.Values, i, i+1)
+		reading.Fields = slices.Delete(reading.Fields, i, i+1)
 	}
 	if v, ok := d.Value(); ok && allows(d.Field, v) {
-		reading.Values = append(reading.Values, payload.Value{Name: d.Name, Number: v})
+		reading.Fields = append(reading.Fields, stream.Field{Name: d.Name, Value: stream.Float(v)})
 	}
 }
 
@@ -156,23 +158,18 @@ func allows(f *configs.Field, v float64) bool {
 	return !slices.Contains(f.Ignore, v)
 }
 
-func (r *Refiner) bind(e *expression.Expression, reading *payload.Reading) {
+func (r *Refiner) bind(e *expression.Expression, reading *stream.Reading) {
 	for _, in := range e.Inputs {
+		buffer, value := in.Text[:0], reading.Value(in.Name)
 		in.Clear()
-		number := reading.Index(in.Name)
-		if number >= 0 {
-			in.Number = reading.Values[number].Number
-		}
+		in.Number = value.Float()
 		if !in.WantsText {
 			continue
 		}
-		for _, t := range reading.Texts {
-			if t.Name == in.Name {
-				in.Text, in.HasText = t.Value, true
-			}
-		}
+		text, hasText := value.Text()
+		in.Text, in.HasText = append(buffer, text...), hasText
 		// A label is always text, and floor > 2 should still work. A failed parse allocates, so few are tried.
-		if number < 0 && len(in.Text) > 0 && isDigit(in.Text[len(in.Text)-1]) && (isDigit(in.Text[0]) || in.Text[0] == '-') {
+		if !value.IsNumber() && len(in.Text) > 0 && isDigit(in.Text[len(in.Text)-1]) && (isDigit(in.Text[0]) || in.Text[0] == '-') {
 			if v, err := strconv.ParseFloat(string(in.Text), 64); err == nil {
 				in.Number = v
 			}

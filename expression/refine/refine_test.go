@@ -6,6 +6,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
+	"weir/stream"
 )
 
 func TestRules(t *testing.T) {
@@ -37,14 +38,14 @@ func TestRules(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		d, err := payload.NewDecoder(&cfg.Pipelines[0], cfg.Limits, r.Wanted())
+		d, err := payload.NewDecoder(cfg.Pipelines[0].DecoderSpec(cfg.Limits, r.Wanted()))
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got string
-		d.Decode([]byte("3/pump-1"), []byte(tc.message), 1, func(reading *payload.Reading) {
+		d.Decode([]byte("3/pump-1"), []byte(tc.message), 1, func(reading *stream.Reading) {
 			if got = "filtered"; r.Apply(reading) {
-				got = fmt.Sprint(reading.Values)
+				got = fmt.Sprint(reading.Fields)
 			}
 		})
 		if got != tc.want {

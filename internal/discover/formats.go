@@ -10,6 +10,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
+	"weir/stream"
 )
 
 // formatOf returns the first format whose own decoder finds a reading in the message, or "".
@@ -23,8 +24,8 @@ func formatOf(m message) string {
 			continue
 		}
 		p := &configs.Pipeline{Source: configs.Source{Topic: "probe", Format: format}}
-		d, err := payload.NewDecoder(p, configs.Limits{}, payload.Wanted{All: true})
-		if err == nil && d.Decode([]byte("probe"), m.payload, 0, func(*payload.Reading) {}).Readings > 0 {
+		d, err := payload.NewDecoder(p.DecoderSpec(configs.Limits{}, payload.Wanted{All: true}))
+		if err == nil && d.Decode([]byte("probe"), m.payload, 0, func(*stream.Reading) {}).Readings > 0 {
 			return format
 		}
 	}

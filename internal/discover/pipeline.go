@@ -9,6 +9,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
+	"weir/stream"
 )
 
 const (
@@ -36,13 +37,13 @@ func (p *Pipeline) try(messages []message) bool {
 	if err != nil {
 		return false
 	}
-	if p.decoder, err = payload.NewDecoder(&cfg.Pipelines[0], cfg.Limits, payload.Wanted{All: true}); err != nil {
+	if p.decoder, err = payload.NewDecoder(cfg.Pipelines[0].DecoderSpec(cfg.Limits, payload.Wanted{All: true})); err != nil {
 		return false
 	}
 	devices, fields := map[string]bool{}, map[string]bool{}
-	note := func(r *payload.Reading) {
+	note := func(r *stream.Reading) {
 		devices[string(r.Key)] = true
-		for _, v := range r.Values {
+		for _, v := range r.Fields {
 			if !fields[v.Name] {
 				fields[v.Name], p.Fields = true, append(p.Fields, v.Name)
 			}

@@ -1,4 +1,4 @@
-package configs
+package payload
 
 import (
 	"errors"
@@ -7,39 +7,16 @@ import (
 	"time"
 )
 
-// TimeUnit returns the length of s, ms, us or ns.
-func TimeUnit(name string) (time.Duration, bool) {
-	switch name {
-	case "s":
-		return time.Second, true
-	case "ms":
-		return time.Millisecond, true
-	case "us":
-		return time.Microsecond, true
-	case "ns":
-		return time.Nanosecond, true
-	}
-	return 0, false
-}
-
-// Location returns the zone of times that name none.
-func (t Time) Location() (*time.Location, error) {
-	if t.Zone == "" {
-		return time.Local, nil
-	}
-	return time.LoadLocation(t.Zone)
-}
-
-// GoLayout returns Layout, which is in strftime's notation or in Go's, in Go's.
-func (t Time) GoLayout() (string, error) {
-	if t.Layout == "" {
+// GoLayout returns a layout, which is in strftime's notation or in Go's, in Go's.
+func GoLayout(text string) (string, error) {
+	if text == "" {
 		return "", nil
 	}
 	layout := strings.NewReplacer(
 		"%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "_2", "%j", "002", "%b", "Jan", "%B", "January",
 		"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%p", "PM", "%M", "04", "%S", "05", ".%f", "", ",%f", "",
 		"%F", "2006-01-02", "%T", "15:04:05", "%z", "Z0700", "%:z", "Z07:00", "%Z", "MST",
-	).Replace(strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(t.Layout))
+	).Replace(strings.NewReplacer("%m%d", "0102", "%d%m", "0201").Replace(text))
 	if _, rest, found := strings.Cut(layout, "%"); found {
 		return "", fmt.Errorf("%%%.1s is not a directive that weir knows; use %%Y %%y %%m %%d %%e %%j %%b %%B %%a %%A %%H %%I %%p %%M %%S .%%f %%F %%T %%z %%:z or %%Z", rest)
 	}

@@ -1,0 +1,56 @@
+package configs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"weir/payload"
+)
+
+// DecoderSpec describes the decoder of a pipeline that has a topic.
+func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spec {
+	spec := payload.Spec{
+		Labels: p.DeviceLabels(),
+		Key:    p.KeyLabels(),
+		Wanted: wanted,
+		Limits: payload.Limits{MessageSize: int64(limits.MessageSize), Nesting: limits.Nesting, Fields: limits.Fields},
+	}
+	for _, f := range p.Fields {
+		if f.Path != "" {
+			spec.Paths = append(spec.Paths, payload.FieldPath{Name: f.Name, Path: f.Path})
+		}
+	}
+	for _, s := range p.Sources() {
+		// The pipeline's own exclusions and zone hold for the topics under also too.
+		s.Exclude = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Exclude, s.Exclude))))
+		s.Time.Zone = cmp.Or(s.Time.Zone, p.Time.Zone)
+		spec.Sources = append(spec.Sources, s.spec())
+	}
+	return spec
+}
+
+func (s *Source) spec() payload.Source {
+	spec := payload.Source{
+		Topic: s.Topic, NamedTopic: s.NamedTopic(), TopicLabel: s.TopicLabel, Exclude: s.Exclude,
+		Format: cmp.Or(s.Format, FormatJSON), FormatLabels: s.FormatLabels(),
+		Records: s.Records, Values: s.Values, Skip: s.Skip,
+		Time:    payload.Time{Field: s.Time.Field, Nanos: s.Time.Nanos, Unit: timeUnits[s.Time.Unit], Layout: s.Time.Layout, Zone: s.Time.Zone},
+		Quality: (*payload.Quality)(s.Quality),
+	}
+	if s.CSV != nil {
+		spec.Columns, spec.Separator = s.CSV.Columns, s.CSV.Separator
+	}
+	for _, l := range s.Labels {
+		spec.Labels = append(spec.Labels, payload.Label(l))
+	}
+	if v := s.Samples; v != nil {
+		spec.Samples = &payload.Samples{
+			Interval: time.Duration(v.Interval), IntervalFrom: v.IntervalFrom, Rate: v.Rate, RateFrom: v.RateFrom,
+			Unit: timeUnits[v.Unit], TimeOfLast: v.TimeOf == "last",
+		}
+	}
+	return spec
+}
+
+var timeUnits = map[string]time.Duration{"s": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}

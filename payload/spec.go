@@ -1,0 +1,93 @@
+package payload
+
+import "time"
+
+// Spec says how one pipeline's messages become readings. It holds no state, so it may serve many decoders.
+//
+// A path is keys and array indexes joined by dots. "a|b" is the first of the two that is
+// present, and "." is the record itself.
+type Spec struct {
+	Sources []Source // in the order in which their topics are tried
+	Labels  []string // the parts of a reading's Device
+	Key     []string // those of them that make its Key
+	Paths   []FieldPath
+	Wanted  Wanted
+	Limits  Limits
+}
+
+// Wanted says which names a pipeline reads.
+type Wanted struct {
+	All            bool // every number
+	Empty          bool // a record counts even with none of them, as for COUNT(*)
+	Numbers, Texts []string
+}
+
+// Limits bound one message. A limit of zero is no limit.
+type Limits struct {
+	MessageSize int64
+	Nesting     int
+	Fields      int // in one reading
+}
+
+// FieldPath gives a name to the value at a path.
+type FieldPath struct{ Name, Path string }
+
+// FieldLabel is the label that names a record's values, and so is no part of the device.
+const FieldLabel = "field"
+
+// Source is one topic pattern, and the shape of its messages.
+type Source struct {
+	Topic      string
+	NamedTopic string   // Topic, with a label in place of each bare wildcard
+	TopicLabel string   // the label that holds the whole topic, if any
+	Exclude    []string // # may stand at any level, and * inside one
+
+	Format       string
+	Columns      []string
+	Separator    string
+	FormatLabels []string // the labels that the format itself provides
+
+	Records string // the path to a message's records; {label} takes each key of an object
+	Labels  []Label
+	Values  string   // the path to a record's values
+	Skip    []string // names that are not measurements; * is any text
+	Time    Time
+	Quality *Quality
+	Samples *Samples
+}
+
+// Time says where a record's time is. With no Field, it is the arrival time.
+type Time struct {
+	Field  string
+	Nanos  string        // the path to nanoseconds that are added to Field
+	Unit   time.Duration // of a number; 0: told by its size
+	Layout string        // of a date, in strftime's notation or in Go's
+	Zone   string        // of a date that names none; empty: the gateway's
+}
+
+// Label is taken from the payload. With Split, it is the parts First to Last, counted from 1.
+type Label struct {
+	Name     string
+	Path     string // empty: Name; "a + b" joins two values with a slash
+	Split    string
+	First    int
+	Last     int // 0: to the end
+	Optional bool
+}
+
+// Quality skips a record whose value at Path is present and is neither one of Good nor under Below.
+type Quality struct {
+	Path  string
+	Good  []string // in any case; * is any text
+	Below *float64
+}
+
+// Samples makes each array a series of readings, evenly spaced. One of the first four fields is set.
+type Samples struct {
+	Interval     time.Duration
+	IntervalFrom string
+	Rate         float64 // samples a second
+	RateFrom     string
+	Unit         time.Duration // of the value at IntervalFrom
+	TimeOfLast   bool          // the record's time is its last sample's, not its first's
+}
