@@ -1,4 +1,4 @@
-// Package wire is the byte layout of the engine's records, the same on every architecture.
+// Package wire is the byte layout of weir's records, the same on every architecture.
 //
 // A type describes its layout once, in a method that takes a Codec, and that method both
 // writes and reads it. Reading never panics, and allocates in proportion to its input.
@@ -7,7 +7,6 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
-	"math"
 	"slices"
 )
 
@@ -74,11 +73,17 @@ func (c *Codec) Uint(v *uint64) {
 		c.bytes = binary.AppendUvarint(c.bytes, *v)
 		return
 	}
+	if len(c.bytes) > 0 && c.bytes[0] < 0x80 {
+		*v, c.bytes = uint64(c.bytes[0]), c.bytes[1:]
+		return
+	}
 	var used int
 	*v, used = binary.Uvarint(c.bytes)
-	if c.Require(used > 0); !c.failed {
-		c.bytes = c.bytes[used:]
+	if used <= 0 {
+		c.Require(false)
+		return
 	}
+	c.bytes = c.bytes[used:]
 }
 
 // Small codes a narrower integer as Int does.
@@ -92,14 +97,16 @@ func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 // Time codes an event time as its distance from the previous one.
 func (c *Codec) Time(t *int64) {
 	const sentinel = 8.5e18 // beyond it are the times that mean never, which no other is near
-	if c.Since(t, c.instant); -sentinel < *t && *t < sentinel {
+	c.Since(t, c.instant)
+	if -sentinel < *t && *t < sentinel {
 		c.instant = *t
 	}
 }
 
 // Running codes a running time as its distance from the first one.
 func (c *Codec) Running(t *int64) {
-	if c.Since(t, c.running); c.running == 0 {
+	c.Since(t, c.running)
+	if c.running == 0 {
 		c.running = *t
 	}
 }
@@ -129,36 +136,13 @@ func (c *Codec) Since(t *int64, base int64) {
 	default:
 		tagged = inFull
 	}
-	if c.Int(&tagged); tagged&3 == inFull {
+	c.Int(&tagged)
+	if tagged&3 == inFull {
 		c.Int(&distance)
 	} else {
 		distance = tagged >> 2 * units[tagged&3]
 	}
 	*t = base + distance
-}
-
-// Float codes a number exactly. Sensors mostly send whole thousandths, which take an Int
-// of twice their count; any other number is the Int 1 and eight bytes, little-endian.
-func (c *Codec) Float(v *float64) {
-	if !c.reading {
-		if math.Abs(*v) < 1e12 {
-			thousandths := int64(float64(*v*1000) + math.Copysign(0.5, *v))
-			if math.Float64bits(float64(thousandths)/1000) == math.Float64bits(*v) {
-				c.bytes = binary.AppendVarint(c.bytes, 2*thousandths)
-				return
-			}
-		}
-		c.bytes = binary.LittleEndian.AppendUint64(binary.AppendVarint(c.bytes, 1), math.Float64bits(*v))
-		return
-	}
-	var twice int64
-	c.Int(&twice)
-	if *v = float64(twice/2) / 1000; twice != 1 {
-		return
-	}
-	if c.Require(len(c.bytes) >= 8); !c.failed {
-		*v, c.bytes = math.Float64frombits(binary.LittleEndian.Uint64(c.bytes)), c.bytes[8:]
-	}
 }
 
 // Flags codes up to eight booleans as the bits of a byte, the first one lowest.
@@ -173,9 +157,7 @@ func (c *Codec) Flags(flags ...*bool) {
 		c.bytes = append(c.bytes, bits)
 		return
 	}
-	if c.Require(len(c.bytes) > 0); !c.failed {
-		bits, c.bytes = c.bytes[0], c.bytes[1:]
-	}
+	Byte(c, &bits)
 	for i, flag := range flags {
 		*flag = bits&(1<<i) != 0
 	}
@@ -184,7 +166,8 @@ func (c *Codec) Flags(flags ...*bool) {
 // Len codes the length of a list whose items take at least a byte each.
 func (c *Codec) Len(n int) int {
 	wide := int64(n)
-	if c.Int(&wide); c.reading && uint64(wide) > uint64(len(c.bytes)) {
+	c.Int(&wide)
+	if c.reading && uint64(wide) > uint64(len(c.bytes)) {
 		c.Require(false)
 		return 0
 	}
@@ -198,22 +181,23 @@ func (c *Codec) View(s string) []byte {
 		c.bytes = append(c.bytes, s...)
 		return nil
 	}
-	view := c.bytes[:n]
-	c.bytes = c.bytes[n:]
-	return view
+	return c.Take(uint64(n))
 }
 
 // String codes a length and the bytes.
 func (c *Codec) String(s *string) {
-	if view := c.View(*s); c.reading && string(view) != *s {
+	view := c.View(*s)
+	if c.reading && string(view) != *s {
 		*s = string(view)
 	}
 }
 
 // List codes a slice's length, and returns the slice for the caller to code each item.
 // A read reuses the slice's capacity, so its items hold old values until they are coded.
-func List[T any](c *Codec, list *[]T) []T {
-	if n := c.Len(len(*list)); c.reading {
+func List[T any](c *Codec, list *[]T) []T { return resize(c, list, c.Len(len(*list))) }
+
+func resize[T any](c *Codec, list *[]T, n int) []T {
+	if c.reading {
 		*list = slices.Grow((*list)[:0], n)[:n]
 	}
 	return *list
@@ -222,7 +206,8 @@ func List[T any](c *Codec, list *[]T) []T {
 // Optional codes whether a pointer is set, and reports whether the caller should code its target.
 func Optional[T any](c *Codec, pointer **T) bool {
 	present := *pointer != nil
-	if c.Flags(&present); !present {
+	c.Flags(&present)
+	if !present {
 		*pointer = nil
 	} else if *pointer == nil {
 		*pointer = new(T)
