@@ -9,26 +9,14 @@ import (
 // MaxKeySize is bbolt's limit, less the prefix.
 const MaxKeySize = 32767
 
-// Checkpoint collects the changes that take the place of the journal so far.
-type Checkpoint struct {
-	store    *Store
-	list     *changes.List
-	position uint64
-	outbox   outboxCapture
-	damage   int // how many losses were known at Begin
-	err      error
-}
-
-// Begin starts a checkpoint of every record appended and every result added so far.
-// Commit it, or abandon it, before beginning another.
-func (s *Store) Begin() *Checkpoint {
-	c := &Checkpoint{store: s, list: new(changes.List), outbox: s.outbox.capture(), damage: len(s.Damage())}
-	c.position, c.err = s.journal.rotate()
-	return c
+// Changes are puts and deletes of records, which reach the disk together or not at all.
+type Changes struct {
+	list *changes.List
+	err  error
 }
 
 // Put stores a record. It copies its arguments, and the last change to a key wins.
-func (c *Checkpoint) Put(key, value []byte) {
+func (c *Changes) Put(key, value []byte) {
 	if len(key) > MaxKeySize {
 		c.err = fmt.Errorf("the key %.80q has %d bytes, over the limit of %d", key, len(key), MaxKeySize)
 	}
@@ -36,7 +24,43 @@ func (c *Checkpoint) Put(key, value []byte) {
 }
 
 // Delete removes a record.
-func (c *Checkpoint) Delete(key []byte) { c.list.Delete(statePrefix, key) }
+func (c *Changes) Delete(key []byte) { c.list.Delete(statePrefix, key) }
+
+// Amend changes the last checkpoint's records, atomically and durably, and leaves the journal and the
+// outbox as they are: Replay still visits the same records. It is for rewriting records in a newer form.
+//
+// collect may call Get and Scan, which show the records as they were. If it fails, nothing is changed.
+// Its changes are held in memory until they are committed.
+func (s *Store) Amend(collect func(*Changes) error) error {
+	c := Changes{list: new(changes.List)}
+	if err := collect(&c); err != nil {
+		return err
+	}
+	if c.err != nil || c.list.Len() == 0 {
+		return c.err
+	}
+	c.list.Sort()
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	return s.db.Commit(c.list)
+}
+
+// Checkpoint collects the changes that take the place of the journal so far.
+type Checkpoint struct {
+	Changes
+	store    *Store
+	position uint64
+	outbox   outboxCapture
+	damage   int // how many losses were known at Begin
+}
+
+// Begin starts a checkpoint of every record appended and every result added so far.
+// Commit it, or abandon it, before beginning another.
+func (s *Store) Begin() *Checkpoint {
+	c := &Checkpoint{Changes: Changes{list: new(changes.List)}, store: s, outbox: s.outbox.capture(), damage: len(s.Damage())}
+	c.position, c.err = s.journal.rotate()
+	return c
+}
 
 // Commit makes the checkpoint durable and removes the journal before it. It may run on any
 // goroutine while the Store is in use. After a failure the journal still has everything.
