@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Progress is a sequence of entries, each a tag and its data. The tags are part of the disk format.
@@ -35,7 +37,9 @@ type entries struct {
 }
 
 func (e *entries) addReceipt(r receipt) {
-	if e.runEnd == 0 || e.runEnd != len(e.bytes) || r.id != e.nextID || e.bytes[e.runCount] == math.MaxUint8 {
+	endsInRun := e.runEnd > 0 && e.runEnd == len(e.bytes)
+	extendsRun := endsInRun && r.id == e.nextID && e.bytes[e.runCount] < math.MaxUint8
+	if !extendsRun {
 		e.bytes = append(binary.LittleEndian.AppendUint16(append(e.bytes, receiptsTag), r.id), 0)
 		e.runCount = len(e.bytes) - 1
 	}
@@ -46,7 +50,7 @@ func (e *entries) addReceipt(r receipt) {
 
 func appendSubscription(b []byte, s subscription) []byte {
 	text, _ := json.Marshal(s) // strings always encode
-	return append(binary.AppendUvarint(append(b, subscriptionTag), uint64(len(text))), text...)
+	return protowire.AppendBytes(append(b, subscriptionTag), text)
 }
 
 // AppendProgress implements source.Source.
@@ -66,33 +70,46 @@ func (s *Session) AppendProgress(b []byte, whole bool) []byte {
 func (s *Session) Restore(progress []byte) error {
 	for len(progress) > 0 {
 		tag, data := progress[0], progress[1:]
-		switch {
-		case tag == receiptsTag && len(data) >= runHeaderBytes && len(data) >= runHeaderBytes+int(data[2])*hashBytes:
-			word := binary.LittleEndian.Uint16
-			progress = data[runHeaderBytes:]
-			for i := range uint16(data[2]) {
-				s.receipts.add(receipt{id: word(data) + i, hash: [2]uint16{word(progress), word(progress[2:])}})
-				progress = progress[hashBytes:]
-			}
-		case tag == clearTag:
-			s.receipts.clear()
-			progress = data
-		case tag == reusesTag && len(data) >= 1:
-			s.receipts.reuses = int(data[0])
-			progress = data[1:]
-		case tag == subscriptionTag:
-			size, used := binary.Uvarint(data)
-			if used <= 0 || size > uint64(len(data)-used) {
-				return errProgress
-			}
-			s.held = subscription{}
-			if json.Unmarshal(data[used:used+int(size)], &s.held) != nil {
-				return errProgress
-			}
-			progress = data[used+int(size):]
-		default:
+		used := s.restoreEntry(tag, data)
+		if used < 0 {
 			return errProgress
 		}
+		progress = data[used:]
 	}
 	return nil
+}
+
+// restoreEntry returns how many bytes of data were the entry's, or a negative number if it is malformed.
+func (s *Session) restoreEntry(tag byte, data []byte) (used int) {
+	switch {
+	case tag == receiptsTag && len(data) >= runHeaderBytes:
+		return s.restoreRun(data)
+	case tag == clearTag:
+		s.receipts.clear()
+		return 0
+	case tag == reusesTag && len(data) >= 1:
+		s.receipts.reuses = int(data[0])
+		return 1
+	case tag == subscriptionTag:
+		text, used := protowire.ConsumeBytes(data)
+		s.held = subscription{}
+		if json.Unmarshal(text, &s.held) == nil {
+			return used
+		}
+	}
+	return -1
+}
+
+func (s *Session) restoreRun(data []byte) (used int) {
+	word := binary.LittleEndian.Uint16
+	id, count := word(data), int(data[2])
+	used = runHeaderBytes + count*hashBytes
+	if len(data) < used {
+		return -1
+	}
+	for hash := range slices.Chunk(data[runHeaderBytes:used], hashBytes) {
+		s.receipts.add(receipt{id: id, hash: [2]uint16{word(hash), word(hash[2:])}})
+		id++
+	}
+	return used
 }
