@@ -1,4 +1,4 @@
-// Package configs loads a YAML, TOML or JSON file into typed, validated settings.
+// Package configs layers YAML, TOML or JSON files, WEIR_ variables and flags into typed, validated settings.
 //
 // The json tags are the config keys. Load fills in every default, so code that
 // receives a Config never applies one. A Pipeline is also stored with the state,
@@ -21,6 +21,8 @@ type Config struct {
 	Tags        []Tag      `json:"tags"`
 	Upstreams   []Upstream `json:"upstreams"`
 	Pipelines   []Pipeline `json:"pipelines"`
+
+	Overrides Overrides `json:"-"`
 }
 
 // Duration is a length of time, written with a unit.

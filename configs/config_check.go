@@ -32,12 +32,13 @@ func (cfg *Config) check(c checker) {
 }
 
 func (cfg *Config) checkState(c checker) {
-	if !c.at("state_dir").set() {
+	switch dir := c.at("state_dir"); {
+	case !dir.set():
 		fromSystemd, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
 		cfg.StateDir = cmp.Or(fromSystemd, "/var/lib/weir")
-	} else if cfg.StateDir == "" {
-		c.at("state_dir").fail("the path is empty; write one such as /var/lib/weir")
-	} else {
+	case cfg.StateDir == "":
+		dir.fail("the path is empty; write one such as /var/lib/weir")
+	case !dir.node.override: // a variable's or a flag's path starts at the working directory
 		cfg.StateDir = c.loader.besideConfig(cfg.StateDir)
 	}
 	positive(c.at("state_ttl"), &cfg.StateTTL, Duration(7*day))
@@ -57,7 +58,11 @@ func (m *MQTT) check(c checker) {
 			c.at("url").fail("tls is set, but %s:// does not encrypt; use mqtts:// or wss://", u.Scheme)
 		}
 		if u.Port() == "" && !strings.HasPrefix(u.Scheme, "ws") {
-			u.Host = net.JoinHostPort(u.Hostname(), map[bool]string{true: "1883", false: "8883"}[plain])
+			port := "8883"
+			if plain {
+				port = "1883"
+			}
+			u.Host = net.JoinHostPort(u.Hostname(), port)
 			m.URL = u.String()
 		}
 	}
@@ -90,7 +95,9 @@ func (s *Status) check(c checker) {
 		return
 	}
 	ip, _ := netip.ParseAddr(host)
-	if host != "localhost" && !ip.IsLoopback() && s.Token == "" && !c.at("token").failed() && !c.at("token_file").failed() {
+	local := host == "localhost" || ip.IsLoopback()
+	tokenGiven := s.Token != "" || c.at("token").failed() || c.at("token_file").failed()
+	if !local && !tokenGiven {
 		c.at("listen").fail("%s is open to the network, and the page shows your devices; set token or token_file, or listen on 127.0.0.1", s.Listen)
 	}
 }

@@ -20,7 +20,9 @@ func settingsOf(t reflect.Type) []setting {
 	var settings []setting
 	for _, field := range reflect.VisibleFields(t) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.IsExported() && key != "" && key != "-" && field.Tag.Get("config") != "-" {
+		hasKey := field.IsExported() && key != "" && key != "-"
+		derived := field.Tag.Get("config") == "-"
+		if hasKey && !derived {
 			settings = append(settings, setting{key, field})
 		}
 	}
@@ -47,6 +49,11 @@ func isSection(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && !isTextual(t)
 }
 
+// isSwitch reports whether the key of the section t switches something on by itself, as {} would.
+func isSwitch(t reflect.Type) bool {
+	return isSection(t) && (t.Kind() == reflect.Pointer || t == reflect.TypeFor[TLS]())
+}
+
 // hasShorthand reports whether a bare value may stand for the struct t, as its first key.
 func hasShorthand(t reflect.Type) bool {
 	return t == reflect.TypeFor[Field]() || t.NumField() > 0 && t.Field(0).Tag.Get("config") == "bare"
@@ -57,8 +64,8 @@ func (c checker) decode(into reflect.Value) {
 	t := into.Type()
 	switch {
 	case c.node == nil || c.node.shape == null:
-	case c.node.shape == blank && isSection(t) && (t.Kind() == reflect.Pointer || t == reflect.TypeFor[TLS]()):
-		c.node.shape = mapping // the key alone switches something on, as {} does
+	case c.node.shape == blank && isSwitch(t):
+		c.node.shape = mapping
 		c.decode(into)
 	case c.node.shape == blank:
 		if !isSection(t) { // a section whose keys are all commented out is harmless
@@ -205,8 +212,10 @@ func setScalar(into reflect.Value, text string) error {
 	default:
 		// 32 bits everywhere, so that a file means the same on every gateway.
 		number, err := strconv.ParseInt(digits, 10, 32)
+		overflowsInt := into.CanInt() && into.OverflowInt(number)
+		overflowsUint := into.CanUint() && (number < 0 || into.OverflowUint(uint64(number)))
 		switch {
-		case errors.Is(err, strconv.ErrRange), into.CanInt() && into.OverflowInt(number), into.CanUint() && (number < 0 || into.OverflowUint(uint64(number))):
+		case errors.Is(err, strconv.ErrRange), overflowsInt, overflowsUint:
 			return errors.New("is out of range; write a smaller number")
 		case err != nil:
 			return errors.New("is not a whole number; write digits alone, such as 100")

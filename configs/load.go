@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 // Purpose says which sections the caller will use. In the others, a variable or
@@ -40,6 +42,7 @@ func (p Purpose) uses(section string) bool {
 type loader struct {
 	name     string
 	purpose  Purpose
+	flags    *pflag.FlagSet // nil if the files alone count, without flags or WEIR_ variables
 	problems []Problem
 	failed   map[string]bool // keys with a mistake
 	unusable []string        // unused sections that lack a variable or a file
@@ -48,9 +51,14 @@ type loader struct {
 	onChoices func(path string, choices []string) // how the schema learns what a key allows
 }
 
-// Load reads a file, and then those in the conf.d beside it. Its error is a *Problems.
+// Load reads a file, then those in the conf.d beside it, and then the WEIR_ variables. Its error is a *Problems.
 func Load(path string, purpose Purpose) (*Config, error) {
-	l := &loader{name: path, purpose: purpose, failed: map[string]bool{}}
+	return LoadWithFlags(path, purpose, new(pflag.FlagSet))
+}
+
+// LoadWithFlags is Load with one more layer: the string flags that are named for a key, as --mqtt-url is for mqtt.url.
+func LoadWithFlags(path string, purpose Purpose, flags *pflag.FlagSet) (*Config, error) {
+	l := &loader{name: path, purpose: purpose, flags: flags, failed: map[string]bool{}}
 	var documents []*node
 	for _, name := range append([]string{path}, l.dropIns()...) {
 		text, err := readAtMost(name, maxFileSize+1)
@@ -65,7 +73,7 @@ func Load(path string, purpose Purpose) (*Config, error) {
 	return l.load(documents)
 }
 
-// Parse is Load for text in memory, with no conf.d. The name's extension gives the format.
+// Parse is Load for text in memory, with no other layer. The name's extension gives the format.
 func Parse(name string, text []byte, purpose Purpose) (*Config, error) {
 	l := &loader{name: name, purpose: purpose, failed: map[string]bool{}}
 	return l.load([]*node{l.read(name, text)})
@@ -99,12 +107,9 @@ func (l *loader) load(documents []*node) (*Config, error) {
 	if slices.Contains(documents, nil) {
 		return nil, l.report()
 	}
-	root := merge(documents)
-	root.children = slices.DeleteFunc(root.children, func(section *node) bool {
-		return section.key == "$schema" || l.purpose == ForStatus && !l.purpose.uses(section.key)
-	})
-	c := checker{loader: l, node: root, nearest: root}
-	config := new(Config)
+	root, overrides := l.layer(documents)
+	c := l.checker(root)
+	config := &Config{Overrides: overrides}
 	c.decode(reflect.ValueOf(config).Elem())
 	for _, section := range l.unusable {
 		c.at(section).mute()
@@ -116,22 +121,29 @@ func (l *loader) load(documents []*node) (*Config, error) {
 	return config, nil
 }
 
-// merge joins the top-level lists of several files. For any other key, the last file wins.
-func merge(documents []*node) *node {
-	root := documents[0]
-	for _, later := range documents[1:] {
-		later.children = slices.DeleteFunc(later.children, func(section *node) bool {
-			earlier := root.child(section.key)
-			if earlier != nil && earlier.shape == list && section.shape == list {
-				section.children = append(earlier.children, section.children...)
-			}
-			return earlier != nil && section.shape == blank
-		})
-		later.underlay(root)
-		root.children = later.children
+// layer merges the documents, the variables and the flags into one tree.
+func (l *loader) layer(documents []*node) (*node, Overrides) {
+	usedInFiles := variablesIn(documents)
+	layers := newLayers()
+	for _, document := range documents {
+		document.children = slices.DeleteFunc(document.children, l.skips)
+		layers.addFile(l.checker(document))
 	}
-	return root
+	var overrides Overrides
+	if l.flags != nil {
+		layers.addOverrides(l.flags, usedInFiles)
+		overrides = Overrides{Applied: layers.applied(), Ignored: l.checkVariables(usedInFiles)}
+	}
+	sections := slices.DeleteFunc(layers.resolve("", reflect.TypeFor[Config]()), l.skips)
+	return sectionWithKeys(documents[0], sections), overrides
 }
+
+// skips reports whether a top-level key is not even read.
+func (l *loader) skips(section *node) bool {
+	return section.key == "$schema" || l.purpose == ForStatus && !l.purpose.uses(section.key)
+}
+
+func (l *loader) checker(root *node) checker { return checker{loader: l, node: root, nearest: root} }
 
 func (l *loader) report() error {
 	for i := range l.problems {

@@ -22,8 +22,9 @@ type node struct {
 	key      string // in the mapping that holds it, lower-cased
 	text     string
 	children []*node
-	file     string
+	file     string // or the name of the variable or flag
 	line     int
+	override bool // it is from a variable or a flag, and is taken literally
 }
 
 func (n *node) written() bool { return n != nil && n.shape != blank && n.shape != null }

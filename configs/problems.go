@@ -12,7 +12,7 @@ import (
 
 // Problem is one mistake in a config.
 type Problem struct {
-	File    string
+	File    string // or the variable or flag that holds the mistake
 	Line    int    // 0: the file as a whole
 	Key     string // such as pipelines[0].window.size
 	Message string // the cause, then the fix
@@ -64,7 +64,7 @@ func (c checker) down(path string, n *node) checker {
 
 // at moves to a key of this mapping.
 func (c checker) at(key string) checker {
-	return c.down(strings.TrimPrefix(c.path+"."+key, "."), c.node.child(key))
+	return c.down(joinKey(c.path, key), c.node.child(key))
 }
 
 // index moves to an item of this list.

@@ -62,7 +62,7 @@ type schemaMaker struct {
 func (m schemaMaker) section(t reflect.Type, path string) *schema {
 	s := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, Additional: new(false)}
 	for _, field := range settingsOf(t) {
-		property := m.value(field.Type, strings.TrimPrefix(path+"."+field.key, "."))
+		property := m.value(field.Type, joinKey(path, field.key))
 		if property.Ref != "" { // draft 7 ignores whatever stands beside $ref
 			property = &schema{AnyOf: []*schema{property}}
 		}

@@ -41,7 +41,8 @@ func (p *Pipeline) compileSQL(c checker, earlier []Pipeline) bool {
 		}
 	})
 	c.node.children = slices.DeleteFunc(c.node.children, func(n *node) bool {
-		return keys.child(n.key) != nil && (n.key != "time" && n.key != "output" || !n.written())
+		mergesWithQuery := (n.key == "time" || n.key == "output") && n.written()
+		return keys.child(n.key) != nil && !mergesWithQuery
 	})
 	c.node.underlay(keys)
 	for _, s := range settingsOf(reflect.TypeFor[Pipeline]()) {
@@ -89,7 +90,8 @@ func queryFields(q *flinksql.Query, own []Field, written *node) *node {
 	fields := &node{shape: list}
 	add := func(item *node, aggregates []string) {
 		item.children = slices.DeleteFunc(item.children, func(n *node) bool { return n.key == "aggregates" || n.key == "hidden" })
-		if fields.children = append(fields.children, item); len(aggregates) == 0 {
+		fields.children = append(fields.children, item)
+		if len(aggregates) == 0 {
 			putText(item, "hidden", "true")
 		} else {
 			item.put("aggregates", 0, textList(aggregates))

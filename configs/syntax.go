@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/spf13/viper"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -47,24 +45,6 @@ func formatOf(name string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
 }
 
-// codec stands in for viper's own decoders, which forget each value's line and
-// spelling, drop empty keys, and let keys that differ in case overwrite one another.
-type codec struct {
-	parse func(text []byte) (*node, error)
-}
-
-const documentKey = "document"
-
-// Decoder implements viper.DecoderRegistry.
-func (codec) Decoder(format string) (viper.Decoder, error) { return codec{parserFor(format)}, nil }
-
-// Decode implements viper.Decoder.
-func (c codec) Decode(text []byte, into map[string]any) error {
-	root, err := c.parse(text)
-	into[documentKey] = root
-	return err
-}
-
 // read parses one file into a mapping, or reports why not and returns nil.
 func (l *loader) read(name string, text []byte) *node {
 	root, err := readDocument(name, text)
@@ -93,21 +73,19 @@ func readDocument(name string, text []byte) (*node, error) {
 	case len(text) > maxFileSize:
 		return nil, fmt.Errorf("the file is larger than %d MiB; check that it is a config, or split it into conf.d", maxFileSize>>20)
 	}
-	v := viper.NewWithOptions(viper.WithDecoderRegistry(codec{}))
-	v.SetConfigType(format)
-	if err := v.ReadConfig(withoutBOM(bytes.NewReader(text))); err != nil {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
 		return nil, err
 	}
-	root := v.Get(documentKey).(*node)
+	root, err := parserFor(format)(text)
+	if err != nil {
+		return nil, err
+	}
 	if root.written() && root.shape != mapping {
 		return nil, &syntaxError{root.line, `the file must hold keys and values; start it with a key such as "pipelines"`}
 	}
 	root.shape = mapping
 	return root, nil
-}
-
-func withoutBOM(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 func (l *loader) dropRepeatedKeys(file string, n *node) {

@@ -33,7 +33,8 @@ func (d *Duration) parse(text string) error {
 		number, tail := cutNumber(rest)
 		end := strings.IndexAny(tail+"0", "0123456789.")
 		unit, hours := strings.TrimSpace(tail[:end]), time.Duration(1)
-		switch rest = tail[end:]; unit {
+		rest = tail[end:]
+		switch unit {
 		case "d":
 			unit, hours = "h", day/time.Hour
 		case "w":
@@ -77,7 +78,9 @@ func (s *Size) parse(text string) error {
 		"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30,
 	}[strings.ToLower(strings.TrimSpace(unit))]
 	value, err := strconv.ParseFloat(number, 64)
-	if err != nil || scale == 0 && number+unit != "0" || value*scale >= math.MaxInt64 {
+	lacksUnit := scale == 0 && number+unit != "0"
+	tooLarge := value*scale >= math.MaxInt64
+	if err != nil || lacksUnit || tooLarge {
 		return errors.New("is not a size; write a number and one of B, KiB, MiB or GiB, such as 64MiB")
 	}
 	*s = Size(value * scale)

@@ -2,12 +2,16 @@ package configs
 
 import (
 	"os"
+	"regexp"
 	"strings"
 )
 
 // text returns a scalar with ${NAME} and ${NAME:-default} replaced; $${ stands for a literal ${.
 // It runs after parsing, so a variable's value can never add a key or break the syntax.
 func (c checker) text() (string, bool) {
+	if c.node.override {
+		return c.node.text, true
+	}
 	var out strings.Builder
 	rest := c.node.text
 	for {
@@ -39,6 +43,22 @@ func (c checker) text() (string, bool) {
 		out.WriteString(before + value)
 		rest = after
 	}
+}
+
+// variablesIn returns the names that the documents use as ${NAME}.
+func variablesIn(documents []*node) map[string]bool {
+	reference := regexp.MustCompile(`\$?\$\{(\w+)`)
+	names := map[string]bool{}
+	for _, document := range documents {
+		document.walk(func(n *node) {
+			for _, match := range reference.FindAllStringSubmatch(n.text, -1) {
+				if escaped := strings.HasPrefix(match[0], "$$"); !escaped {
+					names[match[1]] = true
+				}
+			}
+		})
+	}
+	return names
 }
 
 func isVariableName(name string) bool {

@@ -26,7 +26,7 @@ func exportCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Forwarded, "forwarded", false, "read what weir has decoded, in place of the devices' own messages")
 	_ = cmd.MarkFlagRequired("flink-sql")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := configs.Load(*config, configs.ForReplay)
+		cfg, err := loadConfig(cmd, *config, configs.ForReplay)
 		if err != nil {
 			return err
 		}

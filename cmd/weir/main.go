@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	defaultConfig = "/etc/weir/weir.yaml"
-
 	exitFailed = 1
 	exitUsage  = 2 // a bad command line or config
 )
@@ -82,11 +80,6 @@ func complain(text string) {
 		text = "<3>" + strings.ReplaceAll(text, "\n", "\n<3>")
 	}
 	fmt.Fprintln(os.Stderr, text)
-}
-
-// configFlag adds --config to a command.
-func configFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().StringP("config", "c", defaultConfig, "the config `file`: YAML, TOML or JSON")
 }
 
 // untilStopped returns a context that ends at SIGINT or SIGTERM.

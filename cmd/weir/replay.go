@@ -53,7 +53,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	if f.send {
 		purpose = configs.ForBackfill
 	}
-	cfg, err := configs.Load(*f.config, purpose)
+	cfg, err := loadConfig(cmd, *f.config, purpose)
 	if err != nil {
 		return err
 	}
@@ -159,7 +159,8 @@ type problemPrinter struct {
 }
 
 func (p *problemPrinter) print(line int, topic string, reason error) {
-	if p.shown++; p.shown > problemsShown {
+	p.shown++
+	if p.shown > problemsShown {
 		return
 	}
 	if line > 0 {

@@ -17,9 +17,6 @@ import (
 	"weir/internal/footprint"
 )
 
-// startingUp is about how long it takes to open the state and connect.
-const startingUp = 3 * time.Second
-
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -28,30 +25,40 @@ func runCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	path := configFlag(cmd)
+	agentKeyFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := untilStopped(cmd)
 		defer stop()
 		log := newLog()
-		options := agent.Options{Log: log, Reload: reloadOnHangup(ctx, *path, log)}
-		cfg, err := configs.Load(*path, configs.ForRun)
+		load := func() (*configs.Config, error) { return loadConfig(cmd, *path, configs.ForRun) }
+		options := agent.Options{Log: log, Reload: reloadOnHangup(ctx, load, log)}
+		cfg, err := load()
 		if err != nil {
 			return err
 		}
+		logOverrides(log, cfg.Overrides)
 		footprint.Shrink()
-		footprint.ReleaseCode()
-		time.AfterFunc(startingUp, footprint.ReleaseCode)
 		reportToSystemd(ctx, &options)
 		return agent.Run(ctx, cfg, options)
 	}
 	return cmd
 }
 
-func reloadOnHangup(ctx context.Context, path string, log *slog.Logger) <-chan *configs.Config {
+func logOverrides(log *slog.Logger, o configs.Overrides) {
+	if len(o.Applied) > 0 {
+		log.Info("settings from outside the config file", "from", strings.Join(o.Applied, " "))
+	}
+	for _, name := range o.Ignored {
+		log.Warn("this environment variable sets no key, and is ignored", "name", name)
+	}
+}
+
+func reloadOnHangup(ctx context.Context, load func() (*configs.Config, error), log *slog.Logger) <-chan *configs.Config {
 	hangups, loaded := make(chan os.Signal, 1), make(chan *configs.Config)
 	signal.Notify(hangups, syscall.SIGHUP)
 	go func() {
 		for range hangups {
-			cfg, err := configs.Load(path, configs.ForRun)
+			cfg, err := load()
 			if err != nil {
 				for problem := range strings.Lines(err.Error()) {
 					log.Error("cannot reload; the old config is still running", "error", strings.TrimSpace(problem))

@@ -34,8 +34,9 @@ func savepointCommand() *cobra.Command {
 func savepointAction(verb, help string, act func(context.Context, *configs.Config, string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " FILE", Short: help, Args: cobra.ExactArgs(1)}
 	path := configFlag(cmd)
+	stateDirFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := configs.Load(*path, configs.ForReplay)
+		cfg, err := loadConfig(cmd, *path, configs.ForReplay)
 		if err != nil {
 			return err
 		}
@@ -56,7 +57,8 @@ func exportSavepoint(ctx context.Context, cfg *configs.Config, name string) (err
 		return err
 	}
 	defer func() {
-		if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		err = errors.Join(err, file.Sync(), file.Close())
+		if err != nil {
 			os.Remove(name)
 		}
 	}()

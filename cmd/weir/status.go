@@ -44,13 +44,13 @@ func statusCommand() *cobra.Command {
 // agentFlags adds the flags that say which agent to ask.
 func agentFlags(cmd *cobra.Command) (connect func() (*status.Client, error)) {
 	path := configFlag(cmd)
-	dir := cmd.Flags().String("state-dir", "", "the agent's state `directory`, in place of a config")
+	dir := cmd.Flags().String("state-dir", "", "the agent's state `directory`, in place of a config and $WEIR_STATE_DIR")
 	cmd.MarkFlagsMutuallyExclusive("config", "state-dir")
 	return func() (*status.Client, error) {
 		if *dir != "" {
 			return status.NewClient(*dir), nil
 		}
-		cfg, err := configs.Load(*path, configs.ForStatus)
+		cfg, err := loadConfig(cmd, *path, configs.ForStatus)
 		if err != nil {
 			return nil, err
 		}
