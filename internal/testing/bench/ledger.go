@@ -49,11 +49,13 @@ func (l *ledger) read(lines io.Reader, precision lineprotocol.Precision, receive
 		if err != nil {
 			return err
 		}
-		if l.lines++; key.time/1e6 >= l.traffic.end() {
+		l.lines++
+		if key.time/1e6 >= l.traffic.end() {
 			continue
 		}
 		old, known := l.points[key]
-		if p.received = received; known {
+		p.received = received
+		if known {
 			p.received = old.received
 		}
 		l.counted += p.counts[0] - old.counts[0]
@@ -66,7 +68,8 @@ func decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key
 	key = pointKey{measurement: xxhash.Sum64(measurement), device: -1}
 	for err == nil {
 		var name, value []byte
-		if name, value, err = d.NextTag(); name == nil {
+		name, value, err = d.NextTag()
+		if name == nil {
 			break
 		}
 		if string(name) == "device" {
@@ -77,7 +80,8 @@ func decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key
 	for err == nil {
 		var name []byte
 		var value lineprotocol.Value
-		if name, value, err = d.NextField(); name == nil {
+		name, value, err = d.NextField()
+		if name == nil {
 			break
 		}
 		number := asNumber(value)

@@ -11,7 +11,6 @@ import (
 
 var (
 	cpuFigure     = figure{name: "CPU per reading, µs", best: lowest, charted: true}
-	memoryFigure  = figure{name: "peak memory, MiB", best: lowest, charted: true}
 	rateFigure    = figure{name: "readings a second", best: highest, charted: true}
 	writtenFigure = figure{name: "bytes written per reading"}
 	countedFigure = figure{name: "readings counted, %"}
@@ -27,13 +26,13 @@ func (b *bench) steady(t *trial, p program, brokerConfig string, tr traffic) (s 
 }
 
 func (b *bench) conclude(s *site, p program) (written float64) {
-	memory := memoryMiB(s.pid(), "VmHWM")
+	peak := s.peakMemory()
 	written = s.stop()
 	if p.name == weirName {
 		s.mustBeExact()
 	}
 	b.report.add(p.name, cpuFigure, s.cpuPerReading())
-	b.report.add(p.name, memoryFigure, memory)
+	b.addMemory(p.name, peak)
 	b.report.add(p.name, writtenFigure, written/float64(s.publisher.sent))
 	b.addAccuracy(p.name, s.ledger)
 	return written
@@ -107,10 +106,9 @@ func (b *bench) million() {
 	b.interleave([]program{b.weirWith("memory_limit: 64MiB\n" + referenceJob)}, func(t *trial, p program) {
 		s := newSite(t, p, roomyBroker)
 		s.prepare(tr)
-		var heap, longestPause float64
+		var longestPause float64
 		for s.publisher.sent < tr.messages() {
 			s.publisher.sendUpTo(t, s.broker.Addr, min(tr.messages(), s.publisher.sent+tr.rate))
-			heap = max(heap, memoryMiB(s.pid(), "RssAnon"))
 			for name, value := range s.metrics() {
 				if strings.Contains(name, "checkpoint_pause") {
 					longestPause = max(longestPause, value)
@@ -119,7 +117,6 @@ func (b *bench) million() {
 		}
 		s.awaitAll()
 		b.conclude(s, p)
-		b.report.add(p.name, figure{name: "peak memory without file pages, MiB (sampled)"}, heap)
 		if longestPause > 0 {
 			b.report.add(p.name, figure{name: "longest checkpoint pause, ms (weir's own figure)"}, 1000*longestPause)
 		}
@@ -148,7 +145,7 @@ func (b *bench) drain() {
 		if p.name != bareName {
 			s, rate := backlog(t, p, roomyBroker, tr)
 			b.report.add(p.name, rateFigure, rate)
-			b.report.add(p.name, figure{name: "peak memory, MiB"}, memoryMiB(s.pid(), "VmHWM"))
+			b.addMemory(p.name, s.peakMemory())
 			b.addAccuracy(p.name, s.ledger)
 			return
 		}

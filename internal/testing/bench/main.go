@@ -59,7 +59,8 @@ func main() {
 	flag.Parse()
 
 	chosen, err := choose(flag.Args())
-	if err == nil && (b.runs < 1 || b.duration != 0 && b.duration < time.Second) {
+	tooShort := b.duration != 0 && b.duration < time.Second
+	if err == nil && (b.runs < 1 || tooShort) {
 		err = fmt.Errorf("-runs must be at least 1, and -duration at least 1s")
 	}
 	if err != nil {

@@ -60,7 +60,11 @@ func (p *publisher) sendUpTo(t *trial, address string, end int) {
 	var batch []byte
 	for p.sent < end {
 		elapsed := time.Since(start)
-		for batch = batch[:0]; p.sent < end && len(batch) < 64<<10 && (!p.paced || p.traffic.due(p.sent) <= elapsed); p.sent++ {
+		batch = batch[:0]
+		for ; p.sent < end && len(batch) < 64<<10; p.sent++ {
+			if early := p.paced && p.traffic.due(p.sent) > elapsed; early {
+				break
+			}
 			p.traffic.fill(&m, p.sent)
 			batch = appendPublish(batch, &m, uint16(p.sent%65535+1))
 		}

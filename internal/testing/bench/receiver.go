@@ -43,7 +43,8 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		got.precision = lineprotocol.Millisecond
 	}
 	var err error
-	if got.body, err = io.ReadAll(in.Body); err != nil || r.down.Load() {
+	got.body, err = io.ReadAll(in.Body)
+	if err != nil || r.down.Load() {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}

@@ -27,7 +27,8 @@ func record(t *trial, tr *traffic) string {
 	tr.fill(&m, 0)
 	binary := !utf8.Valid(m.payload)
 	for i := range tr.messages() {
-		if tr.fill(&m, i); binary {
+		tr.fill(&m, i)
+		if binary {
 			fmt.Fprintf(out, "{\"topic\":%q,\"payload_base64\":%q}\n", m.topic, base64.StdEncoding.EncodeToString(m.payload))
 		} else {
 			fmt.Fprintf(out, "%s %s\n", m.topic, m.payload)
@@ -39,7 +40,7 @@ func record(t *trial, tr *traffic) string {
 
 type replayed struct {
 	cpu    time.Duration
-	memory float64 // MiB
+	memory memory
 	ledger *ledger
 }
 
@@ -53,12 +54,11 @@ func (b *bench) replayOnce(t *trial, job string, tr traffic) replayed {
 	r := replayed{ledger: newLedger(&tr)}
 	process := rig.Run(t, cmd)
 	// The peak that wait4 reports would include this process's own, from before the exec.
-	for ; !process.Exited(); time.Sleep(2 * time.Millisecond) {
-		r.memory = max(r.memory, memoryMiB(process.PID(), "VmHWM"))
-	}
+	peakMemory := watchMemory(process, 2*time.Millisecond)
 	if process.Wait() != 0 {
 		t.Fatalf("weir replay failed:\n%s", process.Log())
 	}
+	r.memory = peakMemory()
 	r.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	_, err = output.Seek(0, 0)
 	t.must(err)
@@ -78,8 +78,8 @@ func (b *bench) replay() {
 		whole, part := b.replayOnce(t, referenceJob, tr), b.replayOnce(t, referenceJob, tenth)
 		t.must(whole.ledger.checkExact())
 		b.report.add(p.name, rateFigure, float64(tr.messages())/whole.cpu.Seconds())
-		b.report.add(p.name, memoryFigure, whole.memory)
-		b.report.add(p.name, figure{name: "peak memory on a tenth of the recording, MiB"}, part.memory)
+		b.addMemory(p.name, whole.memory)
+		b.report.add(p.name, figure{name: "peak anonymous memory on a tenth of the recording, MiB"}, part.memory.anonymous)
 	})
 }
 
@@ -128,6 +128,6 @@ func (b *bench) sliding() {
 		}
 		b.report.add(p.name, figure{name: "CPU per reading, emission aside, µs", best: lowest}, microsecondsEach(many.cpu-few.cpu, dense.readings()-sparse.readings()))
 		b.report.add(p.name, figure{name: "CPU per reading, all in, µs", best: lowest}, microsecondsEach(many.cpu, dense.readings()))
-		b.report.add(p.name, figure{name: "peak memory, MiB"}, many.memory)
+		b.addMemory(p.name, many.memory)
 	})
 }

@@ -31,6 +31,7 @@ type site struct {
 	receiver      *receiver
 	cmd           *exec.Cmd
 	process       *rig.Process
+	peakMemory    func() memory
 	statusAddress string
 	publisher     *publisher
 	ledger        *ledger
@@ -47,6 +48,7 @@ func newSite(t *trial, p program, brokerConfig string) *site {
 	s.broker = rig.Mosquitto(t, brokerConfig, "log_type subscribe\nlog_type error\nlog_type warning")
 	s.cmd = p.command(t, s)
 	s.process = rig.Run(t, s.cmd)
+	s.peakMemory = watchMemory(s.process, 20*time.Millisecond)
 	rig.Eventually(t, p.name+" to subscribe", func() bool {
 		s.checkAlive()
 		return subscription.MatchString(s.broker.Log())

@@ -19,7 +19,7 @@ func (b *bench) soak() {
 	b.attempt("soak", func(t *trial) {
 		s := newSite(t, b.weirWith("state_ttl: 2m\n"+referenceJob), recommendedBroker)
 		s.prepare(tr)
-		names := []string{"memory, MiB", "memory without file pages, MiB", "goroutines", "threads", "descriptors", "disk, MiB"}
+		names := []string{"resident memory, MiB", "anonymous memory, MiB", "goroutines", "threads", "descriptors", "disk, MiB"}
 		peaks := make([][cycles]float64, len(names))
 		for cycle := range cycles {
 			for step := range steps {

@@ -29,7 +29,8 @@ func (b *bench) upstreams() {
 			s.publish(tr)
 			s.awaitOutbox("delivered", "all", func(left, produced float64) bool { return left == produced })
 			add("µs", s.cpuPerReading())
-			add("MiB", memoryMiB(s.pid(), "VmHWM"))
+			add("anonymous MiB", s.peakMemory().anonymous)
+			add("resident MiB", s.peakMemory().resident)
 		})
 	}
 	b.atBothSizes("a full outbox, of every reading", func(t *trial, tr traffic, add func(string, float64)) {
@@ -39,7 +40,8 @@ func (b *bench) upstreams() {
 		s.publish(tr.past())
 		s.awaitOutbox("dropped", "some", func(left, _ float64) bool { return left > 0 })
 		add("µs", s.cpuPerReading())
-		add("MiB", memoryMiB(s.pid(), "VmHWM"))
+		add("anonymous MiB", s.peakMemory().anonymous)
+		add("resident MiB", s.peakMemory().resident)
 	})
 }
 

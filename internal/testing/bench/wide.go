@@ -35,7 +35,8 @@ func (b *bench) measureFeature(t *trial, f feature, scale int) {
 	total := int64(tr.readings() * len(pipelines))
 	t.must(f.check.verify(replay.ledger, replay.ledger, total))
 	b.report.add(column("replay µs"), row, microsecondsEach(replay.cpu, tr.messages()))
-	b.report.add(column("replay MiB"), row, replay.memory)
+	b.report.add(column("replay anonymous MiB"), row, replay.memory.anonymous)
+	b.report.add(column("replay resident MiB"), row, replay.memory.resident)
 
 	s := newSite(t, b.weirWith(job(pipelines...)), roomyBroker)
 	s.publish(tr)
@@ -45,11 +46,12 @@ func (b *bench) measureFeature(t *trial, f feature, scale int) {
 	} else {
 		s.awaitResults(1<<62, 3*time.Second)
 	}
-	memory := memoryMiB(s.pid(), "VmHWM")
+	peak := s.peakMemory()
 	written := s.stop()
 	t.must(f.check.verify(s.ledger, replay.ledger, total))
 	b.report.add(column("run µs"), row, s.cpuPerReading())
-	b.report.add(column("run MiB"), row, memory)
+	b.report.add(column("run anonymous MiB"), row, peak.anonymous)
+	b.report.add(column("run resident MiB"), row, peak.resident)
 	b.report.add(column("run bytes written"), row, written/float64(tr.messages()))
 }
 

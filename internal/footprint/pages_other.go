@@ -1,6 +1,0 @@
-//go:build !linux
-
-package footprint
-
-// ReleaseCode does nothing here.
-func ReleaseCode() {}
