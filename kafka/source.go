@@ -106,7 +106,8 @@ func (s *Source) deliver(e event, deliver func(*source.Message)) {
 	m := &s.message
 	for _, r := range e.records {
 		if r.Value != nil { // a tombstone is no reading
-			if m.Topic = append(m.Topic[:0], r.Topic...); len(r.Key) > 0 {
+			m.Topic = append(m.Topic[:0], r.Topic...)
+			if len(r.Key) > 0 {
 				m.Topic = append(append(m.Topic, '/'), r.Key...)
 			}
 			m.Payload, m.Size = r.Value[:min(len(r.Value), s.sizeLimit)], len(r.Value)

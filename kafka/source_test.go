@@ -169,7 +169,8 @@ func TestLossesAreReported(t *testing.T) {
 	}}}).RequestWith(t.Context(), b.client())
 	b.must(err)
 	b.restart()
-	if b.expectEachOnce(); b.source.Health().SessionsLost != 1 {
+	b.expectEachOnce()
+	if b.source.Health().SessionsLost != 1 {
 		t.Errorf("after retention, health is %+v", b.source.Health())
 	}
 
@@ -179,7 +180,8 @@ func TestLossesAreReported(t *testing.T) {
 	b.startCluster()
 	b.produce(300, 3)
 	b.restart()
-	if b.expectEachOnce(); b.source.Health().SessionsLost == 0 {
+	b.expectEachOnce()
+	if b.source.Health().SessionsLost == 0 {
 		t.Errorf("in a new topic, health is %+v", b.source.Health())
 	}
 }

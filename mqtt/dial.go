@@ -16,14 +16,14 @@ import (
 
 // dial opens the byte stream to a broker. pace is how long reads pause; see pacedConn.
 func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *atomic.Int64) (net.Conn, error) {
-	port := "1883"
+	port, encrypted := "1883", false
 	switch broker.Scheme {
 	case "ws", "wss":
 		target := *broker
 		target.User = nil
 		return paho.NewWebsocket(target.String(), tlsConfig, networkTimeout, nil, nil)
 	case "ssl", "tls", "mqtts":
-		port = "8883"
+		port, encrypted = "8883", true
 	case "tcp", "mqtt":
 	default:
 		return nil, fmt.Errorf("unknown scheme %q; use tcp, tls, ws or wss", broker.Scheme)
@@ -36,7 +36,7 @@ func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *ato
 	}
 	conn := &pacedConn{TCPConn: raw.(*net.TCPConn), pace: pace}
 	conn.socket, _ = conn.SyscallConn() // it fails only for no connection
-	if port == "1883" {
+	if !encrypted {
 		return conn, nil
 	}
 	named := new(tls.Config)
@@ -73,7 +73,8 @@ func (c *pacedConn) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := c.TCPConn.Read(p)
-	if c.emptied = (time.Time{}); n < len(p) {
+	c.emptied = time.Time{}
+	if n < len(p) {
 		c.emptied = time.Now()
 	}
 	return n, err

@@ -37,7 +37,8 @@ func devices() []device {
 		}
 	}
 	offline := func(taken time.Duration) time.Duration {
-		if taken %= cycle; taken >= linkLost && taken < linkBack {
+		taken %= cycle
+		if taken >= linkLost && taken < linkBack {
 			return linkBack + period - taken // the backlog follows the first live reading
 		}
 		return 0

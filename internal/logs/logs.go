@@ -121,7 +121,9 @@ func appendAttr(line []byte, a slog.Attr) []byte {
 	if len(value) > maxValue {
 		value = value[:maxValue] + "..."
 	}
-	if quoted := strconv.Quote(value); value == "" || len(quoted) > len(value)+2 || strings.ContainsAny(value, " =") {
+	quoted := strconv.Quote(value)
+	hasEscapes := len(quoted) > len(value)+len(`""`)
+	if value == "" || hasEscapes || strings.ContainsAny(value, " =") {
 		value = quoted
 	}
 	return fmt.Appendf(line, " %s=%s", a.Key, value)

@@ -53,7 +53,8 @@ func (p Pattern) widen(q Pattern) Pattern {
 		if b.kind > a.kind {
 			a = b
 		}
-		if wide.levels = append(wide.levels, a); a.kind == rest {
+		wide.levels = append(wide.levels, a)
+		if a.kind == rest {
 			break
 		}
 	}

@@ -72,7 +72,9 @@ func parseLevel(part string) (level, error) {
 	name, opened := strings.CutPrefix(part, "{")
 	name, closed := strings.CutSuffix(name, "}")
 	name, many := strings.CutSuffix(name, "...")
-	if !opened || !closed || name == "" || strings.ContainsAny(name, reserved) {
+	braced := opened && closed
+	plainName := name != "" && !strings.ContainsAny(name, reserved)
+	if !braced || !plainName {
 		return level{}, fmt.Errorf("in %q, a wildcard or {label} must fill its whole level, as in \"sensors/{device}/env\"", part)
 	}
 	if many {
