@@ -67,9 +67,8 @@ func TestLargeStateStaysOutOfMemory(t *testing.T) {
 	dir, random, value := t.TempDir(), rand.New(rand.NewPCG(1, 0)), make([]byte, 200)
 	key := func(n int) []byte { return fmt.Appendf(nil, "%08x", uint32(n)*2654435761) }
 	s := open(t, dir, Options{})
-	mapped := func() int { return memoryKiB(t, "RssFile") + memoryKiB(t, "RssShmem") }
-	base, peak := mapped(), 0
-	sample := func() { peak = max(peak, mapped()-base) }
+	base, peak := liveHeap(), 0
+	sample := func() { peak = max(peak, liveHeap()-base) }
 	for n := 0; n < keys; {
 		c, started := s.Begin(), time.Now()
 		for range 50_000 {
@@ -86,7 +85,7 @@ func TestLargeStateStaysOutOfMemory(t *testing.T) {
 	s = open(t, dir, Options{})
 	opened, seen := time.Now(), 0
 	count := func([]byte) {
-		if seen++; seen%997 == 0 {
+		if seen++; seen%9973 == 0 {
 			sample()
 		}
 	}
@@ -96,10 +95,10 @@ func TestLargeStateStaysOutOfMemory(t *testing.T) {
 		must(t, s.Get(key(random.IntN(keys)), count))
 	}
 	expect(t, "records read", seen, keys+20_000)
-	t.Logf("%d keys: open %v, scan %v, Get %v; at most %d KiB mapped, peak resident %d KiB",
-		keys, opened.Sub(started), scanned.Sub(opened), time.Since(scanned)/20_000, peak, memoryKiB(t, "VmHWM"))
-	if peak > 12<<10 {
-		t.Error("the file's pages stay resident")
+	t.Logf("%d keys: open %v, scan %v, Get %v; at most %d KiB of heap held, peak resident %d KiB",
+		keys, opened.Sub(started), scanned.Sub(opened), time.Since(scanned)/20_000, peak>>10, memoryKiB(t, "VmHWM"))
+	if peak > 2<<20 {
+		t.Error("the records stay in the heap")
 	}
 }
 

@@ -107,7 +107,6 @@ func (db *DB) settle(reserve int64) error {
 	var size int64
 	err = db.transact(true, nil, func(tx *bolt.Tx, _ *bolt.Bucket) error {
 		size = tx.Size()
-		release(tx)
 		return nil
 	})
 	if err == nil && db.mostlyFree(size) {
@@ -124,8 +123,9 @@ func applySome(tx *bolt.Tx, bucket *bolt.Bucket, list *changes.List, next int) (
 		if !fits(size, len(c.Value)) {
 			break
 		}
-		if size += len(c.Key) + len(c.Value); c.Deleted {
-			size += len(bucket.Get(c.Key)) // its pages get mapped too
+		size += len(c.Key) + len(c.Value)
+		if c.Deleted {
+			size += len(bucket.Get(c.Key)) // on a full disk, each transaction frees room for the next
 			err = bucket.Delete(c.Key)
 		} else {
 			err = bucket.Put(c.Key, seal(c.Key, c.Value, uint32(tx.ID())))
@@ -137,7 +137,6 @@ func applySome(tx *bolt.Tx, bucket *bolt.Bucket, list *changes.List, next int) (
 func (db *DB) apply(list *changes.List) error {
 	for next := 0; next < list.Len(); {
 		err := db.transact(true, nil, func(tx *bolt.Tx, bucket *bolt.Bucket) (err error) {
-			release(tx)
 			next, err = applySome(tx, bucket, list, next)
 			return err
 		})
@@ -157,7 +156,6 @@ func (db *DB) stage(list *changes.List, first int) error {
 	chunks := list.Chunks()
 	for next := 0; next < len(chunks); {
 		err := db.transact(true, nil, func(tx *bolt.Tx, bucket *bolt.Bucket) error {
-			release(tx)
 			for size := 0; next < len(chunks) && fits(size, len(chunks[next])); next++ {
 				size += len(chunks[next])
 				key := chunkKey(first + next)
@@ -198,7 +196,6 @@ func (db *DB) applyPending() error {
 		cursor := bucket.Cursor()
 		for key, _ := cursor.Seek(stagedFrom); key != nil && key[1] == stagedFrom[1]; key, _ = cursor.Next() {
 			chunks.Delete(key[0], key[1:])
-			db.touch(tx, pageSize)
 		}
 		return nil
 	})
@@ -232,7 +229,7 @@ func (db *DB) readStaged() error {
 		list := new(changes.List)
 		for i := range count {
 			chunk, sound := unseal(chunkKey(i), bucket.Get(chunkKey(i)))
-			if db.touch(tx, len(chunk)); !sound || list.AddChunk(chunk) != nil {
+			if !sound || list.AddChunk(chunk) != nil {
 				db.Lost("part of the last checkpoint is damaged, and the keys in it may be as the one before left them")
 			}
 		}

@@ -104,7 +104,6 @@ func (b *builder) flush() (err error) {
 	if b.tx, err = b.db.Begin(true); err != nil {
 		return err
 	}
-	release(b.tx)
 	if b.bucket, err = b.tx.CreateBucketIfNotExists(bucketName); err != nil {
 		return err
 	}
@@ -117,7 +116,8 @@ func (b *builder) put(key, value []byte) error {
 	if err := b.bucket.Put(key, seal(key, value, 0)); err != nil {
 		return err
 	}
-	if b.size += len(key) + len(value); transactionFull(b.tx, b.size) {
+	b.size += len(key) + len(value)
+	if transactionFull(b.tx, b.size) {
 		return b.flush()
 	}
 	return nil

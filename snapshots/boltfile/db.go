@@ -2,7 +2,7 @@
 //
 // Each record has a checksum, and the file is checked before bbolt sees it. A damaged file is
 // rebuilt from what is sound, and so is one that has become mostly free. A commit of any size
-// takes little memory beyond its list, and mapped pages do not stay resident.
+// takes little memory beyond its list.
 // Keys that start with 0xff are the package's own.
 package boltfile
 
@@ -48,7 +48,6 @@ type DB struct {
 
 	broken  atomic.Bool // bbolt has panicked, and must not be used again
 	suspect atomic.Bool // a record has failed its checksum
-	touched atomic.Int64
 	size    atomic.Int64
 	written atomic.Int64
 }
@@ -64,7 +63,8 @@ func Open(path string, o Options) (*DB, error) {
 	case errors.Is(err, os.ErrNotExist):
 		err = Create(path, func(func(key, value []byte) error) error { return nil })
 	case err == nil && !found.sound():
-		if err = db.rebuild(true); err != nil && found.usable() {
+		err = db.rebuild(true)
+		if err != nil && found.usable() {
 			db.Log.Warn("cannot rebuild the database; going on without its damaged records", "error", err)
 			db.report(found)
 			err = nil

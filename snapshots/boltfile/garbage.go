@@ -16,7 +16,8 @@ func (db *DB) collect() {
 	}
 	db.garbage = 0
 	var memory runtime.MemStats
-	if runtime.ReadMemStats(&memory); memory.HeapAlloc < smallHeap {
+	runtime.ReadMemStats(&memory)
+	if memory.HeapAlloc < smallHeap {
 		runtime.GC()
 	}
 }

@@ -61,7 +61,8 @@ func (in *inspector) run() {
 	if olderOK && (!ok || older.transaction > newest.transaction) {
 		newest, ok, older, olderOK = older, true, newest, ok
 	}
-	if in.pages = uint64(in.size / pageSize); ok {
+	in.pages = uint64(in.size / pageSize)
+	if ok {
 		in.badAccount = in.pages < newest.pages
 		in.pages = min(in.pages, newest.pages)
 	}
@@ -79,7 +80,8 @@ func (in *inspector) run() {
 			in.badAccount = true
 		}
 	}
-	if in.free = free; in.badPages == 0 || in.keep == nil {
+	in.free = free
+	if in.badPages == 0 || in.keep == nil {
 		return
 	}
 	if free == nil && olderOK && older.root == newest.root {
@@ -132,7 +134,8 @@ func (in *inspector) readFreelist(id uint64) pageSet {
 		if id <= last {
 			return nil
 		}
-		if last = id; id < in.pages {
+		last = id
+		if id < in.pages {
 			free.add(id)
 		} else {
 			in.badAccount = true
@@ -228,7 +231,8 @@ func (in *inspector) readRecord(p *page, e element, orphan bool) {
 	case !sound:
 	case in.trustedStamps != nil && !bulk && !in.trustedStamps(stampOf(stored)):
 	default:
-		if in.kept++; in.keep != nil {
+		in.kept++
+		if in.keep != nil {
 			in.err = in.keep(key, value, stampOf(stored), orphan)
 		}
 	}

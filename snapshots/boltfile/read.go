@@ -11,9 +11,6 @@ import (
 	"weir/snapshots/changes"
 )
 
-// The kernel maps up to sixteen pages for each one touched, so this keeps about 2 MiB resident at most.
-const releaseAfter = 32 * pageSize
-
 var noChanges changes.List
 
 // Get visits a record, if it exists and is sound.
@@ -61,8 +58,8 @@ func (db *DB) read(s *scan) error {
 	attempt := func() error {
 		db.swap.RLock()
 		defer db.swap.RUnlock()
-		return db.transact(false, &s.visiting, func(tx *bolt.Tx, bucket *bolt.Bucket) error {
-			db.merge(s, tx, bucket.Cursor())
+		return db.transact(false, &s.visiting, func(_ *bolt.Tx, bucket *bolt.Bucket) error {
+			db.merge(s, bucket.Cursor())
 			return nil
 		})
 	}
@@ -79,13 +76,12 @@ func (db *DB) read(s *scan) error {
 }
 
 // merge visits the file's records as the pending changes will leave them.
-func (db *DB) merge(s *scan, tx *bolt.Tx, cursor *bolt.Cursor) {
+func (db *DB) merge(s *scan, cursor *bolt.Cursor) {
 	pending := db.pending
 	if pending == nil {
 		pending = &noChanges
 	}
 	i, _ := pending.Search(s.from)
-	db.touch(tx, pageSize)
 	for key, stored := cursor.Seek(s.from); ; key, stored = cursor.Next() {
 		ended := key == nil || bytes.Compare(key, s.to) >= 0
 		replaced := false
@@ -94,14 +90,14 @@ func (db *DB) merge(s *scan, tx *bolt.Tx, cursor *bolt.Cursor) {
 			if bytes.Compare(c.Key, s.to) >= 0 || !ended && bytes.Compare(c.Key, key) > 0 {
 				break
 			}
-			if replaced = bytes.Equal(c.Key, key); !c.Deleted && !s.offer(c.Key, c.Value) {
+			replaced = bytes.Equal(c.Key, key)
+			if !c.Deleted && !s.offer(c.Key, c.Value) {
 				return
 			}
 		}
 		if ended {
 			return
 		}
-		db.touch(tx, len(key)+len(stored))
 		if replaced {
 			continue
 		}
@@ -121,12 +117,5 @@ func (db *DB) reportRecord(key []byte) {
 	if key[0] != db.Bulk {
 		db.suspect.Store(true)
 		db.Lost(fmt.Sprintf("the checkpoint's record %.80q fails its checksum, and is dropped", key))
-	}
-}
-
-func (db *DB) touch(tx *bolt.Tx, size int) {
-	if db.touched.Add(int64(size)) >= releaseAfter {
-		db.touched.Store(0)
-		release(tx)
 	}
 }

@@ -2,13 +2,7 @@
 
 package boltfile
 
-import (
-	"errors"
-
-	bolt "go.etcd.io/bbolt"
-)
-
-func release(*bolt.Tx) {}
+import "errors"
 
 func allocate(uintptr, int64) error { return errors.ErrUnsupported }
 
