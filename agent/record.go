@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"weir/pipeline"
+	"weir/state/wire"
 )
 
 // A journal record is a sequence of entries: a tag, then two byte strings, each after its
@@ -30,23 +33,20 @@ const (
 var errRecord = errors.New("a journal record cannot be read")
 
 func appendEntry(record []byte, tag byte, first, second []byte) []byte {
-	record = append(binary.AppendUvarint(append(record, tag), uint64(len(first))), first...)
-	return append(binary.AppendUvarint(record, uint64(len(second))), second...)
+	return protowire.AppendBytes(protowire.AppendBytes(append(record, tag), first), second)
 }
 
 func eachEntry(record []byte, visit func(tag byte, first, second []byte) error) error {
-	for len(record) > 0 {
-		tag := record[0]
-		record = record[1:]
-		var parts [2][]byte
-		for i := range parts {
-			size, used := binary.Uvarint(record)
-			if used <= 0 || size > uint64(len(record)-used) {
-				return errRecord
-			}
-			parts[i], record = record[used:used+int(size)], record[used+int(size):]
+	var c wire.Codec
+	c.Read(record)
+	for c.More() {
+		var tag byte
+		wire.Byte(&c, &tag)
+		first, second := c.Blob(nil), c.Blob(nil)
+		if c.Failed() {
+			return errRecord
 		}
-		if err := visit(tag, parts[0], parts[1]); err != nil {
+		if err := visit(tag, first, second); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,13 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"weir/state/wire"
 	"weir/stream"
 )
 
-// A block of the outbox is a roll of the upstreams, then entries. An entry is a length and either
+// A block of the outbox is a roll (a list of the upstreams), then entries. An entry is a length and either
 // a layout (all that results of one kind have in common) or a result that refers to one.
 const (
 	blockSize   = 64 << 10 // before compression
@@ -39,15 +42,16 @@ type knownLayout struct {
 
 // blockWriter encodes the results of one block after another.
 type blockWriter struct {
-	layouts               map[string]knownLayout
-	layout, entry, values []byte
+	layouts       map[string]knownLayout
+	layout, entry []byte
+	values        wire.Codec
 }
 
 func (w *blockWriter) start(queues []*Queue) []byte {
 	w.layouts = map[string]knownLayout{}
 	b := binary.AppendUvarint(make([]byte, 0, 1024), uint64(len(queues)))
 	for _, q := range queues {
-		b = binary.AppendUvarint(appendSized(b, q.name), q.produced)
+		b = binary.AppendUvarint(protowire.AppendString(b, q.name), q.produced)
 	}
 	return b
 }
@@ -58,24 +62,25 @@ func (w *blockWriter) append(b []byte, r *stream.Result) []byte {
 	if !known {
 		layout = knownLayout{uint64(len(w.layouts) + 1), make([]byte, len(r.Fields)+len(r.Increment))}
 		w.layouts[string(w.layout)] = layout
-		b = appendSized(b, w.layout)
+		b = protowire.AppendBytes(b, w.layout)
 	}
-	w.values = appendValues(w.values[:0], r.Fields, layout.forms)
-	w.values = appendValues(w.values, r.Increment, layout.forms[len(r.Fields):])
+	w.values.Write(w.values.Bytes()[:0])
+	writeValues(&w.values, r.Fields, layout.forms)
+	writeValues(&w.values, r.Increment, layout.forms[len(r.Fields):])
 
 	// What neighbours share comes first and together, where the compressor finds it in one match.
 	e := binary.AppendUvarint(w.entry[:0], layout.number)
 	e = append(e, byte(r.Shape), byte(r.Pane))
 	e = binary.AppendUvarint(e, uint64(r.Revision))
 	e = append(e, layout.forms...)
-	e = binary.AppendVarint(e, r.Start)
-	e = binary.AppendVarint(e, r.End-r.Start)
-	e = binary.AppendVarint(e, r.Point-r.Start)
+	e = binary.AppendVarint(e, int64(r.Start))
+	e = binary.AppendVarint(e, int64(r.End-r.Start))
+	e = binary.AppendVarint(e, int64(r.Point-r.Start))
 	for _, label := range r.Key {
-		e = appendSized(e, label.Value)
+		e = protowire.AppendString(e, label.Value)
 	}
-	w.entry = append(append(e, w.values...), r.Accumulators...)
-	return appendSized(b, w.entry)
+	w.entry = append(append(e, w.values.Bytes()...), r.Accumulators...)
+	return protowire.AppendBytes(b, w.entry)
 }
 
 func flagIf(set bool, flag byte) byte {
@@ -88,32 +93,35 @@ func flagIf(set bool, flag byte) byte {
 func appendLayout(b []byte, r *stream.Result) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
 		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded))
-	b = appendSized(appendSized(b, r.Pipeline), r.Measurement)
+	b = protowire.AppendString(protowire.AppendString(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
-		b = appendSized(b, label.Name)
+		b = protowire.AppendString(b, label.Name)
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.Tags)))
 	for _, tag := range r.Tags {
-		b = appendSized(appendSized(b, tag.Name), tag.Value)
+		b = protowire.AppendString(protowire.AppendString(b, tag.Name), tag.Value)
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.Upstreams)))
 	for _, name := range r.Upstreams {
-		b = appendSized(b, name)
+		b = protowire.AppendString(b, name)
 	}
 	for _, fields := range [...][]stream.Field{r.Fields, r.Increment} {
 		b = binary.AppendUvarint(b, uint64(len(fields)))
 		for _, field := range fields {
-			b = append(appendSized(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
+			b = append(protowire.AppendString(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
 		}
 	}
 	return b
 }
 
-// readLayout returns a result with all but its key's values, times and numbers.
-func readLayout(c *cursor) *stream.Result {
-	flags := c.byte()
-	r := &stream.Result{Pipeline: c.text(), Measurement: c.text(), Superseded: flags&superseded != 0}
+// readLayout returns a result with all but its key's values, its times and its fields' values.
+func readLayout(c *wire.Codec) *stream.Result {
+	var flags byte
+	wire.Byte(c, &flags)
+	r := &stream.Result{Superseded: flags&superseded != 0}
+	c.Text(&r.Pipeline)
+	c.Text(&r.Measurement)
 	if flags&toSomeUpstreams != 0 {
 		r.Upstreams = []string{}
 	}
@@ -123,36 +131,46 @@ func readLayout(c *cursor) *stream.Result {
 	if flags&withAccumulators != 0 {
 		r.Accumulators = []byte{}
 	}
-	for range c.count() {
-		r.Key = append(r.Key, stream.Label{Name: c.text()})
+	for i := range wire.Counted(c, &r.Key) {
+		c.Text(&r.Key[i].Name)
 	}
-	for range c.count() {
-		r.Tags = append(r.Tags, stream.Label{Name: c.text(), Value: c.text()})
+	for i := range wire.Counted(c, &r.Tags) {
+		c.Text(&r.Tags[i].Name)
+		c.Text(&r.Tags[i].Value)
 	}
-	for range c.count() {
-		r.Upstreams = append(r.Upstreams, c.text())
+	for i := range wire.Counted(c, &r.Upstreams) {
+		c.Text(&r.Upstreams[i])
 	}
-	for _, fields := range [...]*[]stream.Field{&r.Fields, &r.Increment} {
-		for range c.count() {
-			*fields = append(*fields, stream.Field{Name: c.text(), Value: numberOf(0, c.byte() != 0)})
-		}
-	}
+	readFieldNames(c, wire.Counted(c, &r.Fields))
+	readFieldNames(c, wire.Counted(c, &r.Increment))
 	return r
 }
 
-// blockReader goes through one block's results. After a fault it yields no more, and err is set.
+func readFieldNames(c *wire.Codec, fields []stream.Field) {
+	for i := range fields {
+		var integer bool
+		c.Text(&fields[i].Name)
+		c.Flags(&integer)
+		if integer {
+			fields[i].Value = stream.Integer(0)
+		}
+	}
+}
+
+// blockReader goes through one block's results. After a fault it yields no more.
 type blockReader struct {
-	cursor
-	roll    []rollEntry
-	layouts []*stream.Result
-	layout  *stream.Result // the current result's
-	entry   cursor
+	block, entry wire.Codec
+	roll         []rollEntry
+	layouts      []*stream.Result
+	layout       *stream.Result // the current result's
 }
 
 func newBlockReader(block []byte) *blockReader {
-	r := &blockReader{cursor: cursor{rest: block}}
-	for range r.count() {
-		r.roll = append(r.roll, rollEntry{r.text(), r.uvarint()})
+	r := new(blockReader)
+	r.block.Read(block)
+	for i := range wire.Counted(&r.block, &r.roll) {
+		r.block.Text(&r.roll[i].name)
+		r.block.Uint(&r.roll[i].before)
 	}
 	return r
 }
@@ -161,7 +179,7 @@ func newBlockReader(block []byte) *blockReader {
 func (r *blockReader) before(name string) (uint64, bool) {
 	for _, entry := range r.roll {
 		if entry.name == name {
-			return entry.before, r.err == nil
+			return entry.before, !r.block.Failed()
 		}
 	}
 	return 0, false
@@ -169,15 +187,16 @@ func (r *blockReader) before(name string) (uint64, bool) {
 
 // next moves to the next result for an upstream, without decoding it.
 func (r *blockReader) next(name string) bool {
-	for len(r.rest) > 0 {
-		r.entry = cursor{rest: r.sized()}
-		switch number := r.entry.uvarint(); {
+	for r.block.More() {
+		var number uint64
+		r.entry.Read(r.block.Blob(nil))
+		r.entry.Uint(&number)
+		switch {
 		case number == layoutEntry:
-			if r.layouts = append(r.layouts, readLayout(&r.entry)); r.entry.err != nil {
-				r.fail()
-			}
+			r.layouts = append(r.layouts, readLayout(&r.entry))
+			r.block.Require(!r.entry.Failed())
 		case number > uint64(len(r.layouts)):
-			r.fail()
+			r.block.Require(false)
 		case addressed(r.layouts[number-1].Upstreams, name):
 			r.layout = r.layouts[number-1]
 			return true
@@ -188,23 +207,37 @@ func (r *blockReader) next(name string) bool {
 
 // result decodes the current result, which is valid until the next call. It is nil after a fault.
 func (r *blockReader) result() *stream.Result {
-	c, result := &r.entry, r.layout
-	result.Shape, result.Pane, result.Revision = stream.Shape(c.byte()), stream.Pane(c.byte()), uint32(c.uvarint())
-	forms := c.take(len(result.Fields) + len(result.Increment))
-	result.Start = c.varint()
-	result.End = result.Start + c.varint()
-	result.Point = result.Start + c.varint()
-	for i := range result.Key {
-		result.Key[i].Value = c.text()
-	}
-	readValues(c, result.Fields, forms)
-	readValues(c, result.Increment, forms[len(result.Fields):])
-	if result.Accumulators != nil {
-		result.Accumulators = append(result.Accumulators[:0], c.rest...)
-	}
-	if c.err != nil || result.Pane >= stream.Panes || result.Shape > stream.Single {
-		r.fail()
+	readResult(&r.entry, r.layout)
+	if r.entry.Failed() {
+		r.block.Require(false)
 		return nil
 	}
-	return result
+	return r.layout
+}
+
+// readResult fills in what readLayout left out.
+func readResult(c *wire.Codec, r *stream.Result) {
+	var revision uint64
+	wire.Byte(c, &r.Shape)
+	wire.Byte(c, &r.Pane)
+	c.Uint(&revision)
+	r.Revision = uint32(revision)
+	forms := c.Take(uint64(len(r.Fields) + len(r.Increment)))
+	c.Require(r.Shape <= stream.Single && r.Pane < stream.Panes)
+	if c.Failed() {
+		return
+	}
+	var start, toEnd, toPoint int64
+	c.Int(&start)
+	c.Int(&toEnd)
+	c.Int(&toPoint)
+	r.Start, r.End, r.Point = stream.Time(start), stream.Time(start+toEnd), stream.Time(start+toPoint)
+	for i := range r.Key {
+		c.Text(&r.Key[i].Value)
+	}
+	readValues(c, r.Fields, forms)
+	readValues(c, r.Increment, forms[len(r.Fields):])
+	if r.Accumulators != nil {
+		r.Accumulators = append(r.Accumulators[:0], c.Bytes()...)
+	}
 }

@@ -19,9 +19,9 @@ type counter struct {
 }
 
 func numbered(n uint64) *stream.Result {
-	r := &stream.Result{Pipeline: "p", Measurement: "m", Start: int64(n), End: int64(n) + 1,
+	r := &stream.Result{Pipeline: "p", Measurement: "m", Start: stream.Time(n), End: stream.Time(n) + 1,
 		Key:    []stream.Label{{Name: "device", Value: fmt.Sprintf("%0*d", n%5*1000, n)}},
-		Fields: []stream.Field{{Name: "n", Value: stream.Integer(int64(float64(n)))}}}
+		Fields: []stream.Field{{Name: "n", Value: stream.Integer(int64(n))}}}
 	if n%3 != 0 {
 		r.Upstreams = []string{"all"}
 	}

@@ -88,7 +88,8 @@ func (r *frameReader) next() (frame, error) {
 			}
 			continue
 		}
-		if r.offset += headerSize + h.length; r.offset > r.size {
+		r.offset += headerSize + h.length
+		if r.offset > r.size {
 			break
 		}
 		body, err := r.read(start+headerSize, int(h.length))

@@ -167,7 +167,8 @@ func (j *journal) stats() Stats {
 
 func (j *journal) closeFile() error {
 	file := j.file
-	if j.file = nil; file == nil {
+	j.file = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

@@ -57,7 +57,8 @@ func (o *Outbox) SetUpstreams(names []string) {
 	o.growing = nil // its roll is out of date
 	queues := make([]*Queue, len(names))
 	for i, name := range names {
-		if queues[i] = o.find(name); queues[i] == nil {
+		queues[i] = o.find(name)
+		if queues[i] == nil {
 			queues[i] = o.newQueue(name)
 		}
 	}
@@ -133,11 +134,12 @@ func (o *Outbox) Add(r *stream.Result) {
 	o.version++
 }
 
+// resultTime is in nanoseconds since the Unix epoch.
 func resultTime(r *stream.Result) int64 {
 	if r.Shape == stream.Bounded {
-		return r.End
+		return int64(r.End)
 	}
-	return r.Start
+	return int64(r.Start)
 }
 
 // Publish makes what was added visible, wakes the senders, and enforces the cap.

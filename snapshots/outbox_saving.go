@@ -6,6 +6,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"weir/snapshots/changes"
+	"weir/state/wire"
 )
 
 // The outbox's records are its blocks, by id, and then its queues.
@@ -81,33 +82,43 @@ func (o *Outbox) load(id uint64, buffer []byte) (data []byte, err error) {
 }
 
 func (o *Outbox) encodeQueues() []byte {
-	b := binary.AppendUvarint(binary.AppendUvarint(nil, o.nextID), o.retired)
-	b = binary.AppendUvarint(b, uint64(len(o.queues)))
+	var c wire.Codec
+	c.Uint(&o.nextID)
+	c.Uint(&o.retired)
+	c.Count(len(o.queues))
 	for _, q := range o.queues {
-		b = appendSized(b, q.name)
-		for _, n := range [...]uint64{q.block, q.produced, q.delivered, q.setAside, q.dropped} {
-			b = binary.AppendUvarint(b, n)
-		}
-		b = binary.AppendVarint(b, q.oldest)
+		q.code(&c)
 	}
-	return b
+	return c.Bytes()
 }
 
+// decodeQueues changes nothing if the record is malformed.
 func (o *Outbox) decodeQueues(value []byte) {
-	c := cursor{rest: value}
-	nextID, retired := c.uvarint(), c.uvarint()
-	var queues []*Queue
-	for range c.count() {
-		q := o.newQueue(c.text())
-		q.block, q.produced, q.delivered, q.setAside, q.dropped = c.uvarint(), c.uvarint(), c.uvarint(), c.uvarint(), c.uvarint()
-		if q.oldest = c.varint(); q.consumed() > q.produced {
-			c.fail()
-		}
+	var (
+		c               wire.Codec
+		nextID, retired uint64
+		queues          []*Queue
+	)
+	c.Read(value)
+	c.Uint(&nextID)
+	c.Uint(&retired)
+	for range c.Count(0) {
+		q := o.newQueue("")
+		q.code(&c)
 		queues = append(queues, q)
 	}
-	if c.err == nil {
+	if !c.Failed() {
 		o.nextID, o.retired, o.queues = nextID, retired, queues
 	}
+}
+
+func (q *Queue) code(c *wire.Codec) {
+	c.Text(&q.name)
+	for _, n := range [...]*uint64{&q.block, &q.produced, &q.delivered, &q.setAside, &q.dropped} {
+		c.Uint(n)
+	}
+	c.Int(&q.oldest)
+	c.Require(q.consumed() <= q.produced)
 }
 
 func openOutbox(s *Store, limit int64) (*Outbox, error) {
@@ -129,7 +140,8 @@ func openOutbox(s *Store, limit int64) (*Outbox, error) {
 	}
 	for _, q := range o.queues {
 		q.journaled = q.taken()
-		if q.visible = q.produced; q.waiting() > 0 {
+		q.visible = q.produced
+		if q.waiting() > 0 {
 			q.ready <- struct{}{}
 		}
 	}

@@ -37,13 +37,27 @@ func randomResult(random *rand.Rand) *stream.Result {
 			0.1 + 0.2, random.Float64(), math.Float64frombits(random.Uint64() >> 2), math.Copysign(0, -1), -math.MaxFloat64, 5e-324, 1 << 53,
 		}[random.IntN(10)]
 	}
+	value := func(i int) stream.Value {
+		integers := []int64{int64(random.IntN(100)), -1, 1<<41 - 1, 1 << 41, -1 << 41, 1<<53 + 1, math.MinInt64, math.MaxInt64, int64(random.Uint64())}
+		texts := []string{"", "21.5", "RUN", "\"\\\n\x00\xff", strings.Repeat("é", random.IntN(200))}
+		kinds := []stream.Value{
+			stream.Float(number()), stream.Integer(integers[random.IntN(len(integers))]),
+			stream.Boolean(random.IntN(2) == 0), stream.Text(texts[random.IntN(len(texts))]),
+		}
+		if random.IntN(3) == 0 {
+			return kinds[random.IntN(len(kinds))]
+		}
+		return kinds[i%2]
+	}
 	fields := func() (list []stream.Field) {
 		for i := range random.IntN(5) {
-			list = append(list, stream.Field{Name: fmt.Sprint("f", i), Value: numberOf(number(), i%2 == 1)})
+			list = append(list, stream.Field{Name: fmt.Sprint("f", i), Value: value(i)})
 		}
 		return list
 	}
-	instant := func() int64 { return []int64{0, math.MinInt64, math.MaxInt64, random.Int64()}[random.IntN(4)] }
+	instant := func() stream.Time {
+		return []stream.Time{0, math.MinInt64, math.MaxInt64, stream.Time(random.Int64())}[random.IntN(4)]
+	}
 	r := &stream.Result{
 		Pipeline: "p", Measurement: []string{"m", "m_late"}[random.IntN(2)], Upstreams: [][]string{nil, {"x", "db"}}[random.IntN(2)],
 		Shape: stream.Shape(random.IntN(3)), Pane: stream.Pane(random.IntN(5)), Superseded: random.IntN(9) == 0,
@@ -96,9 +110,22 @@ func TestResultsComeBackExactly(t *testing.T) {
 	expect(t, "results never seen", len(want), 0)
 }
 
+func TestSpellingsAreNotStored(t *testing.T) {
+	with := func(values ...stream.Value) []byte {
+		var w blockWriter
+		r := new(stream.Result)
+		for _, v := range values {
+			r.Fields = append(r.Fields, stream.Field{Value: v})
+		}
+		return w.append(w.start(nil), r)
+	}
+	spelled := with(stream.Float(21.5).Spelled("21.50"), stream.Boolean(true).Spelled("ON"))
+	expect(t, "block", string(spelled), string(with(stream.Float(21.5), stream.Boolean(true))))
+}
+
 func addRange(o *Outbox, from, to int) {
 	for n := from; n < to; n++ {
-		o.Add(&stream.Result{Pipeline: "p", End: int64(n), Fields: []stream.Field{{Name: "noise", Value: stream.Float(math.Sqrt(float64(n)))}}})
+		o.Add(&stream.Result{Pipeline: "p", End: stream.Time(n), Fields: []stream.Field{{Name: "noise", Value: stream.Float(math.Sqrt(float64(n)))}}})
 	}
 	o.Publish()
 }
@@ -147,7 +174,7 @@ func TestUpstreamsComeAndGo(t *testing.T) {
 	addRange(o, 15, 17)
 	for q, want := range map[*Queue]string{removed: "[]", o.Queue("a"): "[15 16]", o.Queue("b"): "[10 11 12 13 14 15 16]"} {
 		var got []int64
-		drain(t, q, func(r *stream.Result) { got = append(got, r.End) })
+		drain(t, q, func(r *stream.Result) { got = append(got, int64(r.End)) })
 		expect(t, "results for "+q.name, fmt.Sprint(got), want)
 	}
 	expect(t, "dropped", o.Stats().Dropped, 15)
@@ -165,7 +192,7 @@ func TestCapDropsTheOldest(t *testing.T) {
 	var slowGot uint64
 	others.Go(func() {
 		q := o.Queue("slow")
-		for last := int64(-1); last < total-1; time.Sleep(time.Millisecond) {
+		for last := stream.Time(-1); last < total-1; time.Sleep(time.Millisecond) {
 			n, _ := q.Peek(200, func(r *stream.Result) {
 				if r.End <= last {
 					t.Errorf("%d follows %d", r.End, last)
@@ -285,7 +312,7 @@ func newSite(devices int) *site {
 
 func (s *site) next(minute, device int) *stream.Result {
 	r := &s.result
-	r.Key[0].Value, r.Start = s.devices[device], 1.8e18+int64(minute)*60e9
+	r.Key[0].Value, r.Start = s.devices[device], 1.8e18+stream.Time(minute)*60e9
 	r.End, r.Point = r.Start+60e9, r.Start
 	count := 58 + s.random.IntN(5)
 	for i, level := range []float64{21, 55, 1013} {
@@ -328,7 +355,7 @@ func TestDefaultCapHoldsThreeDays(t *testing.T) {
 	s = open(t, dir, options)
 	opened, got := time.Now(), 0
 	drain(t, s.Outbox().Queue("db"), func(r *stream.Result) {
-		expect(t, "minute", (r.Start-1.8e18)/60e9, int64(got/devices))
+		expect(t, "minute", int64(r.Start-1.8e18)/60e9, int64(got/devices))
 		got++
 	})
 	expect(t, "results", got, total)

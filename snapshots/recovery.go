@@ -70,7 +70,8 @@ func (j *journal) check(first uint64, aside *[]byte) error {
 			j.next = max(j.next, f.number+1)
 			s.size, s.raw, s.records = f.end, s.raw+int64(raw), s.records+1
 		}
-		if j.ragged = frames.size > s.size; j.ragged {
+		j.ragged = frames.size > s.size
+		if j.ragged {
 			j.log.Warn("the journal ends in an incomplete record, as after a power cut in mid-write; such a record was never acknowledged, so the broker sends it again",
 				"file", segmentName(first), "offset", s.size, "bytes", frames.size-s.size)
 			keep(file, s.size, frames.size)

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"weir/snapshots/boltfile"
+	"weir/state/wire"
 )
 
 // A savepoint is this line with the format's number, frames that hold the database's records, and an empty frame.
@@ -31,7 +34,7 @@ func (s *Store) Export(w io.Writer) error {
 	for number, from := uint64(0), []byte{statePrefix}; ; number++ {
 		records = records[:0]
 		err := s.db.Scan(slices.Clone(from), []byte{outboxPrefix + 1}, func(key, value []byte) bool {
-			records = appendSized(appendSized(records, key), value)
+			records = protowire.AppendBytes(protowire.AppendBytes(records, key), value)
 			from = append(append(from[:0], key...), 0)
 			return len(records) < blockSize
 		})
@@ -89,14 +92,22 @@ func importDatabase(disk *directory, input io.Reader, offset int64) error {
 		return err
 	}
 	for _, name := range names {
-		if name == databaseName || strings.HasPrefix(name, segmentPrefix) || strings.HasPrefix(name, formatPrefix) {
+		isMarker := strings.HasPrefix(name, formatPrefix) && name != importMarker
+		if isMarker || name == databaseName || strings.HasPrefix(name, segmentPrefix) {
 			return fmt.Errorf("%s already holds state (%s); move that directory away, or import into another", disk.path, name)
 		}
 	}
 	disk.makePrivate()
-	return boltfile.Create(filepath.Join(disk.path, databaseName), func(put func(key, value []byte) error) error {
+	if err := createMarker(disk, importMarker); err != nil {
+		return err
+	}
+	err = boltfile.Create(filepath.Join(disk.path, databaseName), func(put func(key, value []byte) error) error {
 		return readSavepoint(input, offset, put)
 	})
+	if err != nil {
+		return errors.Join(err, disk.Remove(importMarker))
+	}
+	return nil
 }
 
 // readSavepoint visits the records that follow the first line, which is offset bytes long.
@@ -132,10 +143,13 @@ func readSavepoint(input io.Reader, offset int64, visit func(key, value []byte) 
 		if len(records) == 0 {
 			return nil
 		}
-		for c := (cursor{rest: records}); len(c.rest) > 0; {
-			key, value := c.sized(), c.sized()
-			if c.err != nil || len(key) == 0 || key[0] < statePrefix || key[0] > outboxPrefix {
-				return damaged(errMalformed)
+		var c wire.Codec
+		c.Read(records)
+		for c.More() {
+			key, value := c.Blob(nil), c.Blob(nil)
+			exportable := len(key) > 0 && statePrefix <= key[0] && key[0] <= outboxPrefix
+			if c.Failed() || !exportable {
+				return damaged(wire.ErrMalformed)
 			}
 			if err := visit(key, value); err != nil {
 				return err

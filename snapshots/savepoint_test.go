@@ -5,8 +5,10 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -67,12 +69,43 @@ func TestFormat1Opens(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, archive))
 	expectSample(t, dir, "one two")
+	expectMarker(t, dir)
 
 	savepoint, err := os.ReadFile("testdata/format-1.savepoint")
 	must(t, err)
 	dir = t.TempDir()
 	must(t, Import(dir, bytes.NewReader(savepoint)))
 	expectSample(t, dir, "")
+	expectMarker(t, dir)
+}
+
+func expectMarker(t *testing.T, dir string) {
+	t.Helper()
+	markers, err := filepath.Glob(filepath.Join(dir, "format-*"))
+	must(t, err)
+	expect(t, "markers", strings.Join(markers, " "), filepath.Join(dir, "format-2"))
+}
+
+func TestImportCutShort(t *testing.T) {
+	savepoint := export(t, sampleState(t, t.TempDir()))
+	expect(t, "header", string(savepoint[:17]), "weir savepoint 2\n")
+
+	again := t.TempDir() // killed before the database was in place
+	must(t, os.WriteFile(filepath.Join(again, importMarker), nil, 0o600))
+	must(t, Import(again, bytes.NewReader(savepoint)))
+
+	opened := t.TempDir() // killed after
+	disk, err := lockDirectory(opened, nil)
+	must(t, err)
+	must(t, importDatabase(disk, bytes.NewReader(savepoint[17:]), 17))
+	must(t, disk.Close())
+	_, err = os.Stat(filepath.Join(opened, "format-02"))
+	must(t, err)
+
+	for _, dir := range []string{again, opened} {
+		expectSample(t, dir, "")
+		expectMarker(t, dir)
+	}
 }
 
 func TestSavepointMovesTheState(t *testing.T) {
@@ -86,7 +119,7 @@ func TestSavepointMovesTheState(t *testing.T) {
 	checkpoint(t, large)
 	dir = t.TempDir()
 	must(t, Import(dir, bytes.NewReader(export(t, large))))
-	next := int64(0)
+	next := stream.Time(0)
 	drain(t, open(t, dir, Options{}).Outbox().Queue("db"), func(r *stream.Result) { expect(t, "result", r.End, next); next++ })
 	expect(t, "results", next, 150_000)
 }
@@ -104,7 +137,7 @@ func TestImportRefuses(t *testing.T) {
 		t.Errorf("over a state: %v", err)
 	}
 	dir := t.TempDir()
-	if err := Import(dir, strings.NewReader("weir savepoint 2\n")); !errors.Is(err, ErrNewerFormat) {
+	if err := Import(dir, strings.NewReader(fmt.Sprintf(savepointLine, Format+1))); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format: %v", err)
 	}
 	for at := range savepoint {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,21 +19,11 @@ import (
 	"weir/snapshots/changes"
 )
 
-// Format is the version of the state directory and of savepoints.
-const Format = 1
-
 // DefaultOutboxMax is the outbox's cap when Options gives none.
 const DefaultOutboxMax = 256 << 20
 
-var (
-	// ErrLocked means that another process has the directory open.
-	ErrLocked = errors.New("another weir is using it")
-	// ErrNewerFormat means that a later version wrote the state. Nothing was changed.
-	ErrNewerFormat = errors.New("written by a newer weir")
-)
-
-// The version is in a file's name, where damage to file contents cannot change it.
-const formatPrefix = "format-"
+// ErrLocked means that another process has the directory open.
+var ErrLocked = errors.New("another weir is using it")
 
 // The first byte of a database key says whose the record is.
 const (
@@ -149,40 +138,17 @@ func (s *Store) open(o Options) error {
 	if s.outbox, err = openOutbox(s, o.OutboxMax); err != nil {
 		return err
 	}
-	if established {
-		return nil
-	}
 	// The marker comes last, so that a creation cut short is not taken for damage.
-	marker, err := s.disk.Open(formatPrefix + strconv.Itoa(Format))
-	if err != nil {
-		return err
-	}
-	return errors.Join(marker.Close(), s.disk.Sync())
-}
-
-// checkFormat says whether the directory has held a complete state.
-func checkFormat(names []string) (established bool, err error) {
-	for _, name := range names {
-		digits, isMarker := strings.CutPrefix(name, formatPrefix)
-		if version, err := strconv.Atoi(digits); isMarker && err == nil {
-			if version > Format {
-				return false, newerFormat(version)
-			}
-			established = true
-		}
-	}
-	return established, nil
-}
-
-func newerFormat(version int) error {
-	return fmt.Errorf("%w (format %d, and this one reads up to %d); install that version again", ErrNewerFormat, version, Format)
+	// Nothing that was written up to here is particular to the current format.
+	return markFormat(s.disk, names)
 }
 
 // findPosition returns the number of the first journal record to replay.
 func (s *Store) findPosition(names []string, established bool) (position uint64, err error) {
 	found := false
 	err = s.db.Get(positionKey, func(value []byte) {
-		if found = len(value) == 8; found {
+		found = len(value) == 8
+		if found {
 			position = binary.BigEndian.Uint64(value)
 		}
 	})

@@ -149,7 +149,7 @@ func TestStateIsPrivate(t *testing.T) {
 
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{"format-1", "format-2", databaseName, databaseName + ".new", segmentName(0)} {
+	for _, name := range []string{currentMarker, fmt.Sprint(formatPrefix, Format+1), databaseName, databaseName + ".new", segmentName(0)} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte("from the future"), 0o600))
 	}
 	before := files(t, dir)
@@ -159,7 +159,7 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 }
 
 func TestCreationCutShortIsNoDamage(t *testing.T) {
-	steps := []string{databaseName, segmentName(0), "format-1"}
+	steps := []string{databaseName, segmentName(0), currentMarker}
 	for done := range steps {
 		dir := t.TempDir()
 		must(t, open(t, dir, Options{}).Close())
@@ -214,7 +214,7 @@ func TestDamagedState(t *testing.T) {
 		{"rebuild cut short", func(dir string) error {
 			return os.WriteFile(filepath.Join(dir, databaseName+".new"), make([]byte, 5000), 0o600)
 		}, all, "k=value", "", false},
-		{"marker removed", remove("format-1"), all, "k=value", "", false},
+		{"marker removed", remove(currentMarker), all, "k=value", "", false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"weir/state/wire"
 )
 
 const (
@@ -35,6 +37,7 @@ func (l *List) Put(prefix byte, key, value []byte) { l.add(prefix, key, value, l
 // Delete records the removal of the key made of prefix and key.
 func (l *List) Delete(prefix byte, key []byte) { l.add(prefix, key, nil, 0) }
 
+// add stores a change. valueCode is the length of the value plus one, or 0 for a delete.
 func (l *List) add(prefix byte, key, value []byte, valueCode int) {
 	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value) + chunkRoom
 	last := len(l.chunks) - 1
@@ -53,21 +56,18 @@ func (l *List) add(prefix byte, key, value []byte, valueCode int) {
 
 // parse reads one change, and returns its length in b, or 0 if b does not hold one.
 func parse(b []byte) (Change, int) {
-	keySize, n := binary.Uvarint(b)
-	if n <= 0 {
+	var (
+		c                  wire.Codec
+		keySize, valueCode uint64
+	)
+	c.Read(b)
+	c.Uint(&keySize)
+	c.Uint(&valueCode)
+	key, value := c.Take(keySize), c.Take(max(valueCode, 1)-1)
+	if c.Failed() || len(key) == 0 {
 		return Change{}, 0
 	}
-	valueCode, m := binary.Uvarint(b[n:])
-	if m <= 0 {
-		return Change{}, 0
-	}
-	b = b[n+m:]
-	valueSize := max(valueCode, 1) - 1
-	if keySize == 0 || keySize > uint64(len(b)) || valueSize > uint64(len(b))-keySize {
-		return Change{}, 0
-	}
-	end := int(keySize + valueSize)
-	return Change{Key: b[:keySize], Value: b[keySize:end], Deleted: valueCode == 0}, n + m + end
+	return Change{Key: key, Value: value, Deleted: valueCode == 0}, len(b) - len(c.Bytes())
 }
 
 func (l *List) at(p place) Change {
