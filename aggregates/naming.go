@@ -1,0 +1,30 @@
+package aggregates
+
+import "strings"
+
+// Naming is the rule that names the fields of results.
+type Naming struct {
+	Template string // over {field} and {aggregate}
+	Renames  []Rename
+}
+
+// Rename gives another name to <field>_<aggregate>, to an aggregate of every field, or to a forwarded field.
+type Rename struct{ From, To string }
+
+// Field names one aggregate of one field.
+func (n Naming) Field(field, aggregate string) string {
+	filled := strings.NewReplacer("{field}", field, "{aggregate}", n.rename(aggregate, aggregate)).Replace(n.Template)
+	return n.rename(field+"_"+aggregate, filled)
+}
+
+// Forwarded names a field that goes up as it came.
+func (n Naming) Forwarded(field string) string { return n.rename(field, field) }
+
+func (n Naming) rename(from, otherwise string) string {
+	for _, r := range n.Renames {
+		if r.From == from {
+			return r.To
+		}
+	}
+	return otherwise
+}
