@@ -147,7 +147,9 @@ func (c checker) refuseUnknownKeys(t reflect.Type) {
 			continue
 		}
 		fix := advise(child.key, known)
-		if section, rest, dotted := strings.Cut(child.key, "."); dotted && slices.Contains(known, section) {
+		if strings.Contains(child.key, noBreakSpace) {
+			fix = noBreakSpaceAdvice
+		} else if section, rest, dotted := strings.Cut(child.key, "."); dotted && slices.Contains(known, section) {
 			fix = fmt.Sprintf("nest it, as in %s: {%s: ...}", section, rest)
 		} else if section := sectionWith(t, child.key); section != "" {
 			fix = fmt.Sprintf("it belongs under %q, so move or indent it", section)

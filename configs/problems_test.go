@@ -97,6 +97,11 @@ func TestSyntaxErrorsHaveALine(t *testing.T) {
 		{"w.toml", "state_ttl = '1d'\nstate_ttl = '2d'", "w.toml:2: state_ttl: this key is already on line 1"},
 		{"w.json", "{\"a\": 1,\n}", "w.json:2: not valid JSON"},
 		{"w.json", "{\"state_ttl\": \"1d\",\n\"state_ttl\": \"2d\"}", "w.json:2: state_ttl: this key is already on line 1"},
+		{"w.yaml", "# a site\n```yaml" + minimal + "```", "w.yaml:2: this line is a Markdown code fence"},
+		{"w.yaml", "# a\u00a0site\nstate_dir:\u00a0/a" + minimal, "w.yaml:2: this line has a no-break space"},
+		{"w.yaml", minimal + "mqtt:\n\u00a0\u00a0username: a", "w.yaml:7: \u00a0\u00a0username: unknown key; this line has a no-break space"},
+		{"w.toml", "state_dir = 'a\u00a0b'\nstate_ttl =\u00a0'1d'", "w.toml:2: this line has a no-break space"},
+		{"w.json", "{\n\u00a0\"state_ttl\": \"1d\"}", "w.json:2: this line has a no-break space"},
 		{"w.conf", minimal, "w.conf: the name does not tell the file's format"},
 	} {
 		if got := refusal(t, tc.name, tc.text); !strings.Contains(got, tc.want) {

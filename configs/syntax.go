@@ -2,9 +2,11 @@ package configs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,14 +80,33 @@ func readDocument(name string, text []byte) (*node, error) {
 		return nil, err
 	}
 	root, err := parserFor(format)(text)
-	if err != nil {
-		return nil, err
+	if err == nil && root.written() && root.shape != mapping {
+		err = &syntaxError{root.line, `the file must hold keys and values; start it with a key such as "pipelines"`}
 	}
-	if root.written() && root.shape != mapping {
-		return nil, &syntaxError{root.line, `the file must hold keys and values; start it with a key such as "pipelines"`}
+	if err != nil {
+		return nil, cmp.Or(pastingMistake(text), err)
 	}
 	root.shape = mapping
 	return root, nil
+}
+
+const (
+	noBreakSpace       = "\u00a0"
+	noBreakSpaceAdvice = "this line has a no-break space (U+00A0), as text copied from a web page may; type plain spaces in place of each"
+)
+
+// pastingMistake looks in a file that cannot be parsed for what comes along when text is copied.
+// The parsers blame another line for these, or a cause that the user cannot see.
+func pastingMistake(text []byte) error {
+	lines := lineIndex{text: text}
+	if at := regexp.MustCompile("(?m)^```").FindIndex(text); at != nil {
+		return &syntaxError{lines.at(at[0]), "this line is a Markdown code fence; remove the lines that start with ```"}
+	}
+	// In the indentation, or around a key. In a value or a comment it is the user's own.
+	if at := regexp.MustCompile(`(?m)^[ \t-]*("?[\w.]+"? *[:=]? *)?` + noBreakSpace).FindIndex(text); at != nil {
+		return &syntaxError{lines.at(at[0]), noBreakSpaceAdvice}
+	}
+	return nil
 }
 
 func (l *loader) dropRepeatedKeys(file string, n *node) {
