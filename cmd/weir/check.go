@@ -34,10 +34,11 @@ func checkCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	path := configFlag(cmd)
+	agentKeyFlags(cmd)
 	connect := cmd.Flags().Bool("connect", false, "also try the broker and each upstream, and show what the first messages decode to")
 	wait := cmd.Flags().Duration("wait", 5*time.Second, "how long --connect listens")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := configs.Load(*path, configs.ForRun)
+		cfg, err := loadConfig(cmd, *path, configs.ForRun)
 		if err != nil {
 			return err
 		}
@@ -51,6 +52,7 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintf(out, "%s is valid\n", *path)
+		printOverrides(cmd, cfg.Overrides)
 		if !*connect {
 			return nil
 		}
@@ -59,6 +61,15 @@ func checkCommand() *cobra.Command {
 		return errors.Join(probeUpstreams(ctx, out, cfg), showMessages(ctx, out, cfg, trial, &findings, *wait))
 	}
 	return cmd
+}
+
+func printOverrides(cmd *cobra.Command, o configs.Overrides) {
+	if len(o.Applied) > 0 {
+		fmt.Fprintln(cmd.OutOrStdout(), "with settings from", strings.Join(o.Applied, ", "))
+	}
+	for _, name := range o.Ignored {
+		fmt.Fprintf(cmd.ErrOrStderr(), "the environment variable %q sets no key, and is ignored\n", name)
+	}
 }
 
 func probeUpstreams(ctx context.Context, out io.Writer, cfg *configs.Config) (failures error) {

@@ -23,6 +23,13 @@ func TestTheAgentItsReloadAndItsCommandsShareTheLayers(t *testing.T) {
 		cmd.Env = append(os.Environ(), "WEIR_MQTT_URL="+broker.URL, "WEIR_STATE_DIR="+state, "WEIR_COLOUR=red")
 		return cmd
 	}
+	checked, err := command("check", "--status-listen", "off").CombinedOutput()
+	for _, want := range []string{"with settings from --status-listen, WEIR_MQTT_URL, WEIR_STATE_DIR", `"WEIR_COLOUR" sets no key`} {
+		if err != nil || !strings.Contains(string(checked), want) {
+			t.Errorf("check does not say %s: %v\n%s", want, err, checked)
+		}
+	}
+
 	agent := rig.Run(t, command("run", "--status-listen", "off"))
 	rig.Eventually(t, "the agent to connect", func() bool { return strings.Contains(agent.Log(), "connected to the broker") })
 	if !strings.Contains(agent.Log(), "WEIR_COLOUR") {
