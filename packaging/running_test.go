@@ -38,29 +38,19 @@ func TestConformanceAndRecoveryOnARM(t *testing.T) {
 // relay has each binary in turn carry on the job from the last one's state: a checkpoint, and a journal after it.
 func relay(t *testing.T, binaries ...string) {
 	t.Helper()
-	j, dir := newJob(t), t.TempDir()
-	config := write(t, filepath.Join(dir, "weir.yaml"), "state_dir: state\n"+j.config(""), 0o600)
-	start := func(weir string) *rig.Process {
-		cmd := exec.Command(weir, "run", "--config", config)
-		cmd.Dir = dir
-		agent := rig.Run(t, cmd)
-		t.Cleanup(func() {
-			if t.Failed() {
-				t.Log(weir, agent.Log())
-			}
-		})
-		rig.Eventually(t, "a subscription", func() bool { return strings.Contains(agent.Log(), "subscribed") })
-		return agent
-	}
-	for _, weir := range binaries {
-		for _, end := range []func(*rig.Process){(*rig.Process).Stop, (*rig.Process).Kill} {
-			agent := start(weir)
+	j, agent := newJob(t), rig.NewAgent(t)
+	agent.Configure("state_dir: state\n" + j.config(""))
+	for _, binary := range binaries {
+		agent.Binary = binary
+		for _, end := range []func(*rig.Agent){(*rig.Agent).Stop, (*rig.Agent).Kill} {
+			agent.Start()
 			j.send(20)
 			j.awaitStored()
 			end(agent)
 		}
 	}
-	start(binaries[0])
+	agent.Binary = binaries[0]
+	agent.Start()
 	j.finish()
 }
 

@@ -91,7 +91,7 @@ func (g *gateway) refuse(script string) {
 	}
 }
 
-func (g *gateway) awaitLog(priority, text string) {
+func (g *gateway) awaitJournal(priority, text string) {
 	g.t.Helper()
 	rig.Eventually(g.t, fmt.Sprintf("%q at priority %s", text, priority), func() bool {
 		return strings.Contains(g.sh(fmt.Sprintf("journalctl --unit weir --priority %s..%[1]s", priority)), text)
@@ -145,14 +145,14 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 	t.Log("start with a bad config, which systemd keeps trying")
 	write(t, g.path("/etc/weir/weir.yaml"), "pipelnes: []\n", 0)
 	g.refuse("systemctl start weir")
-	g.awaitLog("err", "pipelnes")
+	g.awaitJournal("err", "pipelnes")
 
 	t.Log("mend it, with a secret that only root may read, and no zoneinfo")
 	config := j.config("username: weir, password_file: mqtt_password")
 	write(t, g.path("/etc/weir/mqtt_password"), "secret\n", 0o600)
 	g.replaced(func(string) { write(t, g.path("/etc/weir/weir.yaml"), config, 0) })
 	g.expect("stat -c %U /proc/"+g.property("MainPID"), "weir")
-	g.awaitLog("info", "subscribed")
+	g.awaitJournal("info", "subscribed")
 	j.send(20)
 	j.awaitStored()
 	rig.Eventually(t, "a status line", func() bool { return g.property("StatusText") != "" })
@@ -163,11 +163,11 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 	pid := g.property("MainPID")
 	write(t, g.path("/etc/weir/weir.yaml"), strings.Replace(config, "aggregates:", "totals:", 1), 0)
 	g.refuse("systemctl reload weir")
-	g.awaitLog("err", "totals: unknown key")
+	g.awaitJournal("err", "totals: unknown key")
 	write(t, g.path("/etc/weir/upstream_token"), "newer than the start\n", 0o600)
 	write(t, g.path("/etc/weir/weir.yaml"), strings.Replace(config, "mqtt_password", "upstream_token", 1), 0)
 	g.refuse("systemctl reload weir")
-	g.awaitLog("err", "restart weir")
+	g.awaitJournal("err", "restart weir")
 	j.send(20)
 	j.awaitStored()
 	config = strings.Replace(config, "mqtt_password", "/etc/weir/mqtt_password", 1)
@@ -188,7 +188,7 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 	}
 	j.send(20)
 	j.awaitStored()
-	g.awaitLog("warning", "sensors/d1/env")
+	g.awaitJournal("warning", "sensors/d1/env")
 	if lines := strings.Count(g.sh("journalctl --unit weir"), "\n"); lines > 100 {
 		t.Fatalf("the journal has %d lines", lines)
 	}
@@ -207,7 +207,7 @@ func TestTheServiceLosesNoReading(t *testing.T) {
 		rig.Eventually(t, "strace", func() bool { return strings.Contains(strace.Log(), "attached") })
 		j.send(20)
 		time.Sleep(45 * time.Second) // most of WatchdogSec
-		g.awaitLog("warning", "Failed with result 'watchdog'")
+		g.awaitJournal("warning", "Failed with result 'watchdog'")
 	})
 	j.awaitStored()
 
@@ -231,7 +231,7 @@ func TestTheRPMKeepsTheConfigAndTheState(t *testing.T) {
 	g.installFirst("rpm")
 	write(t, g.path("/etc/weir/weir.yaml"), j.config(""), 0)
 	g.sh("systemctl start weir")
-	g.awaitLog("info", "subscribed")
+	g.awaitJournal("info", "subscribed")
 	g.upgrade(j, "rpm")
 	j.finish()
 	g.sh("rpm --erase weir")

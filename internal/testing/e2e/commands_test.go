@@ -53,7 +53,7 @@ func TestBackfillAndCheckConnect(t *testing.T) {
 	s := newSite(t)
 	s.configure(byMinute + onS + "fields: [v]")
 	for range 2 { // sending again is harmless
-		if out, _ := weir(t, 0, threeReadings, "replay", "--send", "--config", s.config, "-"); out != "" {
+		if out, _ := weir(t, 0, threeReadings, "replay", "--send", "--config", s.agent.Config, "-"); out != "" {
 			t.Errorf("printed %q", out)
 		}
 		s.await(counted, 2)
@@ -62,11 +62,11 @@ func TestBackfillAndCheckConnect(t *testing.T) {
 	for i := range 10 {
 		s.devices.Retain(fmt.Sprint("s/d", i), fmt.Sprintf(`{"ts":%d,"v":"21.5"}`, int64(epochMillis)))
 	}
-	out, _ := weir(t, 0, "", "check", "--connect", "--wait", "1m", "--config", s.config)
+	out, _ := weir(t, 0, "", "check", "--connect", "--wait", "1m", "--config", s.agent.Config)
 	mustContain(t, out, `upstream "db" answers`, `env device="d3" at 2026-01-01T00:00:00Z: v=21.5`)
 
 	s.influx.Stop()
-	if _, errs := weir(t, 1, "", "check", "--connect", "--config", s.config); !strings.Contains(errs, `upstream "db"`) {
+	if _, errs := weir(t, 1, "", "check", "--connect", "--config", s.agent.Config); !strings.Contains(errs, `upstream "db"`) {
 		t.Errorf("a dead upstream was not named: %s", errs)
 	}
 }

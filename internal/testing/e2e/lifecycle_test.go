@@ -26,17 +26,17 @@ func TestCrashRecovery(t *testing.T) {
 	s.configure(byMinute+onS+"aggregates: [count, sum]", echo)
 	s.devices.Retain("s/a", fmt.Sprintf(`{"ts":%d,"v":1000}`, int64(epochMillis)))
 	for round := range 3 {
-		agent := s.start()
+		s.agent.Start()
 		for second := range 10 {
 			s.publish("s/a", round*10+second, `"v":2`)
 		}
 		s.await("SELECT count(v) AS n FROM echo", float64(round+1)*10)
 		s.publish("s/b", round, `"other":1`) // in flight, or nearly
-		agent.Kill()
+		s.agent.Kill()
 	}
 	s.publish("s/a", 120, `"v":2`)
 	s.publish("s/b", 120, `"other":1`)
-	s.start()
+	s.agent.Start()
 	s.await("SELECT sum(v_sum) AS n FROM env", 60)
 	s.await("SELECT sum(other_count) AS n FROM env", 3)
 }
@@ -45,28 +45,28 @@ func TestReload(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.configure(byMinute+onS+"fields: [v]", echo)
-	agent := s.start()
+	s.agent.Start()
 	s.publish("s/a", 1, `"v":1`)
 	s.await("SELECT count(v) AS n FROM echo", 1)
 
 	s.configure(byMinute + onS + "feilds: [v]")
-	agent.Signal(syscall.SIGHUP)
-	awaitLog(t, agent, "the old config is still running", 1)
+	s.agent.Signal(syscall.SIGHUP)
+	s.agent.AwaitLog("the old config is still running")
 	s.publish("s/a", 2, `"v":1`)
 	s.await("SELECT count(v) AS n FROM echo", 2)
 
 	s.configure(byMinute + `topic: "t/{device}", fields: [v, w]`)
-	agent.Signal(syscall.SIGHUP)
-	awaitLog(t, agent, "subscribed", 2)
+	s.agent.Signal(syscall.SIGHUP)
+	s.agent.AwaitLogTimes("subscribed", 2)
 	s.publish("s/a", 3, `"v":1`) // no longer wanted
 	s.publish("t/a", 4, `"v":1,"w":1`)
 	s.publish("t/a", 70, `"v":1`)
 	s.await("SELECT v_count AS n FROM env", 3) // one point: the window was kept
 	s.await("SELECT w_count AS n FROM env", 1)
 
-	agent.Kill()
+	s.agent.Kill()
 	s.configure(`name: env, topic: "t/{device}", time: {field: ts}, window: {type: tumbling, size: 1h}`)
-	s.start()
+	s.agent.Start()
 	s.await(counted, 4) // the open minute is emitted first
 	s.publish("t/a", 80, `"v":1`)
 	s.publish("t/a", 3610, `"v":1`)
@@ -77,29 +77,29 @@ func TestBadMessagesStopNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "max_packet_size 200000000")
 	s.configure(echo)
-	agent := s.start()
+	s.agent.Start()
 	s.devices.Publish("s/huge", strings.Repeat("x", 100<<20))
 	for range 500 {
 		s.devices.Publish("s/broken", `{"ts":`)
 	}
 	s.publish("s/a", 1, `"v":1`)
 	s.await("SELECT count(v) AS n FROM echo", 1)
-	mustContain(t, agent.Log(), "topic=s/huge", "limits.message_size", "topic=s/broken")
-	if lines := strings.Count(agent.Log(), "\n"); lines > 20 {
+	mustContain(t, s.agent.Log(), "topic=s/huge", "limits.message_size", "topic=s/broken")
+	if lines := strings.Count(s.agent.Log(), "\n"); lines > 20 {
 		t.Errorf("%d lines were logged", lines)
 	}
-	memory, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", agent.PID()))
+	memory, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.agent.PID()))
 	_, peak, _ := strings.Cut(string(memory), "VmHWM:")
 	if kiB, err := strconv.Atoi(strings.Fields(peak)[0]); err != nil || kiB > 60<<10 {
 		t.Errorf("the huge message was held in memory: %d KiB, %v", kiB, err)
 	}
 
-	agent.Stop()
-	agent = s.start()
+	s.agent.Stop()
+	s.agent.Start()
 	s.publish("s/a", 2, `"v":1`)
 	s.await("SELECT count(v) AS n FROM echo", 2)
-	if strings.Contains(agent.Log(), "refused") {
-		t.Errorf("bad messages were not acknowledged:\n%s", agent.Log())
+	if strings.Contains(s.agent.Log(), "refused") {
+		t.Errorf("bad messages were not acknowledged:\n%s", s.agent.Log())
 	}
 }
 
@@ -107,11 +107,11 @@ func TestALostSessionIsReported(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "persistence false")
 	s.configure(echo)
-	agent := s.start()
+	s.agent.Start()
 	s.broker.Stop()
 	s.broker.Start()
-	awaitLog(t, agent, "the broker has lost weir's session", 1)
-	awaitLog(t, agent, "subscribed", 2)
+	s.agent.AwaitLog("the broker has lost weir's session")
+	s.agent.AwaitLogTimes("subscribed", 2)
 	s.devices = rig.Publisher(t, s.broker.URL)
 	s.publish("s/a", 1, `"v":1`)
 	s.await("SELECT count(v) AS n FROM echo", 1)
@@ -121,33 +121,33 @@ func TestSavepointsCarryWindowsAndTheOutbox(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.configure(byMinute + onS + "fields: [v]")
-	agent := s.start()
-	_, errs := weir(t, 1, "", "run", "--config", s.config)
+	s.agent.Start()
+	_, errs := weir(t, 1, "", "run", "--config", s.agent.Config)
 	mustContain(t, errs, "another weir")
 
 	s.influx.Stop()
 	s.publish("s/a", 1, `"v":1`)
 	s.publish("s/a", 70, `"v":1`)
-	awaitLog(t, agent, "upstream=db", 1)
+	s.agent.AwaitLog("upstream=db")
 	move := func() {
 		file := filepath.Join(t.TempDir(), "weir.savepoint")
-		weir(t, 0, "", "savepoint", "export", file, "--config", s.config)
-		weir(t, 1, "", "savepoint", "export", file, "--config", s.config)
-		agent.Kill()
-		weir(t, 1, "", "savepoint", "import", file, "--config", s.config)
-		s.config = filepath.Join(t.TempDir(), "weir.yaml")
+		weir(t, 0, "", "savepoint", "export", file, "--config", s.agent.Config)
+		weir(t, 1, "", "savepoint", "export", file, "--config", s.agent.Config)
+		s.agent.Kill()
+		weir(t, 1, "", "savepoint", "import", file, "--config", s.agent.Config)
+		s.agent.Config = filepath.Join(t.TempDir(), "weir.yaml")
 		s.configure(byMinute + onS + "fields: [v]")
-		weir(t, 0, "", "savepoint", "import", file, "--config", s.config)
+		weir(t, 0, "", "savepoint", "import", file, "--config", s.agent.Config)
 	}
 	move()                        // from a running agent
 	s.publish("s/a", 71, `"v":1`) // the session moves too
 	s.influx.Start()
-	agent = s.start()
+	s.agent.Start()
 	s.publish("s/a", 130, `"v":1`)
 	s.await(counted, 3)
-	agent.Kill()
+	s.agent.Kill()
 	move() // from a journal
-	s.start()
+	s.agent.Start()
 	s.publish("s/a", 190, `"v":1`)
 	s.await(counted, 4)
 }

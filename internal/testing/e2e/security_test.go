@@ -77,10 +77,10 @@ func TestPasswordsCertificatesAndWebsockets(t *testing.T) {
 	} {
 		s.mqtt = settings
 		s.configure(raw)
-		agent := s.start()
+		s.agent.Start()
 		s.publish("s/a", i, `"v":1`)
 		s.await("SELECT count(v) AS n FROM raw", float64(i+1))
-		agent.Stop()
+		s.agent.Stop()
 	}
 	for settings, want := range map[string]string{
 		plain + ", username: weir, password: hunter2": "mqtt.password",
@@ -89,7 +89,7 @@ func TestPasswordsCertificatesAndWebsockets(t *testing.T) {
 	} {
 		s.mqtt = settings
 		s.configure(raw)
-		out, errs := weir(t, 1, "", "check", "--connect", "--config", s.config)
+		out, errs := weir(t, 1, "", "check", "--connect", "--config", s.agent.Config)
 		if mustContain(t, errs, want); strings.Contains(out+errs, "hunter2") {
 			t.Errorf("the password was printed: %s%s", out, errs)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,38 +14,31 @@ import (
 
 const epochMillis = 1767225600000 // 2026-01-01
 
-// site is a broker, a database and a config file for an agent between them.
+// site is a broker, a database and an agent between them.
 type site struct {
 	t       *testing.T
 	broker  *rig.Server
 	influx  *rig.InfluxServer
 	mqtt    string // the inside of the config's mqtt mapping
-	config  string
+	agent   *rig.Agent
 	devices *rig.Client
 }
 
 func newSite(t *testing.T, brokerConfig ...string) *site {
-	s := &site{t: t, broker: rig.Mosquitto(t, brokerConfig...), influx: rig.Influx(t), config: filepath.Join(t.TempDir(), "weir.yaml")}
+	s := &site{t: t, broker: rig.Mosquitto(t, brokerConfig...), influx: rig.Influx(t), agent: rig.NewAgent(t)}
 	s.mqtt, s.devices = fmt.Sprintf("url: %q", s.broker.URL), rig.Publisher(t, s.broker.URL)
 	return s
 }
 
 // configure writes the config. Each pipeline is the inside of a YAML flow mapping.
 func (s *site) configure(pipelines ...string) {
-	write(s.t, s.config, fmt.Sprintf(`state_dir: state
+	s.agent.Configure(fmt.Sprintf(`state_dir: state
 status: {listen: "off"}
 mqtt: {%s}
 upstreams: [{name: db, type: influxdb, url: %q, database: %s}]
 pipelines:
   - {%s}
 `, s.mqtt, s.influx.URL, rig.Database, strings.Join(pipelines, "}\n  - {")))
-}
-
-// start runs the agent, and returns once it has subscribed.
-func (s *site) start() *rig.Process {
-	agent := rig.Run(s.t, exec.Command(rig.Weir(s.t), "run", "--config", s.config))
-	awaitLog(s.t, agent, "subscribed", 1)
-	return agent
 }
 
 func (s *site) publish(topic string, seconds int, fields string) {
@@ -64,15 +56,6 @@ func (s *site) await(query string, want float64) {
 		}
 	}
 	s.t.Fatalf("%s: got %v, want %v", query, rows, want)
-}
-
-func awaitLog(t *testing.T, p *rig.Process, text string, times int) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); strings.Count(p.Log(), text) < times; time.Sleep(20 * time.Millisecond) {
-		if p.Exited() && strings.Count(p.Log(), text) < times || time.Now().After(deadline) {
-			t.Fatalf("the log does not say %q %d times:\n%s", text, times, p.Log())
-		}
-	}
 }
 
 func write(t *testing.T, path, text string) string {

@@ -75,7 +75,7 @@ func TestRealOutOfOrderEvents(t *testing.T) {
 		common+"name: hasty, watermark: {out_of_orderness: 0s, idle_timeout: 1s}",
 		common+"name: each, watermark: {out_of_orderness: 0s, idle_timeout: 1s}, allowed_lateness: 0s",
 		common+"name: shared, watermark: {out_of_orderness: 0s, idle_timeout: 1s, scope: pipeline}, allowed_lateness: 0s")
-	s.start()
+	s.agent.Start()
 	for _, e := range events {
 		s.devices.Publish("umts/"+e.device, fmt.Sprintf(`{"ts":%d,"rtt":%v}`, e.ms, e.value))
 	}

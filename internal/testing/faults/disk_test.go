@@ -40,7 +40,7 @@ func fullDisk(s *site) {
 		s.sendFor(25, second)
 		free := s.fill(disk)
 		s.sendFor(25, 4*second)
-		s.awaitLog(noSpaceReport)
+		s.agent.AwaitLog(noSpaceReport)
 		free()
 		s.sendFor(10, 3*second)
 	}
@@ -60,11 +60,11 @@ func fullDiskAndKill(s *site) {
 	s.sendFor(45, 2*second)
 	free := s.fill(disk)
 	s.sendFor(30, 3*second)
-	s.awaitLog(noSpaceReport)
+	s.agent.AwaitLog(noSpaceReport)
 	s.kill()
 	s.start()
 	s.sendFor(20, 3*second)
-	s.awaitLog(noSpaceReport)
+	s.agent.AwaitLog(noSpaceReport)
 	free()
 	s.sendFor(25, second)
 }
@@ -74,8 +74,8 @@ func outboxFillsDisk(s *site) {
 	s.useSmallDisk("6m")
 	s.database.Stop()
 	s.join()
-	for !strings.Contains(s.log(), "cannot write the journal") {
-		if s.expectAlive(); s.serial > 900_000 {
+	for !strings.Contains(s.agent.History(), "cannot write the journal") {
+		if s.agent.ExpectSound(); s.serial > 900_000 {
 			s.Fatal("the disk never filled")
 		}
 		s.clock += 9000 // a result for each reading
@@ -113,7 +113,7 @@ func (s *site) harmlessDamage(pattern string, change func([]byte) []byte) {
 	s.start()
 	s.database.Start()
 	s.sendFor(55, 2*second)
-	if strings.Contains(s.log(), damageReport) {
+	if strings.Contains(s.agent.History(), damageReport) {
 		s.Error("the agent reported a loss")
 	}
 }
@@ -141,7 +141,7 @@ func (s *site) destructiveDamage(end func(), pattern string, change func([]byte)
 	end()
 	s.damage(pattern, change)
 	s.start()
-	s.awaitLog(damageReport)
+	s.agent.AwaitLog(damageReport)
 	s.sendFor(55, 2*second)
 }
 

@@ -81,7 +81,7 @@ var rows = []struct {
 		s.start()
 		time.Sleep(2 * second)
 		s.startBroker()
-		s.awaitSubscription()
+		s.agent.AwaitSubscription()
 		s.sendFor(120, 3*second)
 	}},
 	{"start with InfluxDB down", func(s *site) {
@@ -157,7 +157,7 @@ func TestFaults(t *testing.T) {
 			if !got.exact() {
 				t.Errorf("%+v", got)
 			}
-			if !strings.HasPrefix(row.name, "damage") && strings.Contains(s.log(), damageReport) {
+			if !strings.HasPrefix(row.name, "damage") && strings.Contains(s.agent.History(), damageReport) {
 				t.Error("the agent reported damage where there was none")
 			}
 		})

@@ -26,7 +26,7 @@ func (s *site) newCluster() *cluster {
 		options: []kfake.Opt{kfake.Ports(port), kfake.DataDir(s.TempDir()), kfake.SeedTopics(3, "sensors", "weir")}}
 	c.start()
 	s.Cleanup(c.stop)
-	s.buildTags = []string{"full"}
+	s.agent.Binary = rig.Weir(s, "full")
 	return c
 }
 

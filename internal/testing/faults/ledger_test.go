@@ -59,7 +59,7 @@ func (s *site) settle() {
 	s.send(marker, epochMillis)
 	s.sensors.Flush()
 	rig.Eventually(s, "the last result", func() bool {
-		s.expectAlive()
+		s.agent.ExpectSound()
 		time.Sleep(200 * time.Millisecond)
 		return len(s.database.Query(fmt.Sprintf(`SELECT serial_count FROM env WHERE device = '%s'`, marker))) > 0
 	})

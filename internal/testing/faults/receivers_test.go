@@ -125,7 +125,7 @@ func toWebhook(s *site) peer {
 func toStdout(s *site) peer {
 	reader, writer, err := os.Pipe()
 	must(s.T, err)
-	s.stdout = writer
+	s.agent.Stdout = writer
 	s.addUpstream(`{type: stdout}`)
 	c := newConsumer(s.T)
 	var stopped sync.Mutex

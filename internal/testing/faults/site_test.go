@@ -5,7 +5,6 @@ package faults
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -64,12 +63,8 @@ type site struct {
 	source, upstreams, pipelines, settings string // what a row changes in the config
 
 	home, stateDir string
-	buildTags      []string
-	stdout         io.Writer
-	agent          *rig.Process
+	agent          *rig.Agent
 	notices        *net.UnixConn
-	logFile        *os.File // of every agent in turn
-	logStart       int      // where the latest one's begins
 	kills          int
 
 	ledger map[window]tally
@@ -78,21 +73,12 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
-	// Not t.TempDir, whose name can be too long for a socket.
-	home, err := os.MkdirTemp("", "weir-faults")
-	must(t, err)
-	t.Cleanup(func() { os.RemoveAll(home) })
+	agent := rig.NewAgent(t)
+	agent.Binary = rig.Weir(t) // built now, so that no start is timed with it
+	home := filepath.Dir(agent.Config)
 	s := &site{T: t, broker: rig.Mosquitto(t), database: rig.Influx(t), random: rand.New(rand.NewPCG(1, 0)),
-		home: home, stateDir: filepath.Join(home, "state"), ledger: map[window]tally{}, clock: epochMillis}
+		agent: agent, home: home, stateDir: filepath.Join(home, "state"), ledger: map[window]tally{}, clock: epochMillis}
 	s.sensors = rig.Publisher(t, s.broker.URL)
-	s.logFile, err = os.OpenFile(filepath.Join(home, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	must(t, err)
-	t.Cleanup(func() {
-		s.logFile.Close()
-		if log := s.log(); t.Failed() {
-			t.Logf("the end of the agent's log:\n%s", log[max(len(log)-2500, 0):])
-		}
-	})
 	return s
 }
 
@@ -103,40 +89,36 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (s *site) writeConfig() (path string) {
-	path = filepath.Join(s.home, "weir.yaml")
+func (s *site) writeConfig() {
 	source := cmp.Or(s.source, fmt.Sprintf("mqtt: {url: %q}", s.broker.URL))
-	must(s.T, os.WriteFile(path, fmt.Appendf(nil, configText, s.stateDir, source, s.database.URL, s.upstreams, s.pipelines, s.settings), 0o600))
-	return path
+	s.agent.Configure(fmt.Sprintf(configText, s.stateDir, source, s.database.URL, s.upstreams, s.pipelines, s.settings))
 }
 
 // launch starts the agent as systemd would, and does not wait for it.
 func (s *site) launch() {
 	socket := filepath.Join(s.home, "notify")
-	if s.agent != nil {
-		s.logStart = len(s.log())
+	if s.notices != nil {
 		must(s.T, os.Remove(socket))
 	}
 	notices, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: socket})
 	must(s.T, err)
 	s.Cleanup(func() { notices.Close() })
 	s.notices = notices
-	command := exec.Command(rig.Weir(s, s.buildTags...), "run", "--config", s.writeConfig())
-	command.Env = append(os.Environ(), "NOTIFY_SOCKET="+socket)
-	command.Stdout, command.Stderr = s.stdout, s.logFile
-	s.agent = rig.Run(s, command)
+	s.writeConfig()
+	s.agent.Env = []string{"NOTIFY_SOCKET=" + socket}
+	s.agent.Launch()
 }
 
 // start returns how long the agent took to say that it is ready.
 func (s *site) start() time.Duration {
 	s.Helper()
-	rig.Weir(s, s.buildTags...) // the build is no part of the time
 	began := time.Now()
 	s.launch()
 	must(s.T, s.notices.SetReadDeadline(began.Add(time.Minute)))
 	for notice := make([]byte, 4096); ; {
 		n, err := s.notices.Read(notice)
-		if must(s.T, err); strings.Contains(string(notice[:n]), "READY=1") {
+		must(s.T, err)
+		if strings.Contains(string(notice[:n]), "READY=1") {
 			break
 		}
 	}
@@ -150,17 +132,12 @@ func (s *site) start() time.Duration {
 	return took
 }
 
-// awaitSubscription returns once the broker keeps messages for the agent, which is where the promise begins.
-func (s *site) awaitSubscription() {
-	s.Helper()
-	s.awaitLog("subscribed")
-}
-
 // join is the first start.
 func (s *site) join() {
 	s.Helper()
-	if s.start(); s.source == "" {
-		s.awaitSubscription()
+	s.start()
+	if s.source == "" {
+		s.agent.AwaitSubscription()
 	}
 }
 
@@ -174,24 +151,18 @@ func (s *site) agentCPU() time.Duration {
 	return (user + system) * 10 * time.Millisecond
 }
 
-func (s *site) expectAlive() {
-	s.Helper()
-	if s.agent.Exited() {
-		s.Fatalf("the agent exited by itself, with status %d", s.agent.Wait())
-	}
-}
-
 func (s *site) kill() {
 	s.Helper()
-	s.expectAlive()
+	s.agent.ExpectSound()
 	s.agent.Kill()
 	s.kills++
 }
 
 func (s *site) stop() {
 	s.Helper()
-	s.expectAlive()
-	if s.agent.Stop(); s.agent.Wait() != 0 {
+	s.agent.ExpectSound()
+	s.agent.Stop()
+	if s.agent.Wait() != 0 {
 		s.Fatalf("a clean stop gave status %d", s.agent.Wait())
 	}
 }
@@ -204,20 +175,6 @@ func (s *site) stopBroker() {
 func (s *site) startBroker() {
 	s.broker.Start()
 	s.sensors = rig.Publisher(s, s.broker.URL)
-}
-
-func (s *site) log() string {
-	text, err := os.ReadFile(s.logFile.Name())
-	must(s.T, err)
-	return string(text)
-}
-
-func (s *site) awaitLog(text string) {
-	s.Helper()
-	rig.Eventually(s, fmt.Sprintf("%q in the agent's log", text), func() bool {
-		s.expectAlive()
-		return strings.Contains(s.log()[s.logStart:], text)
-	})
 }
 
 // useSmallDisk puts the state on a tmpfs, and returns its root. The mount lives in the

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +68,7 @@ func (s *site) expectAllAt(p peer) {
 		expected = p.expected()
 	}
 	for deadline := time.Now().Add(3 * time.Minute); !maps.Equal(expected, p.stored()) && time.Now().Before(deadline); {
-		s.expectAlive()
+		s.agent.ExpectSound()
 		time.Sleep(second)
 	}
 	s.stop()
@@ -94,7 +93,10 @@ func (s *site) addUpstream(format string, args ...any) {
 // refusesLoop expects the config as it stands to be refused, because weir would read its own results.
 func (s *site) refusesLoop() {
 	s.Helper()
-	agent := rig.Run(s, exec.Command(rig.Weir(s, s.buildTags...), "run", "--config", s.writeConfig()))
+	s.writeConfig()
+	agent := rig.NewAgent(s)
+	agent.Binary, agent.Config = s.agent.Binary, s.agent.Config
+	agent.Launch()
 	if status := agent.Wait(); status != 2 || !strings.Contains(agent.Log(), "its own results") {
 		s.Errorf("a loop gave status %d: %s", status, agent.Log())
 	}

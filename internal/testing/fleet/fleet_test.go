@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -96,7 +97,7 @@ func TestAHubEqualsOneWeirFedEverything(t *testing.T) {
 	var difference string
 	defer func() { t.Logf("%d readings, %d kills, %d windows %s", f.readings, f.kills, len(want), difference) }()
 	rig.Eventually(t, "the hub to agree", func() bool {
-		f.hub.expectAlive()
+		f.hub.agent.ExpectSound()
 		difference = differ(f.stored(), want)
 		return difference == ""
 	})
@@ -144,7 +145,9 @@ type figures = map[point]map[string]float64
 
 func (f *fleet) fedEverything() figures {
 	config := filepath.Join(f.TempDir(), "whole.yaml")
-	write(f.T, config, wholeJob)
+	if err := os.WriteFile(config, []byte(wholeJob), 0o600); err != nil {
+		f.Fatal(err)
+	}
 	var complaints bytes.Buffer
 	replay := exec.Command(rig.Weir(f), "replay", "--config", config, "--output", "json", "-")
 	replay.Stdin, replay.Stderr = strings.NewReader(f.recording.String()), &complaints

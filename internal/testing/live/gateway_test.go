@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -29,18 +28,18 @@ type gateway struct {
 	*testing.T
 	broker  *rig.Server
 	devices *rig.Client
-	agent   *rig.Process
+	agent   *rig.Agent
 	client  *status.Client
-	config  string // the file's path
 	address string // of the status listener
 	report  string // status.report_every
 }
 
 func newGateway(t *testing.T) *gateway {
 	t.Parallel()
-	dir := t.TempDir()
+	agent := rig.NewAgent(t)
+	agent.Stdout = io.Discard
 	g := &gateway{
-		T: t, broker: rig.Mosquitto(t), config: filepath.Join(dir, "weir.yaml"), client: status.NewClient(filepath.Join(dir, "state")),
+		T: t, broker: rig.Mosquitto(t), agent: agent, client: status.NewClient(filepath.Join(filepath.Dir(agent.Config), "state")),
 		address: fmt.Sprint("127.0.0.1:", rig.FreePort(t)), report: "0s",
 	}
 	g.devices = rig.Publisher(t, g.broker.URL)
@@ -51,29 +50,14 @@ func (g *gateway) configure(rest string) {
 	g.Helper()
 	text := fmt.Sprintf("state_dir: state\nmqtt: {url: \"tcp://me:SECRET-broker@%s\"}\nstatus: {listen: %q, token: %s, report_every: %s}\n%s",
 		g.broker.Addr, g.address, token, g.report, rest)
-	if err := os.WriteFile(g.config, []byte(text), 0o600); err != nil {
-		g.Fatal(err)
-	}
+	g.agent.Configure(text)
 }
 
 // start runs the agent, and returns once it has subscribed.
 func (g *gateway) start(config string) {
 	g.Helper()
 	g.configure(config)
-	cmd := exec.Command(rig.Weir(g), "run", "--config", g.config)
-	cmd.Stdout = io.Discard
-	g.agent = rig.Run(g, cmd)
-	g.awaitLog("subscribed")
-}
-
-func (g *gateway) awaitLog(text string) {
-	g.Helper()
-	rig.Eventually(g, "the log to say "+text, func() bool {
-		if g.agent.Exited() {
-			g.Fatalf("the agent ended:\n%s", g.agent.Log())
-		}
-		return strings.Contains(g.agent.Log(), text)
-	})
+	g.agent.Start()
 }
 
 func (g *gateway) send(device string, at time.Time) {
@@ -144,7 +128,7 @@ func (g *gateway) awaitHealth(code int, text string) {
 // status runs `weir status`, and returns all that it printed, as one line if it is text.
 func (g *gateway) status(wantExit int, args ...string) string {
 	g.Helper()
-	cmd := exec.Command(rig.Weir(g), append([]string{"status", "--config", g.config}, args...)...)
+	cmd := exec.Command(rig.Weir(g), append([]string{"status", "--config", g.agent.Config}, args...)...)
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != wantExit {
 		g.Fatalf("weir status %q: %v, want exit status %d\n%s", args, err, wantExit, out)

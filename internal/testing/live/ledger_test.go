@@ -103,7 +103,7 @@ func TestTheLedgerBalancesThroughReloadsAndARestart(t *testing.T) {
 
 	g.agent.Stop()
 	g.configure(down + "pipelines: [" + strings.Replace(env, "name: env", "name: other", 1) + "]")
-	g.agent = rig.Run(t, exec.Command(rig.Weir(t), "run", "--config", g.config))
+	g.agent.Launch()
 	if u := g.awaitMessages(0).Upstreams[0]; u.Results.Waiting < 4 || u.Inherited != u.Results.Waiting {
 		t.Errorf("after a restart, the upstream = %+v", u)
 	}

@@ -18,7 +18,7 @@ import (
 func TestTop(t *testing.T) {
 	g := newGateway(t)
 	g.start(onScreen + "pipelines: [" + env + "]")
-	if out, err := exec.Command(rig.Weir(t), "top", "--config", g.config).CombinedOutput(); err == nil || !strings.Contains(string(out), "needs a terminal") {
+	if out, err := exec.Command(rig.Weir(t), "top", "--config", g.agent.Config).CombinedOutput(); err == nil || !strings.Contains(string(out), "needs a terminal") {
 		t.Errorf("in a pipe: %v, %s", err, out)
 	}
 
@@ -41,7 +41,7 @@ func TestTop(t *testing.T) {
 			return strings.Contains(string(drawn), text)
 		})
 	}
-	cmd := exec.Command(rig.Weir(t), "top", "--config", g.config)
+	cmd := exec.Command(rig.Weir(t), "top", "--config", g.agent.Config)
 	cmd.Stdin, cmd.Stdout = terminal, terminal
 	top := rig.Run(t, cmd)
 
