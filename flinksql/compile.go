@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"weir/flinksql/internal/infix"
 )
 
 type compiler struct {
@@ -44,11 +46,11 @@ func compile(s *statement, table Table, r *refusal) *Query {
 	}
 	if s.where != nil {
 		c.needReadings(s.where.at)
-		c.Filter = c.condition(s.where).text
+		c.Filter = c.condition(s.where).Text
 	}
 	if s.having != nil {
 		c.inHaving = true
-		c.Having = c.condition(s.having).text
+		c.Having = c.condition(s.having).Text
 	}
 	// A reading with none of the selected values still keeps its session open, and gives its window a count of 0.
 	if !table.Merged && (c.Window.Type == "session" || c.ZeroCounts) {
@@ -151,22 +153,22 @@ func (c *compiler) aggregate(n *node) result {
 	case aggregate != "count":
 		c.require(argument, value, numberValue)
 	case argument.kind == literalNode && value.kind != nullValue:
-		value = code{"1", atom, integerValue}
+		value = code{infix.New("1", infix.Atom), integerValue}
 	case argument.kind != columnNode || !c.isNumeric(column): // weir counts numbers, so one stands in for whatever is there
-		value, plain = code{c.isNull(argument).text + " ? nil : 1", choiceLevel, integerValue}, false
+		value, plain = code{infix.New(c.isNull(argument).Text+" ? nil : 1", infix.Choice), integerValue}, false
 	}
 	if n.filter != nil {
-		value.text = c.condition(n.filter).within(orLevel) + " ? " + value.within(orLevel) + " : nil"
+		value.Text = c.condition(n.filter).Within(infix.Or) + " ? " + value.Within(infix.Or) + " : nil"
 	}
 	if plain {
 		c.field(column, "")
 		return r
 	}
 	c.needReadings(argument.at)
-	if len(value.text) > MaxLength {
+	if len(value.Text) > MaxLength {
 		c.refuse(n.at, tooLong, MaxLength)
 	}
-	if r.field = c.field(derivedName(value.text), value.text).Name; r.field == everyReading && aggregate == "count" {
+	if r.field = c.field(derivedName(value.Text), value.Text).Name; r.field == everyReading && aggregate == "count" {
 		r.name = "count"
 	}
 	return r
@@ -236,7 +238,7 @@ func (c *compiler) havingColumn(n *node) code {
 
 func (r result) reference() code {
 	if r.counts() {
-		return code{nameCode(r.name), atom, integerValue}
+		return code{infix.New(nameCode(r.name), infix.Atom), integerValue}
 	}
-	return code{nameCode(r.name), atom, numberValue}
+	return code{infix.New(nameCode(r.name), infix.Atom), numberValue}
 }

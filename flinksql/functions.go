@@ -1,6 +1,10 @@
 package flinksql
 
-import "strings"
+import (
+	"strings"
+
+	"weir/flinksql/internal/infix"
+)
 
 // scalarFunction is a function of one reading's values.
 type scalarFunction struct {
@@ -63,7 +67,7 @@ func (c *compiler) function(n *node) code {
 		if n.args[0].kind != columnNode { // weir reads a label as a number where it is one
 			c.require(n.args[0], value, numberValue)
 		}
-		return code{value.text, value.level, numberValue}
+		return code{value.Expr, numberValue}
 	case "MOD":
 		return c.arithmetic(n, "%")
 	case "IF":
@@ -72,19 +76,19 @@ func (c *compiler) function(n *node) code {
 		return c.cases([]*node{operator(n.at, "=", n.args...), keywordLiteral(n.at, "NULL"), n.args[0]})
 	case "COALESCE", "IFNULL":
 		values, kind := c.translateAll(n.args, nullValue)
-		return code{"(" + join(values, atom, " ?? ") + ")", atom, kind}
+		return code{infix.New("("+join(values, infix.Atom, " ?? ")+")", infix.Atom), kind}
 	}
 	values, kind := c.translateAll(n.args, integerValue)
 	if !f.keepsWhole {
 		kind = numberValue
 	}
-	return code{f.name + "(" + join(values, choiceLevel, ", ") + ")", atom, kind}
+	return code{infix.New(f.name+"("+join(values, infix.Choice, ", ")+")", infix.Atom), kind}
 }
 
-func join(values []code, least level, separator string) string {
+func join(values []code, least infix.Level, separator string) string {
 	texts := make([]string, len(values))
 	for i, value := range values {
-		texts[i] = value.within(least)
+		texts[i] = value.Within(least)
 	}
 	return strings.Join(texts, separator)
 }

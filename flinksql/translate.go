@@ -6,36 +6,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"weir/flinksql/internal/infix"
 )
 
 const tooLong = "written out, this expression is longer than %d bytes; simplify it"
 
 // code is a weir expression.
 type code struct {
-	text  string
-	level level
-	kind  valueKind
-}
-
-// level is how tightly an expression's outermost operator binds.
-type level uint8
-
-const (
-	choiceLevel level = iota
-	orLevel
-	andLevel
-	compareLevel
-	sumLevel
-	productLevel
-	atom
-)
-
-// within brackets the expression if it binds less tightly than its place asks.
-func (c code) within(least level) string {
-	if c.level < least {
-		return "(" + c.text + ")"
-	}
-	return c.text
+	infix.Expr
+	kind valueKind
 }
 
 type valueKind uint8
@@ -93,7 +73,7 @@ func (c *compiler) translateAll(nodes []*node, kind valueKind) ([]code, valueKin
 // asTruth reads a column as a BOOLEAN, which weir decodes as 1 or 0.
 func (c code) asTruth() code {
 	if c.kind == columnValue {
-		return code{c.within(sumLevel) + " != 0", compareLevel, truthValue}
+		return code{infix.New(c.Within(infix.Sum)+" != 0", infix.Compare), truthValue}
 	}
 	return c
 }
@@ -124,7 +104,7 @@ func (c *compiler) translate(n *node) (value code) {
 	if value.kind == textValue && n.kind != literalNode && n.kind != columnNode {
 		c.requirePlainText([]*node{n})
 	}
-	if len(value.text) > MaxLength || c.steps > 4*MaxLength {
+	if len(value.Text) > MaxLength || c.steps > 4*MaxLength {
 		c.refuse(n.at, tooLong, MaxLength)
 	}
 	return value
@@ -133,11 +113,11 @@ func (c *compiler) translate(n *node) (value code) {
 func (c *compiler) literal(t token) code {
 	switch {
 	case t.kind == textToken:
-		return code{strconv.Quote(t.value), atom, textValue}
+		return code{infix.New(strconv.Quote(t.value), infix.Atom), textValue}
 	case t.keyword() == "NULL":
-		return code{"nil", atom, nullValue}
+		return code{infix.New("nil", infix.Atom), nullValue}
 	case t.kind == wordToken:
-		return code{strings.ToLower(t.value), atom, truthValue}
+		return code{infix.New(strings.ToLower(t.value), infix.Atom), truthValue}
 	}
 	number, err := strconv.ParseFloat(t.value, 64)
 	if err != nil {
@@ -150,7 +130,7 @@ func (c *compiler) literal(t token) code {
 	if !strings.ContainsAny(t.value, ".eE") {
 		kind = integerValue
 	}
-	return code{strconv.FormatFloat(number, format, -1, 64), atom, kind}
+	return code{infix.New(strconv.FormatFloat(number, format, -1, 64), infix.Atom), kind}
 }
 
 func (c *compiler) column(n *node) code {
@@ -160,9 +140,9 @@ func (c *compiler) column(n *node) code {
 	case c.isTime(name):
 		c.refuse(n.at, "a time only places a reading in its window, and is no value; remove it")
 	case slices.Contains(c.table.Labels, name):
-		return code{nameCode(name), atom, textValue}
+		return code{infix.New(nameCode(name), infix.Atom), textValue}
 	}
-	return code{nameCode(c.columnName(n)), atom, columnValue}
+	return code{infix.New(nameCode(c.columnName(n)), infix.Atom), columnValue}
 }
 
 // nameCode writes a name so that an expression cannot take it for anything else.
@@ -179,17 +159,17 @@ func nameCode(name string) string {
 func (c *compiler) operator(n *node) code {
 	switch n.name {
 	case "AND", "OR":
-		level := map[string]level{"AND": andLevel, "OR": orLevel}[n.name]
-		return code{c.condition(n.args[0]).within(level) + " " + strings.ToLower(n.name) + " " + c.condition(n.args[1]).within(level), level, truthValue}
+		level := map[string]infix.Level{"AND": infix.And, "OR": infix.Or}[n.name]
+		return code{infix.New(c.condition(n.args[0]).Within(level)+" "+strings.ToLower(n.name)+" "+c.condition(n.args[1]).Within(level), level), truthValue}
 	case "NOT":
-		return code{"not " + c.condition(n.args[0]).within(atom), compareLevel, truthValue}
+		return code{infix.New("not "+c.condition(n.args[0]).Within(infix.Atom), infix.Compare), truthValue}
 	case "IS NULL":
 		return c.isNull(n.args[0])
 	case "IS TRUE":
-		return code{"(" + c.condition(n.args[0]).within(atom) + " ?? false)", atom, truthValue}
+		return code{infix.New("("+c.condition(n.args[0]).Within(infix.Atom)+" ?? false)", infix.Atom), truthValue}
 	case "NEGATE":
 		values, kind := c.translateAll(n.args, integerValue)
-		return code{"-" + values[0].within(atom), productLevel, kind}
+		return code{infix.New("-"+values[0].Within(infix.Atom), infix.Product), kind}
 	case "+", "-", "*", "/", "%":
 		return c.arithmetic(n, n.name)
 	case "IN":
@@ -207,7 +187,7 @@ func (c *compiler) isNull(n *node) code {
 	if value.kind == textValue {
 		c.requirePlainText([]*node{n})
 	}
-	return code{value.within(sumLevel) + " == nil", compareLevel, truthValue}
+	return code{infix.New(value.Within(infix.Sum)+" == nil", infix.Compare), truthValue}
 }
 
 func (c *compiler) arithmetic(n *node, symbol string) code {
@@ -215,11 +195,11 @@ func (c *compiler) arithmetic(n *node, symbol string) code {
 	if symbol == "/" && kind == integerValue {
 		c.refuse(n.at, "SQL drops the remainder of whole numbers, and weir keeps it; write 1.0 * before them")
 	}
-	level := productLevel
+	level := infix.Product
 	if symbol == "+" || symbol == "-" {
-		level = sumLevel
+		level = infix.Sum
 	}
-	return code{values[0].within(level) + " " + symbol + " " + values[1].within(level+1), level, kind}
+	return code{infix.New(values[0].Within(level)+" "+symbol+" "+values[1].Within(level+1), level), kind}
 }
 
 func (c *compiler) compared(nodes []*node) ([]code, valueKind) {
@@ -253,12 +233,12 @@ func (c *compiler) comparison(n *node) code {
 			c.refuse(n.at, "weir puts no texts in order; use =, IN or LIKE, or CAST a label AS DOUBLE")
 		}
 	}
-	return code{values[0].within(sumLevel) + " " + symbol + " " + values[1].within(sumLevel), compareLevel, truthValue}
+	return code{infix.New(values[0].Within(infix.Sum)+" "+symbol+" "+values[1].Within(infix.Sum), infix.Compare), truthValue}
 }
 
 func (c *compiler) membership(n *node) code {
 	values, _ := c.compared(n.args)
-	return code{values[0].within(sumLevel) + " in [" + join(values[1:], choiceLevel, ", ") + "]", compareLevel, truthValue}
+	return code{infix.New(values[0].Within(infix.Sum)+" in ["+join(values[1:], infix.Choice, ", ")+"]", infix.Compare), truthValue}
 }
 
 func (c *compiler) like(n *node) code {
@@ -294,7 +274,7 @@ func (c *compiler) like(n *node) code {
 	if escaped {
 		c.refuse(n.args[1].at, "the pattern ends with its escape character; double it")
 	}
-	return code{subject[0].within(sumLevel) + " matches " + strconv.Quote("(?s)^"+pattern.String()+"$"), compareLevel, truthValue}
+	return code{infix.New(subject[0].Within(infix.Sum)+" matches "+strconv.Quote("(?s)^"+pattern.String()+"$"), infix.Compare), truthValue}
 }
 
 // cases translates conditions and results in turn, and a last result.
@@ -306,7 +286,7 @@ func (c *compiler) cases(args []*node) code {
 	values, kind := c.translateAll(append(outcomes, args[len(args)-1]), nullValue)
 	var text strings.Builder
 	for i := range outcomes {
-		text.WriteString(c.condition(args[2*i]).within(orLevel) + " ? " + values[i].within(orLevel) + " : ")
+		text.WriteString(c.condition(args[2*i]).Within(infix.Or) + " ? " + values[i].Within(infix.Or) + " : ")
 	}
-	return code{text.String() + values[len(outcomes)].text, choiceLevel, kind}
+	return code{infix.New(text.String()+values[len(outcomes)].Text, infix.Choice), kind}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/expression"
+	"weir/flinksql/internal/infix"
 )
 
 // maxTerm bounds what an expression grows to, as each use of a derived field repeats its expression.
@@ -29,9 +30,9 @@ const (
 func (v value) number() term {
 	switch v.kind {
 	case truthValue:
-		return doublef("CAST(CAST(%s AS INT) AS DOUBLE)", v.text)
+		return doublef("CAST(CAST(%s AS INT) AS DOUBLE)", v.Text)
 	case textValue:
-		return doublef("TRY_CAST(%s AS DOUBLE)", v.text)
+		return doublef("TRY_CAST(%s AS DOUBLE)", v.Text)
 	}
 	return v.term
 }
@@ -43,9 +44,11 @@ func (v value) truth() term {
 	return compared(v.number(), "<>", numberTerm(0))
 }
 
-func truthOf(t term) value { return value{term{text: t.text, level: t.level}, truthValue} }
+func truthOf(t term) value { return value{term{Expr: t.Expr}, truthValue} }
 
-func negated(t term) value { return truthOf(term{text: "NOT " + t.within(atom), level: notLevel}) }
+func negated(t term) value {
+	return truthOf(term{Expr: infix.New("NOT "+t.Within(infix.Atom), infix.Not)})
+}
 
 // translator turns one of weir's expressions into SQL.
 type translator struct {
@@ -85,7 +88,7 @@ func (t translator) value(n *expression.Node) (v value) {
 	default:
 		v.term = doublef("CAST(NULL AS DOUBLE)")
 	}
-	if len(v.text) > maxTerm {
+	if len(v.Text) > maxTerm {
 		return t.cannot("an expression this long")
 	}
 	return v
@@ -95,12 +98,12 @@ func (t translator) operation(n *expression.Node) value {
 	switch {
 	case n.Value == "?":
 		condition, branches := t.value(n.Operands[0]).truth(), t.numbers(n.Operands[1:]...)
-		return value{term: doublef("CASE WHEN %s THEN %s ELSE %s END", condition.text, branches[0].text, branches[1].text)}
+		return value{term: doublef("CASE WHEN %s THEN %s ELSE %s END", condition.Text, branches[0].Text, branches[1].Text)}
 	case n.Value == "not":
 		return negated(t.value(n.Operands[0]).truth())
 	case len(n.Operands) == 1:
 		x := t.value(n.Operands[0]).number()
-		return value{term: term{"-" + x.within(atom), productLevel, x.double}}
+		return value{term: term{infix.New("-"+x.Within(infix.Atom), infix.Product), x.double}}
 	}
 	return t.binary(n.Value, n.Operands[0], n.Operands[1])
 }
@@ -120,9 +123,9 @@ func (t translator) numbers(nodes ...*expression.Node) []term {
 func (t translator) binary(operator string, left, right *expression.Node) value {
 	switch operator {
 	case "and":
-		return truthOf(joined([]term{t.value(left).truth(), t.value(right).truth()}, "AND", andLevel))
+		return truthOf(joined([]term{t.value(left).truth(), t.value(right).truth()}, "AND", infix.And))
 	case "or":
-		return truthOf(joined([]term{t.value(left).truth(), t.value(right).truth()}, "OR", orLevel))
+		return truthOf(joined([]term{t.value(left).truth(), t.value(right).truth()}, "OR", infix.Or))
 	case "==":
 		return truthOf(t.equals(left, right))
 	case "!=":
@@ -135,26 +138,26 @@ func (t translator) binary(operator string, left, right *expression.Node) value 
 		return truthOf(compared(t.value(left).number(), operator, t.value(right).number()))
 	}
 	x := t.numbers(left, right)
-	divisor, err := strconv.ParseFloat(x[1].text, 64)
+	divisor, err := strconv.ParseFloat(x[1].Text, 64)
 	fixed := err == nil && divisor != 0
 	switch operator {
 	case "+", "-":
-		return value{term: joined(x, operator, sumLevel)}
+		return value{term: joined(x, operator, infix.Sum)}
 	case "/":
 		if !fixed {
-			x[1] = term{"NULLIF(" + x[1].text + ", 0)", atom, x[1].double}
+			x[1] = term{infix.New("NULLIF("+x[1].Text+", 0)", infix.Atom), x[1].double}
 		}
 		fallthrough
 	case "*":
-		return value{term: joined(x, operator, productLevel)}
+		return value{term: joined(x, operator, infix.Product)}
 	case "%": // Flink's is for exact numbers only, and this form rounds unless the divisor is whole
 		if fixed && divisor == math.Trunc(divisor) {
-			return value{term: doublef("(%[1]s - %[2]s * TRUNCATE(%[1]s / %[2]s))", x[0].within(atom), x[1].within(atom))}
+			return value{term: doublef("(%[1]s - %[2]s * TRUNCATE(%[1]s / %[2]s))", x[0].Within(infix.Atom), x[1].Within(infix.Atom))}
 		}
 	case "**":
 		return t.call("pow", x)
 	case "??":
-		return value{term: doublef("COALESCE(%s, %s)", x[0].text, x[1].text)}
+		return value{term: doublef("COALESCE(%s, %s)", x[0].Text, x[1].Text)}
 	}
 	return t.cannot(operator + " by anything but a fixed whole number")
 }
@@ -165,7 +168,7 @@ func (t translator) operand(n *expression.Node) value {
 	case expression.Name:
 		return t.resolve(n.Value, true)
 	case expression.Text:
-		return value{term{text: t.quoteText(n.Value), level: atom}, textValue}
+		return value{term{Expr: infix.New(t.quoteText(n.Value), infix.Atom)}, textValue}
 	}
 	return t.value(n)
 }
@@ -176,7 +179,7 @@ func (t translator) equals(left, right *expression.Node) term {
 	}
 	a := t.operand(left)
 	if right.Kind == expression.Nil {
-		return term{text: a.within(sumLevel) + " IS NULL", level: compareLevel}
+		return term{Expr: infix.New(a.Within(infix.Sum)+" IS NULL", infix.Compare)}
 	}
 	b := t.operand(right)
 	if a.kind == b.kind {
@@ -187,16 +190,16 @@ func (t translator) equals(left, right *expression.Node) term {
 
 func (t translator) among(x, set *expression.Node) term {
 	if set.Kind != expression.List {
-		return joined([]term{t.binary(">=", x, set.Operands[0]).term, t.binary("<=", x, set.Operands[1]).term}, "AND", andLevel)
+		return joined([]term{t.binary(">=", x, set.Operands[0]).term, t.binary("<=", x, set.Operands[1]).term}, "AND", infix.And)
 	}
 	if len(set.Operands) == 0 {
-		return term{text: "FALSE", level: atom}
+		return term{Expr: infix.New("FALSE", infix.Atom)}
 	}
 	var tests []term
 	for _, item := range set.Operands {
 		tests = append(tests, t.equals(x, item))
 	}
-	return joined(tests, "OR", orLevel)
+	return joined(tests, "OR", infix.Or)
 }
 
 func (t translator) search(operator string, subject, wanted value) value {
@@ -205,16 +208,16 @@ func (t translator) search(operator string, subject, wanted value) value {
 	case subject.kind != textValue:
 		return t.cannot(operator + " on a number")
 	case operator == "contains":
-		return truthOf(term{text: "POSITION(" + wanted.text + " IN " + subject.text + ") > 0", level: compareLevel})
+		return truthOf(term{Expr: infix.New("POSITION("+wanted.Text+" IN "+subject.Text+") > 0", infix.Compare)})
 	case operator == "matches":
 		for _, part := range []string{"[:", "(?P", "(?U", "&&", `\p`, `\P`, `\v`, `\C`} {
-			if strings.Contains(wanted.text, part) {
+			if strings.Contains(wanted.Text, part) {
 				return t.cannot(part + " in a regular expression, which Java reads differently")
 			}
 		}
 		function = "REGEXP"
 	}
-	return truthOf(term{text: function + "(" + subject.text + ", " + wanted.text + ")", level: atom})
+	return truthOf(term{Expr: infix.New(function+"("+subject.Text+", "+wanted.Text+")", infix.Atom)})
 }
 
 func (t translator) call(name string, arguments []term) value {
@@ -229,11 +232,11 @@ func (t translator) call(name string, arguments []term) value {
 	}
 	texts := make([]string, len(arguments))
 	for i, argument := range arguments {
-		texts[i] = argument.text
+		texts[i] = argument.Text
 	}
 	result := doublef("%s(%s)", function, strings.Join(texts, ", "))
 	if !bounded { // weir has no value where Flink has NaN or an infinity
-		result = only(result, compared(doublef("ABS(%s)", result.text), "<=", numberTerm(math.MaxFloat64)))
+		result = only(result, compared(doublef("ABS(%s)", result.Text), "<=", numberTerm(math.MaxFloat64)))
 	}
 	return value{term: result}
 }

@@ -6,19 +6,20 @@ import (
 	"strings"
 
 	"weir/configs"
+	"weir/flinksql/internal/infix"
 )
 
 // readForwarded declares a table of the JSON that a pipeline with no window sends.
 func (e *exporter) readForwarded() {
 	e.note("Kafka may get a reading twice when a gateway crashes or its uplink breaks, and Flink then counts it twice.")
-	name := term{text: e.stored([]string{"pipeline"}, "STRING"), level: atom}
-	e.where = append(e.where, compared(name, "=", term{text: e.quoteText(e.forwarderName()), level: atom}))
+	name := term{Expr: infix.New(e.stored([]string{"pipeline"}, "STRING"), infix.Atom)}
+	e.where = append(e.where, compared(name, "=", term{Expr: infix.New(e.quoteText(e.forwarderName()), infix.Atom)}))
 	for _, label := range e.KeyLabels() {
 		e.computed(label, e.stored([]string{"key", label}, "STRING"))
 	}
 	e.declareRowtime("CAST(" + e.stored([]string{"time"}, "TIMESTAMP_LTZ(9)") + " AS TIMESTAMP_LTZ(3))")
 	for _, f := range e.forwardedFields() {
-		e.values[f.Name] = term{e.stored([]string{"fields", f.Name}, "DOUBLE"), atom, true}
+		e.values[f.Name] = term{infix.New(e.stored([]string{"fields", f.Name}, "DOUBLE"), infix.Atom), true}
 	}
 }
 

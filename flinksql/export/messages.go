@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"weir/configs"
+	"weir/flinksql/internal/infix"
 	"weir/mqtt/topics"
 )
 
@@ -90,7 +91,7 @@ func (e *exporter) readMessages() {
 		label := e.label(name)
 		read := e.stored(e.steps(cmp.Or(label.Path, name)), "STRING")
 		if !label.Optional {
-			e.where = append(e.where, present(term{text: read, level: atom}))
+			e.where = append(e.where, present(term{Expr: infix.New(read, infix.Atom)}))
 		}
 		if read != e.quoteName(name) {
 			e.computed(name, read)
@@ -119,7 +120,7 @@ func (e *exporter) readMessages() {
 		fields = append(fields, present(e.values[f.Name]))
 	}
 	if e.source.Fields != nil {
-		e.where = append(e.where, joined(fields, "OR", orLevel))
+		e.where = append(e.where, joined(fields, "OR", infix.Or))
 	}
 }
 
@@ -163,13 +164,13 @@ func (e *exporter) timeType() string {
 func (e *exporter) readValue(name, path string) value {
 	switch {
 	case name == path && slices.Contains(e.source.DeviceLabels(), name) && !slices.Contains(e.topicLabels(), name):
-		return value{term{text: e.quoteName(name), level: atom}, textValue}
+		return value{term{Expr: infix.New(e.quoteName(name), infix.Atom)}, textValue}
 	case path == e.source.Time.Field:
-		return value{term{text: e.stored(e.steps(path), e.timeType()), level: atom}.asDouble(), numberValue}
+		return value{term{Expr: infix.New(e.stored(e.steps(path), e.timeType()), infix.Atom)}.asDouble(), numberValue}
 	case slices.Contains(e.texts, name) || name == path && slices.Contains(e.topicLabels(), name):
-		return value{term{text: e.stored(e.steps(path), "STRING"), level: atom}, textValue}
+		return value{term{Expr: infix.New(e.stored(e.steps(path), "STRING"), infix.Atom)}, textValue}
 	}
-	return value{term{e.stored(e.steps(path), "DOUBLE"), atom, true}, numberValue}
+	return value{term{infix.New(e.stored(e.steps(path), "DOUBLE"), infix.Atom), true}, numberValue}
 }
 
 // inReading gives what a name means in a filter or a field's expr.
@@ -200,5 +201,5 @@ func allowed(f configs.Field, v term) term {
 	if conditions == nil {
 		return v
 	}
-	return only(v, joined(conditions, "AND", andLevel))
+	return only(v, joined(conditions, "AND", infix.And))
 }

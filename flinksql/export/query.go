@@ -8,6 +8,7 @@ import (
 
 	"weir/aggregates"
 	"weir/configs"
+	"weir/flinksql/internal/infix"
 )
 
 // selection is a SELECT list.
@@ -37,7 +38,7 @@ func (e *exporter) query(fields []configs.Field) string {
 	if e.Window.Type == configs.NoWindow {
 		e.add(&s, "rowtime", "`rowtime`")
 		for _, f := range fields {
-			e.add(&s, e.renamed(f.Name, f.Name), e.values[f.Name].text)
+			e.add(&s, e.renamed(f.Name, f.Name), e.values[f.Name].Text)
 		}
 		return s.String() + "\nFROM readings" + clause("WHERE", e.where)
 	}
@@ -57,7 +58,7 @@ func (e *exporter) query(fields []configs.Field) string {
 	columns := slices.Clone(s.names)
 	if e.Top != nil {
 		by := e.inResult(e.Top.By, false).term
-		e.add(&s, "rank", by.text)
+		e.add(&s, "rank", by.Text)
 		having = append(having, present(by))
 	}
 	query := s.String() + "\nFROM " + w.from + clause("WHERE", e.where) +
@@ -74,7 +75,7 @@ func clause(keyword string, conditions []term) string {
 	if conditions == nil {
 		return ""
 	}
-	return "\n" + keyword + " " + joined(conditions, "AND", andLevel).text
+	return "\n" + keyword + " " + joined(conditions, "AND", infix.And).Text
 }
 
 // ranked is Flink's window Top-N, over a query whose column rank holds what to rank by.
@@ -113,7 +114,7 @@ func (e *exporter) addAggregates(s *selection, f configs.Field) {
 			result = result.asDouble()
 		}
 		name := strings.NewReplacer("{field}", f.Name, "{aggregate}", aggregate).Replace(e.Output.FieldName)
-		e.add(s, e.renamed(f.Name+"_"+aggregate, name), result.text)
+		e.add(s, e.renamed(f.Name+"_"+aggregate, name), result.Text)
 	}
 }
 
@@ -123,14 +124,14 @@ func (e *exporter) inResult(name string, _ bool) (result value) {
 		name = e.Output.Rename[i].From
 	}
 	if name == "count" {
-		return value{term: term{text: "COUNT(*)", level: atom}}
+		return value{term: term{Expr: infix.New("COUNT(*)", infix.Atom)}}
 	}
 	aggregates.Split(name, func(field, aggregate string, _ aggregates.Aggregate) {
-		if _, listed := e.values[field]; listed && result.text == "" {
+		if _, listed := e.values[field]; listed && result.Text == "" {
 			result.term = e.aggregate(field, aggregate)
 		}
 	})
-	if result.text == "" && len(e.refusals) == 0 {
+	if result.Text == "" && len(e.refusals) == 0 {
 		e.refuse(strconv.Quote(name), "this is an aggregate of no column; add its field to --fields")
 	}
 	return result

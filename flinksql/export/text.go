@@ -6,71 +6,54 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"weir/flinksql/internal/infix"
 )
 
 // term is a piece of SQL.
 type term struct {
-	text   string
-	level  level
+	infix.Expr
 	double bool // certainly a DOUBLE, so arithmetic on it is weir's
 }
 
-// level is how tightly a term's outermost operator binds.
-type level uint8
-
-const (
-	orLevel level = iota
-	andLevel
-	notLevel
-	compareLevel
-	sumLevel
-	productLevel
-	atom
-)
-
-func (t term) within(least level) string {
-	if t.level < least {
-		return "(" + t.text + ")"
-	}
-	return t.text
+func doublef(format string, args ...any) term {
+	return term{infix.New(fmt.Sprintf(format, args...), infix.Atom), true}
 }
-
-func doublef(format string, args ...any) term { return term{fmt.Sprintf(format, args...), atom, true} }
 
 func (t term) asDouble() term {
 	if t.double {
 		return t
 	}
-	return doublef("CAST(%s AS DOUBLE)", t.text)
+	return doublef("CAST(%s AS DOUBLE)", t.Text)
 }
 
 // joined writes one operator between terms, grouped from the left.
-func joined(terms []term, operator string, level level) term {
+func joined(terms []term, operator string, level infix.Level) term {
 	if len(terms) == 1 {
 		return terms[0]
 	}
-	all := term{level: level}
+	all := term{Expr: infix.New("", level)}
 	for i, t := range terms {
 		if all.double = all.double || t.double; i == 0 {
-			all.text = t.within(level)
+			all.Text = t.Within(level)
 		} else {
-			all.text += " " + operator + " " + t.within(level+1)
+			all.Text += " " + operator + " " + t.Within(level+1)
 		}
 	}
 	return all
 }
 
 func compared(left term, operator string, right term) term {
-	return term{text: left.within(sumLevel) + " " + operator + " " + right.within(sumLevel), level: compareLevel}
+	return term{Expr: infix.New(left.Within(infix.Sum)+" "+operator+" "+right.Within(infix.Sum), infix.Compare)}
 }
 
 func present(t term) term {
-	return term{text: t.within(sumLevel) + " IS NOT NULL", level: compareLevel}
+	return term{Expr: infix.New(t.Within(infix.Sum)+" IS NOT NULL", infix.Compare)}
 }
 
 // only is the value where the condition holds, and otherwise NULL.
 func only(value, condition term) term {
-	return term{"CASE WHEN " + condition.text + " THEN " + value.text + " END", atom, value.double}
+	return term{infix.New("CASE WHEN "+condition.Text+" THEN "+value.Text+" END", infix.Atom), value.double}
 }
 
 func numberTerm(v float64) term {
@@ -79,9 +62,9 @@ func numberTerm(v float64) term {
 		text = strconv.FormatFloat(v, 'E', -1, 64)
 	}
 	if v < 0 {
-		return term{text: text, level: productLevel}
+		return term{Expr: infix.New(text, infix.Product)}
 	}
-	return term{text: text, level: atom}
+	return term{Expr: infix.New(text, infix.Atom)}
 }
 
 func (e *exporter) quoteName(name string) string { return e.quote(name, "`") }
