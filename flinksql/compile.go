@@ -26,6 +26,7 @@ type compiler struct {
 type result struct {
 	field, aggregate string
 	name             string
+	kind             valueKind
 	at               token
 }
 
@@ -145,7 +146,7 @@ func (c *compiler) aggregate(n *node) result {
 	argument := n.args[0]
 	value, column := c.translate(argument), c.columnName(argument)
 	plain := argument.kind == columnNode && n.filter == nil
-	r := result{field: column, aggregate: aggregate, at: n.at}
+	r := result{field: column, aggregate: aggregate, kind: c.resultKind(n, aggregate, value.kind), at: n.at}
 	if plain {
 		r.name = r.fullName()
 	}
@@ -174,6 +175,23 @@ func (c *compiler) aggregate(n *node) result {
 	return r
 }
 
+// resultKind is the type that SQL gives an aggregate of such an argument.
+func (c *compiler) resultKind(n *node, aggregate string, argument valueKind) valueKind {
+	exact := argument == integerValue || argument == decimalValue
+	divides := aggregate == "mean" || aggregate == "stddev" || aggregate == "variance"
+	switch {
+	case aggregate == "count" || aggregate == "distinct":
+		return integerValue
+	case !exact || aggregate == "median":
+		return numberValue
+	case divides:
+		c.refuse(n.at, "SQL cuts %s of whole numbers to a whole one, and of decimals to six places, and weir does not; write %[1]s(CAST(... AS DOUBLE))", n.name)
+	case aggregate == "sum" && argument == decimalValue:
+		return decimalSumValue
+	}
+	return argument
+}
+
 // isNumeric reports whether a column is known to hold numbers.
 func (c *compiler) isNumeric(column string) bool {
 	return c.table.Merged || slices.ContainsFunc(c.statement.selected, func(s selection) bool {
@@ -194,6 +212,7 @@ func derivedName(expr string) string {
 func (c *compiler) aggregateName(n *node) string {
 	name, arguments := map[string]string{
 		"COUNT": "count", "SUM": "sum", "AVG": "mean", "MIN": "min", "MAX": "max", "STDDEV": "stddev", "STDDEV_SAMP": "stddev",
+		"VARIANCE": "variance", "VAR_SAMP": "variance",
 		"FIRST_VALUE": "first", "LAST_VALUE": "last", "PERCENTILE": "median", "APPROX_COUNT_DISTINCT": "distinct",
 	}[n.name], 1
 	if name == "median" {
@@ -201,7 +220,7 @@ func (c *compiler) aggregateName(n *node) string {
 	}
 	switch {
 	case name == "":
-		c.refuse(n.at, "weir has no such function; the aggregates are COUNT, SUM, AVG, MIN, MAX, STDDEV_SAMP, PERCENTILE, FIRST_VALUE, LAST_VALUE and APPROX_COUNT_DISTINCT")
+		c.refuse(n.at, "weir has no such function; the aggregates are COUNT, SUM, AVG, MIN, MAX, STDDEV_SAMP, VAR_SAMP, PERCENTILE, FIRST_VALUE, LAST_VALUE and APPROX_COUNT_DISTINCT")
 	case len(n.args) != arguments:
 		c.refuse(n.at, "%s takes %d argument(s); write that many", n.name, arguments)
 	case n.distinct && name == "count":
@@ -220,7 +239,7 @@ func (c *compiler) aggregateName(n *node) string {
 func (c *compiler) havingAggregate(n *node) code {
 	r := c.aggregate(n)
 	if i := slices.IndexFunc(c.results, func(other result) bool { return other.fullName() == r.fullName() }); i >= 0 {
-		r = c.results[i]
+		r.name = c.results[i].name
 	} else {
 		r.name = r.fullName()
 		c.checkUnique(r)
@@ -236,9 +255,4 @@ func (c *compiler) havingColumn(n *node) code {
 	return code{}
 }
 
-func (r result) reference() code {
-	if r.counts() {
-		return code{infix.New(nameCode(r.name), infix.Atom), integerValue}
-	}
-	return code{infix.New(nameCode(r.name), infix.Atom), numberValue}
-}
+func (r result) reference() code { return code{infix.New(nameCode(r.name), infix.Atom), r.kind} }

@@ -2,6 +2,7 @@ package flinksql
 
 import (
 	"errors"
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
@@ -77,6 +78,9 @@ func conditions() map[string]string {
 		"a IS NOT NULL AND (b > 1) IS NOT TRUE":      "not (a == nil) and not ((b > 1) ?? false)",
 		"open AND shut = FALSE":                      "open != 0 and (shut != 0) == false",
 		"device LIKE 'a.!%_%' ESCAPE '!'":            `device matches "(?s)^a\\.%..*$"`,
+		`device LIKE 'a\_%'`:                         `device matches "(?s)^a_.*$"`,
+		`device LIKE '5\%' ESCAPE '\'`:               `device matches "(?s)^5%$"`,
+		"MOD(CAST(a / 2 AS BIGINT), 3) = 7 % 2":      "int(a / 2) % 3 == 7 % 2",
 		"CASE a WHEN 1 THEN 2 WHEN 3 THEN 4 END > 0": "(a == 1 ? 2 : a == 3 ? 4 : nil) > 0",
 		"COALESCE(a, b + 1) > NULLIF(c, 0)":          "(a ?? (b + 1)) > (c == 0 ? nil : c)",
 		"LN(GREATEST(a, 1)) < CAST(1 AS DOUBLE) / 2": "log(max(a, 1)) < 1 / 2",
@@ -160,8 +164,38 @@ func refusals() map[string]string {
 	}
 }
 
+// Flink 2.2.0 answers these as weir would not, or refuses them.
+func refusalsForFlinksSake() map[string]string {
+	where := func(condition string) string { return "SELECT SUM(v)" + minute + "WHERE " + condition + byWindow }
+	selecting := func(list string) string { return "SELECT " + list + minute + byWindow }
+	const whole, decimal = "IF(v > 0, 1, 0)", "IF(v > 0, 1.0, 0)"
+	return map[string]string{
+		selecting("^AVG(" + whole + ") a"):                                                    "AVG(CAST(",
+		selecting("^AVG(" + decimal + ") a"):                                                  "six places",
+		selecting("^STDDEV_SAMP(CASE WHEN v > 0 THEN 1 END) a"):                               "STDDEV_SAMP(CAST(",
+		selecting("^VAR_SAMP(CAST(v AS BIGINT)) a"):                                           "whole numbers",
+		selecting("SUM(v)") + " HAVING ^AVG(-ABS(" + whole + ")) < 0":                         "whole numbers",
+		selecting("SUM(v)") + " HAVING SUM(" + whole + ") ^/ COUNT(*) > 0.5":                  "remainder",
+		selecting("MAX("+whole+") m") + " HAVING m ^/ 2 > 0":                                  "remainder",
+		selecting("SUM(v)") + " HAVING SUM(" + decimal + ") ^/ COUNT(*) > 0.5":                "six places",
+		selecting("SUM(CAST("+whole+" AS DOUBLE)) s") + " HAVING SUM(" + whole + ") ^/ 2 > 0": "remainder",
+		where("v ^% 2 = 0"):                     "BIGINT",
+		where("^MOD(v, 2) = 0"):                 "BIGINT",
+		where("CAST(v AS BIGINT) ^% 0.1 = 0"):   "whole numbers",
+		where("CAST(v AS BIGINT) ^/ 2 = 0"):     "remainder",
+		where("CAST(^device AS BIGINT) = 0"):    "this is text",
+		where(`device LIKE ^'50\%'`):            "add ESCAPE",
+		where(`device LIKE ^'_\b'`):             "escapes only",
+		where(`device LIKE ^'a!b' ESCAPE '!'`):  "escapes only",
+		where(`device LIKE ^'a\b' ESCAPE '!'`):  "match a backslash",
+		where(`device LIKE ^'a\\b' ESCAPE '\'`): "match a backslash",
+	}
+}
+
 func TestRefusalsNameThePosition(t *testing.T) {
-	for marked, want := range refusals() {
+	all := refusals()
+	maps.Copy(all, refusalsForFlinksSake())
+	for marked, want := range all {
 		before, after, _ := strings.Cut(marked, "^")
 		lines := strings.Split(before, "\n")
 		line, column := len(lines), len([]rune(lines[len(lines)-1]))+1

@@ -63,11 +63,7 @@ func (c *compiler) function(n *node) code {
 	}
 	switch n.name {
 	case "CAST":
-		value := c.translate(n.args[0])
-		if n.args[0].kind != columnNode { // weir reads a label as a number where it is one
-			c.require(n.args[0], value, numberValue)
-		}
-		return code{value.Expr, numberValue}
+		return c.cast(n.args[0], n.castTo)
 	case "MOD":
 		return c.arithmetic(n, "%")
 	case "IF":
@@ -83,6 +79,18 @@ func (c *compiler) function(n *node) code {
 		kind = numberValue
 	}
 	return code{infix.New(f.name+"("+join(values, infix.Choice, ", ")+")", infix.Atom), kind}
+}
+
+func (c *compiler) cast(n *node, to valueKind) code {
+	value := c.translate(n)
+	labelAsDouble := n.kind == columnNode && to == numberValue // weir reads a label as a number where it is one
+	if !labelAsDouble {
+		c.require(n, value, numberValue)
+	}
+	if to == integerValue {
+		return code{infix.New("int("+value.Text+")", infix.Atom), to}
+	}
+	return code{value.Expr, to}
 }
 
 func join(values []code, least infix.Level, separator string) string {

@@ -21,6 +21,7 @@ type node struct {
 	args     []*node
 	length   int64 // of an interval, in milliseconds
 	distinct bool
+	castTo   valueKind
 	filter   *node // an aggregate's FILTER (WHERE ...)
 }
 
@@ -194,10 +195,7 @@ func (p *parser) call() *node {
 	case n.name == "CAST":
 		n.args = []*node{p.expression()}
 		p.expect("AS")
-		if t := p.peek(0); !p.accept("DOUBLE") {
-			p.refuse(t, "every number is a DOUBLE, and nothing is cast to another type; remove the CAST")
-		}
-		p.accept("PRECISION")
+		n.castTo = p.numberType()
 	case n.name == "COUNT" && p.accept("*"):
 		n.args = []*node{keywordLiteral(t, "TRUE")}
 	case t.keyword() != ")":
@@ -210,4 +208,15 @@ func (p *parser) call() *node {
 		p.expect(")")
 	}
 	return n
+}
+
+func (p *parser) numberType() valueKind {
+	if p.accept("BIGINT") {
+		return integerValue
+	}
+	if t := p.peek(0); !p.accept("DOUBLE") {
+		p.refuse(t, "weir casts to no other type than DOUBLE and BIGINT; write one of those, or remove the CAST")
+	}
+	p.accept("PRECISION")
+	return numberValue
 }

@@ -29,6 +29,9 @@ func TestQueriesGiveSQLsAnswers(t *testing.T) {
 		"SELECT AVG(t * 2) AS twice FROM CUMULATE" + on + ", INTERVAL '1' MINUTE) WHERE mode <> 'off' OR t > 0" + bounds: {
 			"0-30 twice=40", "0-60 twice=24",
 		},
+		"SELECT VAR_SAMP(t), AVG(CAST(IF(t > 20, 1, 0) AS DOUBLE)) AS hot, SUM(CAST(t AS BIGINT) % 7) AS odd FROM TUMBLE" + on + ")" + bounds: {
+			"0-30 hot=0.2 odd=5 t_variance=200", "30-60 hot=0 odd=-4",
+		},
 		"SELECT MAX(t) FROM readings GROUP BY device, SESSION(ts, INTERVAL '10' SECOND) HAVING COUNT(*) > 1": {"a 0-29 t_max=30"},
 	} {
 		cfg, err := configs.Parse("weir.yaml", fmt.Appendf(nil, "pipelines: [{name: q, topic: \"s/{device}\", sql: %q}]", query), configs.ForReplay)

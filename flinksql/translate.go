@@ -2,7 +2,6 @@ package flinksql
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,14 +22,17 @@ type valueKind uint8
 const (
 	nullValue   valueKind = iota
 	columnValue           // a number or a text, as the payload has it
-	numberValue
-	integerValue // which SQL divides without a remainder
+	// Arithmetic on two kinds of number gives the earlier kind. weir computes all as it does the first.
+	numberValue     // a DOUBLE
+	decimalSumValue // a DECIMAL that has all its digits in use, so SQL rounds its quotients to six places
+	decimalValue    // such as 1.5
+	integerValue    // which SQL divides without a remainder
 	textValue
 	truthValue
 )
 
 func (k valueKind) String() string {
-	return [...]string{"NULL", "a column", "a number", "a number", "text", "a condition"}[k]
+	return [...]string{"NULL", "a column", "a number", "a number", "a number", "a number", "text", "a condition"}[k]
 }
 
 // common is the kind that values of two kinds share, if there is one.
@@ -41,7 +43,7 @@ func common(a, b valueKind) (valueKind, bool) {
 	case a == columnValue && b == textValue:
 		return textValue, true
 	}
-	return numberValue, b <= integerValue
+	return max(a, numberValue), b <= integerValue
 }
 
 // require returns the kind that a value shares with those before it, and refuses one that shares none.
@@ -127,7 +129,11 @@ func (c *compiler) literal(t token) code {
 	if number == math.Trunc(number) && number < 1e15 {
 		format = 'f'
 	}
-	if !strings.ContainsAny(t.value, ".eE") {
+	switch {
+	case strings.ContainsAny(t.value, "eE"):
+	case strings.Contains(t.value, "."):
+		kind = decimalValue
+	default:
 		kind = integerValue
 	}
 	return code{infix.New(strconv.FormatFloat(number, format, -1, 64), infix.Atom), kind}
@@ -192,8 +198,13 @@ func (c *compiler) isNull(n *node) code {
 
 func (c *compiler) arithmetic(n *node, symbol string) code {
 	values, kind := c.translateAll(n.args, integerValue)
-	if symbol == "/" && kind == integerValue {
-		c.refuse(n.at, "SQL drops the remainder of whole numbers, and weir keeps it; write 1.0 * before them")
+	switch {
+	case symbol == "/" && kind == integerValue:
+		c.refuse(n.at, "SQL drops the remainder of whole numbers, and weir keeps it; write CAST(... AS DOUBLE) around one of them")
+	case symbol == "/" && kind == decimalSumValue:
+		c.refuse(n.at, "SQL rounds this quotient of a DECIMAL to six places, and weir does not; write CAST(... AS DOUBLE) around one side")
+	case symbol == "%" && kind != integerValue:
+		c.refuse(n.at, "Flink and weir share only the remainder of whole numbers, and a column is a DOUBLE; write CAST(... AS BIGINT) around it")
 	}
 	level := infix.Product
 	if symbol == "+" || symbol == "-" {
@@ -239,42 +250,6 @@ func (c *compiler) comparison(n *node) code {
 func (c *compiler) membership(n *node) code {
 	values, _ := c.compared(n.args)
 	return code{infix.New(values[0].Within(infix.Sum)+" in ["+join(values[1:], infix.Choice, ", ")+"]", infix.Compare), truthValue}
-}
-
-func (c *compiler) like(n *node) code {
-	subject, _ := c.translateAll(n.args[:1], textValue)
-	c.requirePlainText(n.args[:1])
-	for _, arg := range n.args[1:] {
-		if arg.at.kind != textToken {
-			c.refuse(arg.at, "LIKE needs a fixed pattern; write it in single quotes")
-		}
-	}
-	escape, escaped := "", false
-	if len(n.args) > 2 {
-		if escape = n.args[2].at.value; len([]rune(escape)) != 1 {
-			c.refuse(n.args[2].at, "ESCAPE is one character; write one such as '!'")
-		}
-	}
-	var pattern strings.Builder
-	for character := range strings.SplitSeq(n.args[1].at.value, "") {
-		switch {
-		case escaped:
-			escaped = false
-			pattern.WriteString(regexp.QuoteMeta(character))
-		case character == escape:
-			escaped = true
-		case character == "%":
-			pattern.WriteString(".*")
-		case character == "_":
-			pattern.WriteString(".")
-		default:
-			pattern.WriteString(regexp.QuoteMeta(character))
-		}
-	}
-	if escaped {
-		c.refuse(n.args[1].at, "the pattern ends with its escape character; double it")
-	}
-	return code{infix.New(subject[0].Within(infix.Sum)+" matches "+strconv.Quote("(?s)^"+pattern.String()+"$"), infix.Compare), truthValue}
 }
 
 // cases translates conditions and results in turn, and a last result.

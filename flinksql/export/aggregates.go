@@ -28,6 +28,9 @@ func (e *exporter) aggregate(field, name string) term {
 	case aggregates.Stddev:
 		e.note("STDDEV_SAMP loses digits, and may be NaN, for values that vary little and lie far from zero.")
 		return doublef("STDDEV_SAMP(%s)", x.Text)
+	case aggregates.Variance:
+		e.note("VAR_SAMP loses digits, and may be negative, for values that vary little and lie far from zero.")
+		return doublef("VAR_SAMP(%s)", x.Text)
 	case aggregates.Median:
 		e.note("The median stays exact past limits.raw_readings, where weir estimates it.")
 		return doublef("PERCENTILE(%s, 0.5)", x.Text)

@@ -38,7 +38,7 @@ func (e *exporter) query(fields []configs.Field) string {
 	if e.Window.Type == configs.NoWindow {
 		e.add(&s, "rowtime", "`rowtime`")
 		for _, f := range fields {
-			e.add(&s, e.renamed(f.Name, f.Name), e.values[f.Name].Text)
+			e.add(&s, e.Output.Naming().Forwarded(f.Name), e.values[f.Name].Text)
 		}
 		return s.String() + "\nFROM readings" + clause("WHERE", e.where)
 	}
@@ -97,13 +97,6 @@ func (e *exporter) ranked(query string, columns, keys []string) string {
 		strings.Join(shown, ", "), strings.Join(columns, ", "), strings.Join(order, ", "), strings.ReplaceAll(query, "\n", "\n    "), e.Top.N)
 }
 
-func (e *exporter) renamed(from, otherwise string) string {
-	if i := slices.IndexFunc(e.Output.Rename, func(r configs.Rename) bool { return r.From == from }); i >= 0 {
-		return e.Output.Rename[i].To
-	}
-	return otherwise
-}
-
 func (e *exporter) addAggregates(s *selection, f configs.Field) {
 	if f.Aggregates == nil {
 		f.Aggregates = e.Aggregates
@@ -113,14 +106,14 @@ func (e *exporter) addAggregates(s *selection, f configs.Field) {
 		if e.Output.Counts == "float" {
 			result = result.asDouble()
 		}
-		name := strings.NewReplacer("{field}", f.Name, "{aggregate}", aggregate).Replace(e.Output.FieldName)
-		e.add(s, e.renamed(f.Name+"_"+aggregate, name), result.Text)
+		e.add(s, e.Output.Naming().Field(f.Name, aggregate), result.Text)
 	}
 }
 
 // inResult gives what a name means in having and top.
 func (e *exporter) inResult(name string, _ bool) (result value) {
-	if i := slices.IndexFunc(e.Output.Rename, func(r configs.Rename) bool { return r.To == name }); i >= 0 {
+	namesOneField := func(r configs.Rename) bool { return r.To == name && strings.Contains(r.From, "_") }
+	if i := slices.IndexFunc(e.Output.Rename, namesOneField); i >= 0 {
 		name = e.Output.Rename[i].From
 	}
 	if name == "count" {

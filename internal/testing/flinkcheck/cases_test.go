@@ -42,6 +42,10 @@ func queries(umts, ragged *dataSet) []job {
 		condition = strings.NewReplacer(`"mode"`, "`mode`", `"open"`, "`open`").Replace(condition)
 		counted = append(counted, "COUNT(*) FILTER (WHERE "+condition+") AS c"+string(rune('a'+i))+"_")
 	}
+	escapes := []string{"device"}
+	for i, pattern := range []string{`'_0\%'`, `'50\%' ESCAPE '\'`, `'a\_%'`, `'%!%' ESCAPE '!'`, `'aauto' ESCAPE 'a'`, `'a"_b'`} {
+		escapes = append(escapes, "COUNT(*) FILTER (WHERE `mode` LIKE "+pattern+") AS c"+string(rune('a'+i))+"_")
+	}
 	return []job{
 		{name: "tumble", data: umts, sql: windowed(all, "TUMBLE"+on+"INTERVAL '1' SECOND)", byDevice)},
 		{name: "tumble with offset, where and having", data: umts, wait: true, sql: windowed("run, AVG(round_trip_ms / content_length) AS per_byte",
@@ -57,6 +61,10 @@ func queries(umts, ragged *dataSet) []job {
 		{name: "conditions", data: ragged, sql: windowed(strings.Join(counted, ", "), hourly, byDevice)},
 		{name: "values", data: ragged, sql: windowed("`mode`, SUM(a * b - -a / 4) AS x, MAX(`it's ``odd\"`) AS `Odd name`, AVG(air.t) AS t, COUNT(a) AS n, "+
 			"MIN(SQRT(ABS(a)) + LN(b * b + 1) + POWER(b, 2) + EXP(b) + LOG10(a + 9) + FLOOR(a)) AS y", hourly, "WHERE `mode` IS NOT NULL GROUP BY, `mode`")},
+		{name: "whole numbers", data: ragged, sql: windowed("device, AVG(CAST(IF(a > 1, 1, 0) AS DOUBLE)) AS share, SUM(IF(a > 1, 1, 0)) AS above, "+
+			"SUM(MOD(CAST(a AS BIGINT), 4)) AS m, MIN(CAST(a * 3 AS BIGINT) % -5) AS r, PERCENTILE(CAST(a AS BIGINT), 0.5) AS middle, VAR_SAMP(a) AS v, VARIANCE(b) AS w",
+			hourly, byDevice+" HAVING 1.0 * SUM(IF(a > 1, 1, 0)) / COUNT(*) > 0.3")},
+		{name: "escapes", data: ragged, sql: windowed(strings.Join(escapes, ", "), hourly, byDevice)},
 		{name: "counts of nothing", data: ragged, sql: windowed("device, COUNT(`mode`) AS modes, COUNT(a + b) AS sums, FIRST_VALUE(a) AS f", hourly, byDevice+" HAVING COUNT(b) = 0 OR COUNT(b) > 3")},
 		{name: "session through missing values", data: ragged, sql: windowed("run, device, MAX(a) AS high",
 			"SESSION(TABLE readings PARTITION BY (run, device), DESCRIPTOR(rowtime), INTERVAL '30' MINUTE)", "GROUP BY, run, device HAVING MAX(a) IS NOT NULL")},
@@ -96,6 +104,8 @@ having: (a_max ?? 9) > 2 and count / 2 > 1
 			keys: "key: [run]\nwindow: {type: tumbling, size: 1m}\naggregates: [mean, stddev]\noutput: {field_name: \"{aggregate} of {field}\"}"},
 		{name: "no window", data: umts, keys: "fields: [round_trip_ms]\nfilter: round_trip_ms > 300\nwindow: {type: none}"},
 		{name: "forwarded", data: umts, flags: forwarded, keys: all + "window: {type: tumbling, size: 10s}\ndedup: {}"},
+		{name: "renamed variance", data: ragged, keys: "fields: [a, b]\naggregates: [variance, max]\nwindow: {type: tumbling, size: 6h}\n" +
+			"output: {rename: [{from: variance, to: s2}, {from: b_max, to: peak}]}\nhaving: peak > 2"},
 		{name: "local days", data: ragged, keys: "fields: [a]\nwindow: {type: tumbling, size: 1d, zone: Europe/Berlin, offset: 6h}"},
 		{name: "local weeks", data: ragged, keys: "key: [mode]\nfields: [a]\nwindow: {type: sliding, size: 2w, slide: 1w, zone: Europe/Berlin}"},
 		{name: "expressions", data: ragged, keys: rules},
