@@ -1,0 +1,184 @@
+package state_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"weir/internal/testing/memstore"
+	"weir/state"
+)
+
+var unset = state.Dues{state.Never, state.Never}
+
+type value struct {
+	name   string
+	number uint32
+	size   int // what it claims to hold
+}
+
+func (v *value) Size() int { return v.size }
+
+// packer spoils what it is given to recycle, so that any later use shows.
+type packer struct {
+	unpacked, recycled int
+	refused            string // the name whose record will not decode
+}
+
+func (*packer) Pack(b []byte, v state.Value) []byte {
+	return fmt.Append(b, v.(*value).number, v.Size())
+}
+
+func (p *packer) Unpack(name string, record []byte) (state.Value, error) {
+	if name != "" && name == p.refused {
+		return nil, errors.New("damaged")
+	}
+	p.unpacked++
+	v := &value{name: name}
+	_, err := fmt.Sscan(string(record), &v.number, &v.size)
+	return v, err
+}
+
+func (p *packer) Recycle(v state.Value) {
+	p.recycled++
+	*v.(*value) = value{name: "recycled"}
+}
+
+func nameOf(i int) string { return fmt.Sprintf("key%06d", i) }
+
+// fill creates entries, the later ones due sooner.
+func fill(space *state.Space, entries int) {
+	for i := range entries {
+		slot := space.Create(nameOf(i), &value{nameOf(i), uint32(i), 100})
+		space.Changed(slot, state.Dues{int64(entries - i), state.Never})
+	}
+}
+
+func save(table *state.Table, store *memstore.Store) {
+	table.Save(store)
+	store.Commit()
+	table.Saved(true)
+}
+
+// storeWith returns a store whose space 1 has been filled.
+func storeWith(entries int) *memstore.Store {
+	store := memstore.New()
+	table := state.NewTable(store, 0, nil)
+	fill(table.Space(1, new(packer)), entries)
+	save(table, store)
+	return store
+}
+
+func TestOnlySavedEntriesLeaveMemory(t *testing.T) {
+	const limit = 64 << 10
+	store := memstore.New()
+	table := state.NewTable(store, limit, nil)
+	fill(table.Space(1, new(packer)), 2000)
+	table.Trim()
+	if !table.Pressed() {
+		t.Errorf("%d bytes of changes do not call for a checkpoint", table.Resident())
+	}
+	table.Save(store)
+	store.Abort()
+	table.Saved(false)
+	if table.Resident() <= limit || !table.Dirty() {
+		t.Errorf("after a failed save, %d bytes are resident and Dirty is %t", table.Resident(), table.Dirty())
+	}
+	save(table, store)
+	if table.Resident() > limit || table.Pressed() || table.Dirty() {
+		t.Errorf("after a save, %d bytes are resident, Pressed is %t and Dirty is %t", table.Resident(), table.Pressed(), table.Dirty())
+	}
+}
+
+func TestASaveWritesOnlyWhatChanged(t *testing.T) {
+	store := storeWith(100)
+	table := state.NewTable(store, 0, nil)
+	space := table.Space(1, new(packer))
+	space.Find([]byte(nameOf(1)))
+	slot, _ := space.Find([]byte(nameOf(0)))
+	space.Changed(slot, state.Dues{100, state.Never}) // as its timers were
+	table.Save(store)
+	if store.Pending() != 1 {
+		t.Errorf("one change writes %d records", store.Pending())
+	}
+}
+
+// There are more entries here than are read from the store at once.
+func TestEntriesOnDiskComeInOrderAndWithinTheLimit(t *testing.T) {
+	const entries, limit = 3000, 256 << 10
+	store := storeWith(entries)
+	table := state.NewTable(store, limit, nil)
+	space := table.Space(1, new(packer))
+	visited := 0
+	space.Each(func(name string, _ state.Value) bool {
+		if name != nameOf(visited) {
+			t.Fatalf("Each visits %s in place of %s", name, nameOf(visited))
+		}
+		visited++
+		return true
+	})
+	if visited != entries || table.Resident() != 0 {
+		t.Errorf("Each visited %d entries, and left %d bytes resident", visited, table.Resident())
+	}
+	for i := entries - 1; i >= 0; i-- {
+		slot, v := space.Due(state.Running, entries)
+		if slot == nil || v.(*value).name != nameOf(i) {
+			t.Fatalf("%+v is due in place of %s", v, nameOf(i))
+		}
+		space.Changed(slot, unset)
+		if i%100 == 0 {
+			save(table, store)
+		}
+		if table.Resident() > limit {
+			t.Fatalf("%d bytes are resident", table.Resident())
+		}
+	}
+}
+
+func TestALargeDroppedSpaceIsDeletedOverSeveralSaves(t *testing.T) {
+	store := storeWith(10_000)
+	table := state.NewTable(store, 0, nil)
+	table.Space(1, new(packer)).Drop()
+	save(table, store)
+	if len(store.Records) == 0 || !slices.Contains(table.Dropped, 1) {
+		t.Fatalf("after one save, %d records are left and %v are still to delete", len(store.Records), table.Dropped)
+	}
+	for range 3 {
+		save(table, store)
+	}
+	if len(store.Records) > 0 || table.Dirty() {
+		t.Errorf("%d records are left, and Dirty is %t", len(store.Records), table.Dirty())
+	}
+}
+
+func TestADamagedEntryIsReportedOnceAndCostsNoOther(t *testing.T) {
+	store, reports := storeWith(3), 0
+	table := state.NewTable(store, 0, func([]byte) { reports++ })
+	space := table.Space(1, &packer{refused: nameOf(2)})
+	if _, v := space.Due(state.Running, 10); v == nil || v.(*value).name != nameOf(1) {
+		t.Errorf("%+v is due, want the entry after the damaged one", v)
+	}
+	save(table, store)
+	if slot, _ := space.Find([]byte(nameOf(2))); slot != nil || reports != 1 || table.Err() != nil {
+		t.Errorf("found %v, after %d reports and the error %v", slot, reports, table.Err())
+	}
+}
+
+func TestAFailedReadIsNotTakenForAbsence(t *testing.T) {
+	for call, use := range map[string]func(*state.Space){
+		"Find": func(s *state.Space) { s.Find([]byte(nameOf(0))) },
+		"Peek": func(s *state.Space) { s.Peek(nameOf(0), func(state.Value) {}) },
+		"Each": func(s *state.Space) { s.Each(func(string, state.Value) bool { return true }) },
+		"Due":  func(s *state.Space) { s.Due(state.Running, 10) },
+	} {
+		store := storeWith(3)
+		table := state.NewTable(store, 0, nil)
+		space := table.Space(1, new(packer))
+		store.Fail = errors.New("input/output error")
+		use(space)
+		if !errors.Is(table.Err(), store.Fail) {
+			t.Errorf("after %s, Err is %v", call, table.Err())
+		}
+	}
+}
