@@ -1,64 +1,58 @@
 package snapshots
 
 import (
-	"slices"
-
 	"weir/state/wire"
 	"weir/stream"
 )
 
-// A field's value in a block is a wire Decimal where that is exact, and otherwise a wire Value, under this form.
+// A field's value in a block is a decimal if it is a float or a small integer. Any other is a wire Value, under this form.
 const typedForm wire.Form = 0xfe
 
 // writeValues writes the fields' values, and replaces each of forms with the one that it used.
 // They go last to first, because a count follows the mean that it divides.
 func writeValues(c *wire.Codec, fields []stream.Field, forms []byte) {
 	count := 1.0
-	for i := range slices.Backward(fields) {
-		value := fields[i].Value
-		if isDecimal(value) {
-			number := value.Float()
-			forms[i] = byte(c.Decimal(&number, wire.Form(forms[i]), count))
-		} else {
-			forms[i], value = byte(typedForm), withoutSpelling(value)
-			c.Value(&value)
+	for i := len(fields) - 1; i >= 0; i-- {
+		value, form := fields[i].Value, wire.Form(forms[i])
+		switch kind := value.Kind(); {
+		case kind == stream.KindFloat:
+			form = c.WriteDecimal(value.Float(), form, count)
+		case kind == stream.KindInteger && isSmall(value.Integer()):
+			form = c.WriteDecimal(value.Float(), form, count)
+			count = nearestCount(count, value.Integer())
+		default:
+			typed := withoutSpelling(value)
+			c.Value(&typed)
+			form = typedForm
 		}
-		count = nearestCount(count, value)
+		forms[i] = byte(form)
 	}
 }
 
-// readValues fills in fields. A Decimal is an integer where the field holds one already, as its layout decided.
+// readValues fills in fields. A decimal is an integer where the field holds one already, as its layout decided.
 func readValues(c *wire.Codec, fields []stream.Field, forms []byte) {
 	count := 1.0
-	for i := range slices.Backward(fields) {
-		value := &fields[i].Value
-		if form := wire.Form(forms[i]); form == typedForm {
+	for i := len(fields) - 1; i >= 0; i-- {
+		value, form := &fields[i].Value, wire.Form(forms[i])
+		switch {
+		case form == typedForm:
 			c.Value(value)
 			*value = withoutSpelling(*value)
-		} else {
-			var number float64
-			c.Decimal(&number, form, count)
-			if value.Kind() == stream.KindInteger {
-				*value = stream.Integer(int64(number))
-			} else {
-				*value = stream.Float(number)
-			}
+		case value.Kind() == stream.KindInteger:
+			integer := int64(c.ReadDecimal(form, count))
+			*value, count = stream.Integer(integer), nearestCount(count, integer)
+		default:
+			*value = stream.Float(c.ReadDecimal(form, count))
 		}
-		count = nearestCount(count, *value)
 	}
 }
 
-func isDecimal(v stream.Value) bool {
-	if v.Kind() == stream.KindInteger {
-		return -wire.MaxNumerator < v.Integer() && v.Integer() < wire.MaxNumerator
-	}
-	return v.Kind() == stream.KindFloat
-}
+func isSmall(n int64) bool { return -wire.MaxNumerator < n && n < wire.MaxNumerator }
 
-// nearestCount returns v if it could be a count, and otherwise the count so far.
-func nearestCount(count float64, v stream.Value) float64 {
-	if v.Kind() == stream.KindInteger && isDecimal(v) && v.Integer() >= 1 {
-		return v.Float()
+// nearestCount returns n if it could be a count, and otherwise the count so far.
+func nearestCount(count float64, n int64) float64 {
+	if n >= 1 && isSmall(n) {
+		return float64(n)
 	}
 	return count
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Sensors report decimals, so most numbers are a small integer over a power of ten, and a mean
-// is that over a count. Both Float and Decimal store that integer, and both are exact to the bit.
+// is that over a count. Both Float and WriteDecimal store that integer, and both are exact to the bit.
 
 // asFraction returns the numerator that comes nearest to value over divisor, and the nudge: how many
 // floats lie from that quotient to value. It fails unless the numerator's size is below limit.
@@ -17,7 +17,7 @@ func asFraction(value, divisor, limit float64) (numerator, nudge int64, ok bool)
 		return 0, 0, false
 	}
 	numerator = int64(scaled)
-	return numerator, int64(math.Float64bits(value) - math.Float64bits(fromFraction(numerator, 0, divisor))), true
+	return numerator, int64(math.Float64bits(value) - math.Float64bits(float64(numerator)/divisor)), true
 }
 
 // fromFraction undoes asFraction. Division gives the same bits on every platform.
@@ -56,7 +56,7 @@ func (c *Codec) readWord(order binary.ByteOrder) uint64 {
 	return 0
 }
 
-// A Form says how Decimal wrote a number. The caller stores it. Forms from 0x20 to 0xfe are never chosen.
+// A Form says how WriteDecimal wrote a number. The caller stores it. Forms from 0x20 to 0xfe are never chosen.
 type Form byte
 
 const (
@@ -65,43 +65,46 @@ const (
 	perCount   Form = 1 << 4 // the divisor includes a count
 	verbatim   Form = 0xff   // eight bytes, big-endian
 
-	// MaxNumerator bounds the integers that Decimal writes: six bytes, beyond which nothing is saved.
+	// MaxNumerator bounds the integers that WriteDecimal writes: six bytes, beyond which nothing is saved.
 	MaxNumerator = 1 << 41
 	maxNudge     = 63 // one byte
 )
 
 var powersOfTen = [placesMask + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
-// Decimal codes one number of a series, which may be a mean over count. A read takes the form that the
-// write returned. A write takes the series' last form and prefers it, since a run of equal forms compresses well.
-func (c *Codec) Decimal(v *float64, form Form, count float64) Form {
-	var numerator, nudge int64
-	if !c.reading {
-		form, numerator, nudge = chooseForm(form, *v, count)
+// WriteDecimal writes one number of a series, which may be a mean over count, and returns its form.
+// It prefers the form that the series had last, since a run of equal forms compresses well.
+func (c *Codec) WriteDecimal(v float64, last Form, count float64) Form {
+	form := last
+	numerator, nudge, ok := last.fit(v, count)
+	if !ok || last > placesMask|nudged|perCount {
+		form, numerator, nudge = chooseForm(v, count)
 	}
 	switch {
-	case form == verbatim && c.reading:
-		*v = math.Float64frombits(c.readWord(binary.BigEndian))
 	case form == verbatim:
-		c.bytes = binary.BigEndian.AppendUint64(c.bytes, math.Float64bits(*v))
+		c.bytes = binary.BigEndian.AppendUint64(c.bytes, math.Float64bits(v))
+	case form&nudged != 0:
+		c.bytes = binary.AppendVarint(binary.AppendVarint(c.bytes, numerator), nudge)
 	default:
-		c.Int(&numerator)
-		if form&nudged != 0 {
-			c.Int(&nudge)
-		}
-		if c.reading {
-			*v = fromFraction(numerator, nudge, form.divisor(count))
-		}
+		c.bytes = binary.AppendVarint(c.bytes, numerator)
 	}
 	return form
 }
 
-func chooseForm(last Form, value, count float64) (f Form, numerator, nudge int64) {
-	if last <= placesMask|nudged|perCount {
-		if numerator, nudge, ok := last.fit(value, count); ok {
-			return last, numerator, nudge
-		}
+// ReadDecimal takes the form that WriteDecimal returned, and the same count.
+func (c *Codec) ReadDecimal(form Form, count float64) float64 {
+	if form == verbatim {
+		return math.Float64frombits(c.readWord(binary.BigEndian))
 	}
+	var numerator, nudge int64
+	c.Int(&numerator)
+	if form&nudged != 0 {
+		c.Int(&nudge)
+	}
+	return fromFraction(numerator, nudge, form.divisor(count))
+}
+
+func chooseForm(value, count float64) (f Form, numerator, nudge int64) {
 	for places := range placesMask + 1 {
 		for _, f := range [...]Form{places, places | nudged, places | nudged | perCount} {
 			if numerator, nudge, ok := f.fit(value, count); ok {

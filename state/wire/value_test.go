@@ -69,11 +69,10 @@ func TestDecimalsAreExactAndSmall(t *testing.T) {
 			value float64
 			most  int
 		}{{hundredths, 7}, {hundredths / count, 7}, {math.Float64frombits(random.Uint64()), 8}}[random.IntN(3)]
-		stored := written(func(c *Codec) { last = c.Decimal(&tc.value, last, count) })
+		stored := written(func(c *Codec) { last = c.WriteDecimal(tc.value, last, count) })
 		var c Codec
-		var read float64
 		c.Read(stored)
-		c.Decimal(&read, last, count)
+		read := c.ReadDecimal(last, count)
 		if c.Err() != nil || math.Float64bits(read) != math.Float64bits(tc.value) || len(stored) > tc.most {
 			t.Fatalf("%v in form %#x took %d bytes and read as %v, %v", tc.value, last, len(stored), read, c.Err())
 		}
