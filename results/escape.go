@@ -2,6 +2,7 @@ package results
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -43,11 +44,13 @@ func (e Escaping) escapes(r rune, size int, rest string) bool {
 		return e.couldHaveWritten(rest)
 	case r == '\\' && e.Backslashes:
 		return rest == "" || !alphanumeric(rest[0])
-	case r < ' ', r >= 0x7f && r < 0xa0, r >= 0xfdd0 && r <= 0xfdef, r&0xfffe == 0xfffe:
+	case unicode.IsControl(r), isNoncharacter(r):
 		return e.Controls
 	}
 	return r < utf8.RuneSelf && strings.IndexByte(e.Also, byte(r)) >= 0
 }
+
+func isNoncharacter(r rune) bool { return 0xfdd0 <= r && r <= 0xfdef || r&0xfffe == 0xfffe }
 
 // couldHaveWritten reports whether text starts with the digits of a byte that is ever escaped.
 func (e Escaping) couldHaveWritten(text string) bool {
@@ -60,6 +63,14 @@ func (e Escaping) couldHaveWritten(text string) bool {
 	}
 	c := rune(high<<4 | low)
 	return c == '%' || c >= utf8.RuneSelf || e.escapes(c, 1, "")
+}
+
+// appendText appends a field's text. It names nothing, so unlike a name it is changed only if it is not UTF-8.
+func appendText(b []byte, text string) []byte {
+	if utf8.ValidString(text) {
+		return append(b, text...)
+	}
+	return Escaping{}.Append(b, text)
 }
 
 func appendPercent(b []byte, c byte) []byte {

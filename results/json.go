@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"weir/stream"
 )
@@ -13,7 +16,7 @@ import (
 // AppendJSON appends r as one JSON object, with no newline.
 // The members tags, n, revision and superseded appear only when they say something.
 func AppendJSON(b []byte, r *stream.Result) []byte {
-	b = appendString(append(b, `{"pipeline":`...), r.Pipeline)
+	b = appendName(append(b, `{"pipeline":`...), r.Pipeline)
 	b = appendLabels(append(b, `,"key":`...), r.Key)
 	if len(r.Tags) > 0 {
 		b = appendLabels(append(b, `,"tags":`...), r.Tags)
@@ -41,8 +44,8 @@ func AppendJSON(b []byte, r *stream.Result) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = append(appendString(b, r.Fields[i].Name), ':')
-		b = appendNumber(b, r.Fields[i].Value.Float())
+		b = append(appendName(b, r.Fields[i].Name), ':')
+		b = appendValue(b, r.Fields[i].Value)
 	}
 	return append(b, "}}"...)
 }
@@ -53,38 +56,62 @@ func appendLabels(b []byte, labels []stream.Label) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = appendString(append(appendString(b, l.Name), ':'), l.Value)
+		b = appendName(append(appendName(b, l.Name), ':'), l.Value)
 	}
 	return append(b, '}')
 }
 
-func appendString(b []byte, text string) []byte {
-	b = append(b, '"')
-	if plain(text) {
-		return append(append(b, text...), '"')
+func appendValue(b []byte, v stream.Value) []byte {
+	switch v.Kind() {
+	case stream.KindFloat:
+		return appendNumber(b, v.Float())
+	case stream.KindInteger:
+		return strconv.AppendInt(b, v.Integer(), 10)
+	case stream.KindText:
+		b = append(b, '"')
+		return endString(appendText(b, v.String()), len(b))
 	}
-	from := len(b)
-	b = Escaping{}.Append(b, text)
-	to := len(b)
-	for i := from; i < to; i++ {
-		switch c := b[i]; {
-		case c == '"', c == '\\':
-			b = append(b, '\\', c)
-		case c == 0xc2 && b[i+1] < 0xa0: // a terminal obeys U+0080 to U+009F too
-			i++
-			c = b[i]
-			fallthrough
-		case c < ' ', c == 0x7f:
-			b = append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
-		default:
-			b = append(b, c)
-		}
-	}
-	return append(slices.Delete(b, from, to), '"')
+	return append(b, v.String()...) // true, false or null
 }
 
-func appendTime(b []byte, ns int64) []byte {
-	return time.Unix(0, ns).UTC().AppendFormat(b, time.RFC3339Nano)
+func appendName(b []byte, name string) []byte {
+	b = append(b, '"')
+	if plain(name) {
+		return append(append(b, name...), '"')
+	}
+	return endString(Escaping{}.Append(b, name), len(b))
+}
+
+// endString escapes the contents of a string, which are b[from:], and closes it.
+func endString(b []byte, from int) []byte {
+	// JSON allows DEL and U+0080 to U+009F, but a terminal obeys them.
+	escapes := func(r rune) bool { return r == '"' || r == '\\' || unicode.IsControl(r) }
+	escaped := AppendJSONEscaped(b, b[from:], escapes)
+	return append(slices.Delete(escaped, from, len(b)), '"')
+}
+
+// AppendJSONEscaped appends text, which is valid UTF-8, with JSON's escape for each character that escapes picks.
+func AppendJSONEscaped(b, text []byte, escapes func(rune) bool) []byte {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		switch {
+		case !escapes(r):
+			b = append(b, text[:size]...)
+		case r == '"', r == '\\':
+			b = append(b, '\\', byte(r))
+		default:
+			var units [2]uint16
+			for _, u := range utf16.AppendRune(units[:0], r) {
+				b = append(b, '\\', 'u', hexDigits[u>>12], hexDigits[u>>8&15], hexDigits[u>>4&15], hexDigits[u&15])
+			}
+		}
+		text = text[size:]
+	}
+	return b
+}
+
+func appendTime(b []byte, t stream.Time) []byte {
+	return time.Unix(0, int64(t)).UTC().AppendFormat(b, time.RFC3339Nano)
 }
 
 func appendNumber(b []byte, v float64) []byte {

@@ -13,14 +13,14 @@ import (
 	"weir/stream"
 )
 
-// Dialect is a kind of server, for the names that it cannot take.
+// Dialect is a kind of server, for what it cannot take.
 type Dialect uint8
 
 // The servers that read line protocol.
 const (
 	InfluxDB        Dialect = iota // 1.x and 2.x
 	InfluxDB3                      // a field cannot have a tag's name
-	VictoriaMetrics                // a quote in a field's name garbles the line
+	VictoriaMetrics                // a quote in a field's name garbles the line, and text becomes a number
 )
 
 const (
@@ -36,16 +36,26 @@ type LineEncoder struct {
 	encoder lineprotocol.Encoder
 	text    []byte // this line's escaped names and values
 	tags    []tag
+	gaps    []gap
 }
+
+// A gap is a place in a line, between two quotes, where a field's text belongs.
+type gap struct {
+	at   int
+	text string
+}
+
+var emptyString, _ = lineprotocol.StringValue("")
 
 type tag struct{ name, value []byte }
 
-// Append appends r's line and its newline, or nothing if r has no field. After an error b is unchanged.
+// Append appends r's line and its newline, or nothing if r has no field that the server can store.
+// After an error b is unchanged.
 func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
-	if len(r.Fields) == 0 && !r.Superseded {
+	if !slices.ContainsFunc(r.Fields, e.stores) && !r.Superseded {
 		return b, nil
 	}
-	e.text = e.text[:0]
+	e.text, e.gaps = e.text[:0], e.gaps[:0]
 	if err := e.sortTags(r); err != nil {
 		return b, err
 	}
@@ -59,20 +69,61 @@ func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
 		}
 	}
 	for _, f := range r.Fields {
-		value, finite := lineprotocol.FloatValue(f.Value.Float())
-		if !finite {
+		if !e.stores(f) {
+			continue
+		}
+		value, ok := lineValue(f.Value)
+		if !ok {
 			return b, fmt.Errorf("field %q is %v, which line protocol cannot carry", f.Name, f.Value)
 		}
-		if f.Value.Kind() == stream.KindInteger {
-			value = lineprotocol.IntValue(f.Value.Integer())
-		}
 		line.AddFieldRaw(e.fieldName(f.Name, r), value)
+		if f.Value.Kind() == stream.KindText {
+			e.gaps = append(e.gaps, gap{at: len(line.Bytes()) - len(`"`), text: f.Value.String()})
+		}
 	}
 	if r.Superseded {
 		line.AddField(supersededField, lineprotocol.BoolValue(true))
 	}
-	line.EndLine(time.Unix(0, r.Point))
-	return line.Bytes(), line.Err()
+	line.EndLine(time.Unix(0, int64(r.Point)))
+	if err := line.Err(); err != nil {
+		return b, err
+	}
+	return e.fillGaps(line.Bytes()), nil
+}
+
+// stores reports whether the server can hold f's value. VictoriaMetrics would take text, and store 0.
+func (e *LineEncoder) stores(f stream.Field) bool {
+	return f.Value.IsNumber() || f.Value.Kind() == stream.KindText && e.Dialect != VictoriaMetrics
+}
+
+// lineValue gives text as an empty string, for fillGaps to fill. It fails for a float that is not finite.
+func lineValue(v stream.Value) (_ lineprotocol.Value, ok bool) {
+	switch v.Kind() {
+	case stream.KindInteger:
+		return lineprotocol.IntValue(v.Integer()), true
+	case stream.KindBoolean:
+		return lineprotocol.BoolValue(v.Integer() != 0), true
+	case stream.KindText:
+		return emptyString, true
+	}
+	return lineprotocol.FloatValue(v.Float())
+}
+
+// fillGaps puts the text fields into the line that ends b. The library would write a newline
+// as \n, which InfluxDB stores as those two characters: it unescapes only quotes and backslashes.
+func (e *LineEncoder) fillGaps(b []byte) []byte {
+	for _, g := range slices.Backward(e.gaps) {
+		e.text = appendText(e.text[:0], g.text)
+		size := len(e.text)
+		for _, c := range e.text[:size] {
+			if c == '"' || c == '\\' {
+				e.text = append(e.text, '\\')
+			}
+			e.text = append(e.text, c)
+		}
+		b = slices.Insert(b, g.at, e.text[size:]...)
+	}
+	return b
 }
 
 func (e *LineEncoder) sortTags(r *stream.Result) error {

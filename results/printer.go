@@ -40,7 +40,8 @@ func Lines(format string) (func([]byte, *stream.Result) ([]byte, error), error) 
 
 // Print adds r to the output, which may stay in a buffer until Flush.
 func (p *Printer) Print(r *stream.Result) (err error) {
-	if p.buffer, err = p.append(p.buffer, r); err != nil || len(p.buffer) < printerBuffer {
+	p.buffer, err = p.append(p.buffer, r)
+	if err != nil || len(p.buffer) < printerBuffer {
 		return err
 	}
 	return p.Flush()

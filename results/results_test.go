@@ -15,7 +15,7 @@ import (
 	"weir/stream"
 )
 
-const newYear = int64(1767225600e9)
+const newYear = stream.Time(1767225600e9)
 
 func minute() *stream.Result {
 	return &stream.Result{
@@ -194,6 +194,7 @@ func FuzzNames(f *testing.F) {
 func TestPrintingDoesNotAllocate(t *testing.T) {
 	r := minute()
 	r.Tags = []stream.Label{{Name: "site", Value: "north hall"}}
+	r.Fields = append(r.Fields, typedFields...)
 	for _, format := range []string{"table", "json", "line"} {
 		p, _ := NewPrinter(io.Discard, format)
 		if n := testing.AllocsPerRun(2000, func() { _ = p.Print(r) }); n > 0 {

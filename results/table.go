@@ -64,7 +64,7 @@ func (t *table) row(b []byte, r *stream.Result) []byte {
 		if i > 0 {
 			b = append(b, ' ')
 		}
-		b = appendRounded(append(appendShown(b, f.Name), '='), f.Value.Float())
+		b = appendShownValue(append(appendShown(b, f.Name), '='), f.Value)
 	}
 	if r.Superseded {
 		b = append(b, " (superseded)"...)
@@ -91,11 +91,22 @@ func appendShown(b []byte, text string) []byte {
 	return append(b, text...)
 }
 
-func appendShownTime(b []byte, ns int64) []byte {
+func appendShownTime(b []byte, t stream.Time) []byte {
 	date := len(b) + len(time.DateOnly)
-	b = appendTime(b, ns)
+	b = appendTime(b, t)
 	b[date] = ' '
 	return b[:len(b)-len("Z")]
+}
+
+// appendShownValue always quotes text, so that "21" is not taken for a number.
+func appendShownValue(b []byte, v stream.Value) []byte {
+	switch v.Kind() {
+	case stream.KindFloat:
+		return appendRounded(b, v.Float())
+	case stream.KindText:
+		return strconv.AppendQuote(b, v.String())
+	}
+	return appendValue(b, v)
 }
 
 // appendRounded keeps six significant digits, and every digit before the point.

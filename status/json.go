@@ -1,12 +1,11 @@
 package status
 
 import (
-	"bufio"
 	"encoding/json"
-	"fmt"
 	"io"
 	"unicode"
-	"unicode/utf16"
+
+	"weir/results"
 )
 
 // An Answer is what the API, or `weir status --json`, can give.
@@ -21,16 +20,8 @@ func WriteJSON[T Answer](w io.Writer, value *T) error {
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriter(w)
-	for _, r := range string(text) {
-		if unicode.IsGraphic(r) {
-			_, _ = out.WriteRune(r) // Flush has the error
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(out, `\u%04x`, unit)
-		}
-	}
-	fmt.Fprintln(out)
-	return out.Flush()
+	invisible := func(r rune) bool { return !unicode.IsGraphic(r) }
+	line := results.AppendJSONEscaped(make([]byte, 0, len(text)+1), text, invisible)
+	_, err = w.Write(append(line, '\n'))
+	return err
 }
