@@ -36,7 +36,7 @@ func (all *senders) update(wanted []configs.Upstream, outbox *snapshots.Outbox, 
 		if all.named(u.Name) != nil {
 			continue
 		}
-		made, err := upstream.NewSender(u, outbox.Queue(u.Name), log)
+		made, err := upstream.NewSender(u.Spec(), outbox.Queue(u.Name), log)
 		if err != nil {
 			return err
 		}

@@ -12,16 +12,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-const hidden = "***"
+	"weir/internal/redact"
+)
 
 // String hides the secret.
 func (s Secret) String() string {
 	if s == "" {
 		return ""
 	}
-	return hidden
+	return redact.Mask
 }
 
 // Format hides the secret from every fmt verb.
@@ -38,13 +38,7 @@ func looksSecret(name string) bool {
 // redact removes every known secret from a message. Shorter ones would match ordinary words.
 func (l *loader) redact(message string) string {
 	const shortest = 6
-	for _, secret := range l.secrets {
-		if len(secret) >= shortest {
-			quoted := strconv.Quote(secret)
-			message = strings.NewReplacer(secret, hidden, quoted[1:len(quoted)-1], hidden).Replace(message)
-		}
-	}
-	return message
+	return redact.Hide(message, slices.DeleteFunc(slices.Clone(l.secrets), func(secret string) bool { return len(secret) < shortest }))
 }
 
 // readFiles resolves a section's <key>_file paths, and fills each Secret <key> from its file.
@@ -155,7 +149,8 @@ func (c checker) address(text, username *string, password *Secret, example strin
 		if *username != "" || hasPassword && *password != "" {
 			at.fail("credentials are given both in the URL and under their own keys; take them out of the URL")
 		}
-		if *username = u.User.Username(); hasPassword {
+		*username = u.User.Username()
+		if hasPassword {
 			*password = Secret(inURL)
 		}
 		u.User = nil

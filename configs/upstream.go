@@ -12,9 +12,6 @@ const (
 	ToStdout          = "stdout"
 )
 
-// WholeKey, as the last level of an MQTT upstream's topic, stands for a level for each label of the key.
-const WholeKey = "{key...}"
-
 // Upstream is one receiver of results. Each type takes only some of the keys.
 type Upstream struct {
 	Name            string   `json:"name"` // by default, the type
@@ -70,7 +67,7 @@ type Needs struct {
 // Needs returns what the pipelines that feed u must put in their results.
 func (u *Upstream) Needs() Needs {
 	return Needs{
-		Increments:   u.Type == ToInfluxDB3 || u.Type == ToVictoriaMetrics,
+		Increments:   u.kind().increments,
 		Accumulators: u.Format == "accumulators",
 	}
 }

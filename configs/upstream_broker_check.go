@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/mqtt/topics"
+	"weir/upstream"
 )
 
 func (u *Upstream) checkMQTT(c checker, pipelines []Pipeline) {
@@ -22,15 +23,15 @@ func (u *Upstream) checkMQTT(c checker, pipelines []Pipeline) {
 		c.refuse("a hub ignores retained messages", "retain")
 	}
 	at := c.at("topic")
-	orDefault(at, &u.Topic, "weir/{pipeline}/"+WholeKey)
+	orDefault(at, &u.Topic, "weir/{pipeline}/"+upstream.WholeKey)
 	template, err := topics.Parse(u.Topic)
 	switch {
 	case err != nil:
 		at.fail("%v", err)
 	case strings.ContainsAny(u.Topic, "+#"):
 		at.fail("nothing can be published to a wildcard; use a {label} in its place")
-	case strings.HasSuffix(u.Topic, "...}") && !strings.HasSuffix(u.Topic, WholeKey):
-		at.fail("only %s stands for several levels; remove the dots", WholeKey)
+	case strings.HasSuffix(u.Topic, "...}") && !strings.HasSuffix(u.Topic, upstream.WholeKey):
+		at.fail("only %s stands for several levels; remove the dots", upstream.WholeKey)
 	case !u.SeparateBroker:
 		for _, p := range pipelines {
 			if p.mayRead(template, u.Topic) {
@@ -50,14 +51,14 @@ func (p *Pipeline) mayRead(template topics.Pattern, text string) bool {
 	// No pattern can spell NUL, so one that matches it there matches any value.
 	levels := strings.Split(text, "/")
 	for i, level := range levels {
-		if strings.HasPrefix(level, "{") && level != WholeKey {
+		if strings.HasPrefix(level, "{") && level != upstream.WholeKey {
 			levels[i] = "\x00"
 		}
 	}
 	return !slices.ContainsFunc(p.Exclude, func(exclude string) bool {
 		pattern, err := topics.Parse(exclude)
 		covers := func(keyLevels int) bool {
-			topic := strings.Replace("/"+strings.Join(levels, "/"), "/"+WholeKey, strings.Repeat("/\x00", keyLevels), 1)
+			topic := strings.Replace("/"+strings.Join(levels, "/"), "/"+upstream.WholeKey, strings.Repeat("/\x00", keyLevels), 1)
 			_, matches := pattern.Match([]byte(strings.TrimPrefix(topic, "/")), nil)
 			return matches
 		}
@@ -65,7 +66,7 @@ func (p *Pipeline) mayRead(template topics.Pattern, text string) bool {
 	})
 }
 
-func (u *Upstream) checkKafka(c checker) {
+func (u *Upstream) checkKafka(c checker, _ []Pipeline) {
 	u.Encrypted = c.at("tls").set()
 	cluster := u.Cluster()
 	cluster.checkCluster(c)
@@ -152,8 +153,8 @@ func (cfg *Config) checkOwnBroker(c checker, u *Upstream) {
 }
 
 func (cfg *Config) checkPlaceholders(c checker, u *Upstream) {
-	template, err := topics.Parse(strings.TrimSuffix(u.Topic, "/"+WholeKey))
-	if err != nil || u.Topic == WholeKey {
+	template, err := topics.Parse(strings.TrimSuffix(u.Topic, "/"+upstream.WholeKey))
+	if err != nil || u.Topic == upstream.WholeKey {
 		return
 	}
 	everywhere := []string{"pipeline", "pane"}

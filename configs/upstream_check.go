@@ -12,43 +12,22 @@ import (
 // check fills in an upstream's defaults, and applies its rules.
 func (u *Upstream) check(c checker, pipelines []Pipeline) {
 	u.Name = cmp.Or(u.Name, u.Type)
-	if !c.at("type").oneOf(u.Type, ToInfluxDB, ToInfluxDB3, ToVictoriaMetrics, ToMQTT, ToKafka, ToRedis, ToWebhook, ToStdout) {
+	var types []string
+	for _, kind := range upstreamKinds {
+		types = append(types, kind.name)
+	}
+	if !c.at("type").oneOf(u.Type, types...) {
 		return
 	}
 	u.refuseOtherKeys(c)
 	positive(c.at("timeout"), &u.Timeout, Duration(30*time.Second))
-	switch u.Type {
-	case ToInfluxDB, ToInfluxDB3, ToVictoriaMetrics:
-		u.checkDatabase(c)
-		u.checkFieldTypes(c, pipelines)
-	case ToWebhook:
-		u.checkWebhook(c)
-	case ToRedis:
-		u.checkRedis(c)
-	case ToMQTT:
-		u.checkMQTT(c, pipelines)
-	case ToKafka:
-		u.checkKafka(c)
-	case ToStdout:
-		u.checkFormat(c, "table")
-	}
+	u.kind().check(u, c, pipelines)
 }
 
 func (u *Upstream) refuseOtherKeys(c checker) {
-	const login, token = " tls username password password_file", " token token_file"
-	keysOf := map[string]string{
-		ToInfluxDB:        "url database retention_policy org bucket" + login + token,
-		ToInfluxDB3:       "url database tls" + token,
-		ToVictoriaMetrics: "url database" + login + token,
-		ToWebhook:         "url format headers" + login + token,
-		ToRedis:           "url prefix" + login,
-		ToMQTT:            "url format topic client_id retain separate_broker" + login,
-		ToKafka:           "brokers format topic late_topic mechanism separate_broker" + login,
-		ToStdout:          "format",
-	}
-	own := strings.Fields(keysOf[u.Type])
-	for _, keys := range keysOf {
-		for key := range strings.FieldsSeq(keys) {
+	own := strings.Fields(u.kind().keys)
+	for _, other := range upstreamKinds {
+		for key := range strings.FieldsSeq(other.keys) {
 			if !slices.Contains(own, key) {
 				c.refuse("an upstream of type "+u.Type+" has no use for it", key)
 			}
@@ -83,18 +62,26 @@ func (u *Upstream) checkHTTP(c checker, example string) *url.URL {
 	return address
 }
 
-func (u *Upstream) checkDatabase(c checker) {
-	example := map[string]string{ToInfluxDB: "http://influx:8086", ToInfluxDB3: "http://influx:8181", ToVictoriaMetrics: "http://victoria:8428"}[u.Type]
+func (u *Upstream) checkDatabaseURL(c checker, example string) {
 	if address := u.checkHTTP(c, example); address != nil {
 		path := strings.TrimSuffix(address.Path, "/")
 		if address.RawQuery != "" || strings.HasSuffix(path, "/write") || strings.HasSuffix(path, "/write_lp") {
 			c.at("url").fail("weir adds the write endpoint and its query; give the server's address alone, such as %q", example)
 		}
 	}
-	switch {
-	case u.Type == ToInfluxDB3 && u.Database == "":
+}
+
+func (u *Upstream) checkInfluxDB3(c checker, pipelines []Pipeline) {
+	u.checkDatabaseURL(c, "http://influx:8181")
+	if u.Database == "" {
 		c.at("database").fail("InfluxDB needs a place to write; set database")
-	case u.Type != ToInfluxDB:
+	}
+	u.checkFieldTypes(c, pipelines)
+}
+
+func (u *Upstream) checkInfluxDB(c checker, pipelines []Pipeline) {
+	u.checkDatabaseURL(c, "http://influx:8086")
+	switch {
 	case u.Database == "" && u.Bucket == "":
 		c.at("database").fail("InfluxDB needs a place to write; set database for 1.x, or org and bucket for 2.x")
 	case u.Bucket == "":
@@ -104,6 +91,7 @@ func (u *Upstream) checkDatabase(c checker) {
 	default:
 		c.refuse("this is for 1.x, and bucket is for 2.x", "database", "retention_policy")
 	}
+	u.checkFieldTypes(c, pipelines)
 }
 
 // SendsTo reports whether the pipeline's results go to the upstream of that name.
@@ -114,11 +102,12 @@ func (p *Pipeline) SendsTo(upstream string) bool {
 // checkFieldTypes refuses pipelines that could write one field both as an integer and as a float:
 // the database would keep whichever came first, and refuse the other for good.
 func (u *Upstream) checkFieldTypes(c checker, pipelines []Pipeline) {
-	if u.Type == ToVictoriaMetrics {
-		return
+	writesCounts := func(p *Pipeline) bool {
+		return p.Window.Type != NoWindow && slices.Contains(p.usedAggregates(), "count")
 	}
 	for _, p := range pipelines {
-		if !p.SendsTo(u.Name) || p.Window.Type == NoWindow || p.Output.Counts == "float" || !slices.Contains(p.usedAggregates(), "count") {
+		writesIntegers := writesCounts(&p) && p.Output.Counts != "float"
+		if !p.SendsTo(u.Name) || !writesIntegers {
 			continue
 		}
 		for _, q := range pipelines {
@@ -126,14 +115,14 @@ func (u *Upstream) checkFieldTypes(c checker, pipelines []Pipeline) {
 			case !q.SendsTo(u.Name):
 			case q.AllowedLateness != nil && p.Output.Measurement == q.Name+"_late":
 				c.fail("pipeline %q writes to %q, where the too-late readings of %q go; give it another output.measurement", p.Name, p.Output.Measurement, q.Name)
-			case q.Output.Measurement == p.Output.Measurement && q.Output.Counts == "float" && q.Window.Type != NoWindow && slices.Contains(q.usedAggregates(), "count"):
+			case q.Output.Measurement == p.Output.Measurement && q.Output.Counts == "float" && writesCounts(&q):
 				c.fail("pipelines %q and %q write counts to %q, one as integers and one as floats; give them the same output.counts", p.Name, q.Name, p.Output.Measurement)
 			}
 		}
 	}
 }
 
-func (u *Upstream) checkWebhook(c checker) {
+func (u *Upstream) checkWebhook(c checker, _ []Pipeline) {
 	u.checkHTTP(c, "https://example.com/hook")
 	u.checkFormat(c)
 	for i, h := range u.Headers {
@@ -154,7 +143,7 @@ func consistsOf(name, marks string) bool {
 	})
 }
 
-func (u *Upstream) checkRedis(c checker) {
+func (u *Upstream) checkRedis(c checker, _ []Pipeline) {
 	address := u.checkURL(c, "redis://127.0.0.1:6379", "redis", "rediss")
 	if address != nil && (strings.Trim(address.Path, "/0123456789") != "" || address.RawQuery != "") {
 		c.at("url").fail(`only a database number may follow the port; write a URL such as "redis://127.0.0.1:6379/2"`)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"weir/configs"
 	"weir/stream"
 )
 
@@ -27,11 +26,11 @@ type Backfill struct {
 	err      error
 }
 
-// NewBackfill returns a backfill of u that ends with ctx.
-func NewBackfill(ctx context.Context, u configs.Upstream, log *slog.Logger) (*Backfill, error) {
-	b := &Backfill{ctx: ctx, name: u.Name, patience: backfillPatience}
+// NewBackfill returns a backfill of an upstream that ends with ctx.
+func NewBackfill(ctx context.Context, spec Spec, log *slog.Logger) (*Backfill, error) {
+	b := &Backfill{ctx: ctx, name: spec.Name, patience: backfillPatience}
 	var err error
-	if b.sender, err = NewSender(u, &b.held, log); err != nil {
+	if b.sender, err = NewSender(spec, &b.held, log); err != nil {
 		return nil, err
 	}
 	return b, nil
@@ -42,7 +41,8 @@ func (b *Backfill) Add(r *stream.Result) error {
 	if b.err != nil || r.Upstreams != nil && !slices.Contains(r.Upstreams, b.name) {
 		return b.err
 	}
-	if b.held.add(r); len(b.held.results) >= backfillResults {
+	b.held.add(r)
+	if len(b.held.results) >= backfillResults {
 		b.err = b.flush()
 	}
 	return b.err
@@ -56,7 +56,8 @@ func (b *Backfill) flush() error {
 			b.held.results, b.held.next = b.held.results[:0], 0
 			return nil
 		}
-		if waited += retryIn; retryIn == 0 {
+		waited += retryIn
+		if retryIn == 0 {
 			waited = 0
 		} else if waited > b.patience {
 			return fmt.Errorf("upstream %q: gave up after %d results: %s", b.name, b.held.delivered, b.sender.Health().Error)

@@ -3,6 +3,7 @@ package upstream
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -14,11 +15,34 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"weir/configs"
+	"weir/internal/tlsfiles"
 )
 
 // longestReply is how much of a response is read. A server that quotes every bad line says why early on.
 const longestReply = 16 << 10
+
+// HTTP says how to reach a web server and log in to it.
+type HTTP struct {
+	URL                string
+	Username, Password string
+	Token              string // in place of those two
+	Headers            []Header
+	TLS                tlsfiles.Spec
+}
+
+// A Header is sent with each request. Its value is taken to be secret.
+type Header struct{ Name, Value string }
+
+func (h HTTP) secrets() []string {
+	secrets := []string{h.Password, h.Token}
+	if h.Password != "" {
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(h.Username+":"+h.Password)))
+	}
+	for _, header := range h.Headers {
+		secrets = append(secrets, header.Value)
+	}
+	return secrets
+}
 
 // An endpoint takes batches by HTTP POST.
 type endpoint struct {
@@ -37,23 +61,23 @@ type reply struct {
 	body   string
 }
 
-func newEndpoint(u configs.Upstream, contentType, tokenScheme string) (*endpoint, error) {
-	address, err := url.Parse(u.URL)
+func (h HTTP) endpoint(contentType, tokenScheme string) (*endpoint, error) {
+	address, err := url.Parse(h.URL)
 	if err != nil {
 		return nil, errors.New("the url is malformed; write it as http://host:port")
 	}
-	tlsConfig, err := u.TLS.Config()
+	tlsConfig, err := h.TLS.Config()
 	if err != nil {
 		return nil, err
 	}
 	request := http.Request{Header: http.Header{"Content-Type": {contentType}, "User-Agent": {"weir"}}}
-	if u.Token != "" {
-		request.Header.Set("Authorization", tokenScheme+" "+string(u.Token))
-	} else if u.Username != "" {
-		request.SetBasicAuth(u.Username, string(u.Password))
+	if h.Token != "" {
+		request.Header.Set("Authorization", tokenScheme+" "+h.Token)
+	} else if h.Username != "" {
+		request.SetBasicAuth(h.Username, h.Password)
 	}
-	for _, h := range u.Headers {
-		request.Header.Set(h.Name, string(h.Value))
+	for _, header := range h.Headers {
+		request.Header.Set(header.Name, header.Value)
 	}
 	return &endpoint{url: address, header: request.Header, client: http.Client{
 		Transport: &http.Transport{

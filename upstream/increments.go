@@ -1,9 +1,7 @@
 package upstream
 
 import (
-	"errors"
 	"strconv"
-	"time"
 
 	"weir/results"
 	"weir/stream"
@@ -11,12 +9,6 @@ import (
 
 // partTag keeps apart the results of one window, on a server that cannot overwrite.
 const partTag = "weir_part"
-
-// What VictoriaMetrics silently cuts off by default, which could make two devices one.
-const (
-	victoriaLabels     = 30
-	victoriaLabelBytes = 16 << 10
-)
 
 // increments encodes for a server that cannot overwrite a point. Each reading goes up in exactly one
 // point, and a result that is sent again lands on the same point with the same values.
@@ -27,21 +19,18 @@ type increments struct {
 }
 
 func (e *increments) append(b []byte, r *stream.Result) ([]byte, error) {
+	return e.appendAt(b, r, r.Point, 0)
+}
+
+// appendAt puts r's point at another time. If that loses the result's n, pass it, and it goes into the tag.
+func (e *increments) appendAt(b []byte, r *stream.Result, at stream.Time, n int64) ([]byte, error) {
 	if r.Superseded {
 		return b, nil // its readings stay where they were sent, and the merged session adds only new ones
 	}
 	e.point = *r
+	e.point.Point = at
 	if r.Revision > 0 {
 		e.point.Fields = r.Increment
-	}
-	var n int64
-	if e.lines.Dialect == results.VictoriaMetrics {
-		if err := fitsVictoria(r); err != nil {
-			return b, err
-		}
-		// It keeps milliseconds, so n moves from the time to the tag. It reads a time of 0 as now.
-		n = r.N()
-		e.point.Point = max(r.Point-n, int64(time.Millisecond))
 	}
 	if n > 0 || r.Revision > 0 {
 		part := strconv.FormatInt(n, 10) + "." + strconv.FormatUint(uint64(r.Revision), 10)
@@ -49,21 +38,4 @@ func (e *increments) append(b []byte, r *stream.Result) ([]byte, error) {
 		e.point.Tags = e.tags
 	}
 	return e.lines.Append(b, &e.point)
-}
-
-// fitsVictoria refuses what VictoriaMetrics would acknowledge, and then drop or shorten.
-func fitsVictoria(r *stream.Result) error {
-	if r.Point < 0 {
-		return errors.New("VictoriaMetrics stores no time before 1970")
-	}
-	const ownLabels = 3 // the metric's name, db and partTag
-	if len(r.Key)+len(r.Tags)+ownLabels > victoriaLabels {
-		return errors.New("VictoriaMetrics keeps only 30 labels; use fewer tags")
-	}
-	for _, l := range r.Key {
-		if len(l.Value) > victoriaLabelBytes/len("%XX") {
-			return errors.New("a label's value is too long for VictoriaMetrics")
-		}
-	}
-	return nil
 }

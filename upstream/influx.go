@@ -4,50 +4,70 @@ import (
 	"context"
 	"net/http"
 
-	"weir/configs"
 	"weir/results"
 )
 
 const lineProtocol = "text/plain; charset=utf-8"
 
-// openInflux opens a server that takes line protocol over HTTP.
-func openInflux(u configs.Upstream) (*receiver, error) {
-	path, tokenScheme := "write", "Token"
-	query := map[string]string{"db": u.Database, "rp": u.RetentionPolicy, "precision": "ns"}
-	encode := new(results.LineEncoder).Append
-	switch {
-	case u.Type == configs.ToVictoriaMetrics:
-		tokenScheme, encode = "Bearer", (&increments{lines: results.LineEncoder{Dialect: results.VictoriaMetrics}}).append
-	case u.Type == configs.ToInfluxDB3:
-		tokenScheme, encode = "Bearer", (&increments{lines: results.LineEncoder{Dialect: results.InfluxDB3}}).append
-		path, query = "api/v3/write_lp", map[string]string{"db": u.Database, "precision": "nanosecond"}
-	case u.Bucket != "":
-		path, query = "api/v2/write", map[string]string{"org": u.Org, "bucket": u.Bucket, "precision": "ns"}
-	}
+// InfluxDB is a server that overwrites a point: 1.x with Database, or 2.x with Org and Bucket.
+type InfluxDB struct {
+	HTTP
+	Database, RetentionPolicy string
+	Org, Bucket               string
+}
 
-	e, err := newEndpoint(u, lineProtocol, tokenScheme)
+func (d InfluxDB) open() (*receiver, error) {
+	api := writeAPI{"write", map[string]string{"db": d.Database, "rp": d.RetentionPolicy, "precision": "ns"}, "Token"}
+	if d.Bucket != "" {
+		api = writeAPI{"api/v2/write", map[string]string{"org": d.Org, "bucket": d.Bucket, "precision": "ns"}, "Token"}
+	}
+	return d.openWriteAPI(api, new(results.LineEncoder).Append)
+}
+
+// InfluxDB3 is a server that keeps any one of several writes to a point, so it is sent increments.
+type InfluxDB3 struct {
+	HTTP
+	Database string
+}
+
+func (d InfluxDB3) open() (*receiver, error) {
+	api := writeAPI{"api/v3/write_lp", map[string]string{"db": d.Database, "precision": "nanosecond"}, "Bearer"}
+	parts := increments{lines: results.LineEncoder{Dialect: results.InfluxDB3}}
+	return d.openWriteAPI(api, parts.append)
+}
+
+// A writeAPI is where a server takes line protocol.
+type writeAPI struct {
+	path        string
+	query       map[string]string // empty values are left out
+	tokenScheme string
+}
+
+func (h HTTP) openWriteAPI(api writeAPI, encode encoder) (*receiver, error) {
+	e, err := h.endpoint(lineProtocol, api.tokenScheme)
 	if err != nil {
 		return nil, err
 	}
 	e.compress, e.judge = true, judgeInflux
-	e.url = e.url.JoinPath(path)
-	values := e.url.Query()
-	for name, value := range query {
+	e.url = e.url.JoinPath(api.path)
+	query := e.url.Query()
+	for name, value := range api.query {
 		if value != "" {
-			values.Set(name, value)
+			query.Set(name, value)
 		}
 	}
-	e.url.RawQuery = values.Encode()
+	e.url.RawQuery = query.Encode()
 
 	// An empty write is checked for its credentials and its database like any other.
 	probe := func(ctx context.Context) error {
 		r, err := e.request(ctx, http.MethodPost, nil)
-		if err != nil || r.status == http.StatusBadRequest && r.mentions("requires points", "was empty") {
+		onlyEmpty := r.status == http.StatusBadRequest && r.mentions("requires points", "was empty")
+		if err != nil || onlyEmpty {
 			return err
 		}
 		return judgeInflux(r)
 	}
-	return &receiver{Sink: e, encode: encode, probe: probe, close: e.client.CloseIdleConnections}, nil
+	return &receiver{Sink: e, encode: encode, secrets: h.secrets(), probe: probe, close: e.client.CloseIdleConnections}, nil
 }
 
 func judgeInflux(r reply) error {

@@ -2,12 +2,8 @@
 
 package upstream
 
-import (
-	"errors"
+import "errors"
 
-	"weir/configs"
-)
-
-func openKafka(configs.Upstream) (*receiver, error) {
+func (Kafka) open() (*receiver, error) {
 	return nil, errors.New("this build has no Kafka client; use the full build")
 }

@@ -13,11 +13,21 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
-	"weir/configs"
 	"weir/mqtt"
 	"weir/results"
 	"weir/stream"
 )
+
+// MQTT is a broker that is sent a message for each result.
+type MQTT struct {
+	Broker mqtt.Spec // with no ClientID, each sender makes one up
+	Topic  string    // a template, such as weir/{pipeline}/{key...}
+	Format Format
+	Retain bool
+}
+
+// WholeKey, as the last level of a topic, stands for a level for each label of the key.
+const WholeKey = "{key...}"
 
 // unacknowledged is how many messages are sent ahead: no more than any common broker allows.
 const unacknowledged = 20
@@ -29,17 +39,20 @@ type publisher struct {
 	client  paho.Client // nil until needed, and after any failure
 }
 
-func openMQTT(u configs.Upstream) (*receiver, error) {
-	if u.ClientID == "" {
-		u.ClientID = "weirout" + rand.Text()[:16]
+func (d MQTT) open() (*receiver, error) {
+	if d.Broker.ClientID == "" {
+		d.Broker.ClientID = "weirout" + rand.Text()[:16]
 	}
-	options, err := mqtt.Options(configs.MQTT{URL: u.URL, ClientID: u.ClientID, Username: u.Username, Password: u.Password, TLS: u.TLS}.Spec())
+	options, err := mqtt.Options(d.Broker)
 	if err != nil {
 		return nil, err
 	}
-	p := &publisher{options: options.SetCleanSession(true), retain: u.Retain}
-	template := topicTemplate(strings.Split(u.Topic, "/"))
-	return &receiver{Sink: p, encode: messages(u, template.append), readable: readableParts, probe: p.connect, close: p.close}, nil
+	p := &publisher{options: options.SetCleanSession(true), retain: d.Retain}
+	template := topicTemplate(strings.Split(d.Topic, "/"))
+	return &receiver{
+		Sink: p, encode: messages(d.Format, template.append), secrets: []string{d.Broker.Password},
+		readable: readableParts, probe: p.connect, close: p.close,
+	}, nil
 }
 
 func (p *publisher) connect(ctx context.Context) error {
@@ -49,7 +62,8 @@ func (p *publisher) connect(ctx context.Context) error {
 	p.close()
 	p.client = paho.NewClient(p.options)
 	err := await(ctx, p.client.Connect())
-	if errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword) || errors.Is(err, packets.ErrorRefusedNotAuthorised) || errors.Is(err, packets.ErrorRefusedIDRejected) {
+	loginRefused := errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword) || errors.Is(err, packets.ErrorRefusedNotAuthorised)
+	if loginRefused || errors.Is(err, packets.ErrorRefusedIDRejected) {
 		return &Failure{Cause: Misconfigured, Err: fmt.Errorf("the broker refused the connection: %w; check username, password and client_id", err)}
 	}
 	return err
@@ -71,17 +85,16 @@ func (p *publisher) Write(ctx context.Context, batch []byte) error {
 
 func (p *publisher) publish(ctx context.Context, client paho.Client, batch []byte) error {
 	var sent []paho.Token
-	for len(batch) > 0 || len(sent) > 0 {
-		if len(batch) == 0 || len(sent) == unacknowledged {
+	parts := partsOf(batch)
+	for parts.More() || len(sent) > 0 {
+		if !parts.More() || len(sent) == unacknowledged {
 			if err := await(ctx, sent[0]); err != nil {
 				return err
 			}
 			sent = sent[1:]
 			continue
 		}
-		var topic, body []byte
-		topic, batch = nextPart(batch)
-		body, batch = nextPart(batch)
+		topic, body := parts.Blob(nil), parts.Blob(nil)
 		sent = append(sent, client.Publish(string(topic), 1, p.retain, body))
 	}
 	return nil
@@ -109,15 +122,15 @@ type topicTemplate []string
 // append appends r's topic as a part. No name can add a level, a wildcard or a leading $.
 func (t topicTemplate) append(b []byte, r *stream.Result) ([]byte, error) {
 	escaping := results.Escaping{Controls: true, Also: "/+#$"}
-	b, from := beginPart(b)
+	from := len(b)
 	for i, level := range t {
-		if level == configs.WholeKey && len(r.Key) == 0 {
+		if level == WholeKey && len(r.Key) == 0 {
 			break
 		}
 		if i > 0 {
 			b = append(b, '/')
 		}
-		if level == configs.WholeKey {
+		if level == WholeKey {
 			b = appendKey(b, r.Key, '/', escaping)
 		} else if name, is := strings.CutPrefix(level, "{"); is {
 			b = escaping.Append(b, placeholder(name[:len(name)-1], r))

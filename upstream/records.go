@@ -1,41 +1,41 @@
 package upstream
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
-	"weir/configs"
 	"weir/results"
+	"weir/state/wire"
 	"weir/stream"
 )
 
-// A receiver that takes messages rather than lines has records made of parts, each after its length.
-const lengthSize = 4
+// A receiver that takes messages rather than lines has records made of parts, each of them a wire Blob.
 
-// beginPart and endPart go around the appending of a part. endPart takes the length that b had in between.
-func beginPart(b []byte) (_ []byte, from int) {
-	return append(b, make([]byte, lengthSize)...), len(b) + lengthSize
-}
-
+// endPart makes a part of b[from:], by putting its length before it.
 func endPart(b []byte, from int) []byte {
-	binary.BigEndian.PutUint32(b[from-lengthSize:], uint32(len(b)-from))
-	return b
+	var length [binary.MaxVarintLen64]byte
+	return slices.Insert(b, from, binary.AppendUvarint(length[:0], uint64(len(b)-from))...)
 }
 
-func nextPart(b []byte) (part, rest []byte) {
-	end := lengthSize + int(binary.BigEndian.Uint32(b))
-	return b[lengthSize:end], b[end:]
+// partsOf reads a record's parts, or a whole batch's.
+func partsOf(records []byte) *wire.Codec {
+	parts := new(wire.Codec)
+	parts.Read(records)
+	return parts
 }
 
 // readableParts writes a record's parts on one line.
 func readableParts(record []byte) []byte {
-	var line, part []byte
-	for len(record) > 0 {
-		if part, record = nextPart(record); len(line) > 0 {
+	var line []byte
+	for parts := partsOf(record); parts.More(); {
+		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		if utf8.Valid(part) && !containsControl(part) {
+		part := parts.Blob(nil)
+		if utf8.Valid(part) && !bytes.ContainsFunc(part, func(r rune) bool { return r < ' ' }) {
 			line = append(line, part...)
 		} else {
 			line = strconv.AppendQuote(line, string(part))
@@ -44,37 +44,26 @@ func readableParts(record []byte) []byte {
 	return line
 }
 
-func containsControl(text []byte) bool {
-	for _, c := range text {
-		if c < ' ' {
-			return true
-		}
-	}
-	return false
-}
-
-// messages returns an encoder of records that end with a message's body, in u's format.
+// messages returns an encoder of records that end with a message's body.
 // address appends the parts before the body. A result with an empty body has no record.
-func messages(u configs.Upstream, address encoder) encoder {
-	var lines results.LineEncoder
+func messages(format Format, address encoder) encoder {
+	appendBody := func(b []byte, r *stream.Result) ([]byte, error) { return results.AppendJSON(b, r), nil }
+	switch format {
+	case Accumulators:
+		appendBody = func(b []byte, r *stream.Result) ([]byte, error) { return append(b, r.Accumulators...), nil }
+	case Line:
+		appendBody = new(results.LineEncoder).Append
+	}
 	return func(b []byte, r *stream.Result) ([]byte, error) {
-		record, err := address(b, r)
+		addressed, err := address(b, r)
 		if err != nil {
 			return b, err
 		}
-		record, from := beginPart(record)
-		switch u.Format {
-		case "accumulators":
-			record = append(record, r.Accumulators...)
-		case "line":
-			record, err = lines.Append(record, r)
-		default:
-			record = results.AppendJSON(record, r)
-		}
-		if err != nil || len(record) == from {
+		record, err := appendBody(addressed, r)
+		if err != nil || len(record) == len(addressed) {
 			return b, err
 		}
-		return endPart(record, from), nil
+		return endPart(record, len(addressed)), nil
 	}
 }
 

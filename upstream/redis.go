@@ -10,34 +10,42 @@ import (
 
 	"github.com/gomodule/redigo/redis"
 
-	"weir/configs"
+	"weir/internal/tlsfiles"
 	"weir/results"
 	"weir/stream"
 )
+
+// Redis is a server that keeps the latest results.
+type Redis struct {
+	URL                string
+	Username, Password string
+	TLS                tlsfiles.Spec
+	Prefix             string // the start of every key
+}
 
 // keepLatest stores a result unless a later one is there. A stored result from the future came
 // from a wrong clock, and gives way to any live one: else it would stand for ever.
 //
 // KEYS: the hash; the ranking and its window, for a result with a rank.
-// ARGV: order, start in seconds, JSON; rank and member.
+// ARGV: order, start in seconds, pane, JSON; rank and member.
 const keepLatest = `
-local order, start, json = ARGV[1], ARGV[2], ARGV[3]
+local order, start, pane, json = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local function outdates(key, order)
   local held = redis.call('HMGET', key, 'order', 'start')
   return not held[1] or order >= held[1] or
-    tonumber(held[2]) > redis.call('TIME')[1] + 60 and not json:find('"pane":"late"', 1, true), held[1]
+    tonumber(held[2]) > redis.call('TIME')[1] + 60 and pane ~= 'late', held[1]
 end
 if outdates(KEYS[1], order) then
   redis.call('HSET', KEYS[1], 'order', order, 'start', start, 'json', json)
 end
 if #KEYS == 3 then
-  local window, rank = order:sub(1, 40), ARGV[4]
+  local window, rank = order:sub(1, 40), ARGV[5]
   local newer, held = outdates(KEYS[3], window)
   if newer then
     if held ~= window then redis.call('DEL', KEYS[2]) end
     redis.call('HSET', KEYS[3], 'order', window, 'start', start)
     redis.call('ZREMRANGEBYSCORE', KEYS[2], rank, rank)
-    redis.call('ZADD', KEYS[2], rank, ARGV[5])
+    redis.call('ZADD', KEYS[2], rank, ARGV[6])
   end
 end`
 
@@ -53,37 +61,44 @@ type cache struct {
 	conn    redis.Conn // nil until needed, and after any failure
 }
 
-func openRedis(u configs.Upstream) (*receiver, error) {
-	tlsConfig, err := u.TLS.Config()
+func (d Redis) open() (*receiver, error) {
+	tlsConfig, err := d.TLS.Config()
 	if err != nil {
 		return nil, err
 	}
-	c := &cache{url: u.URL, prefix: u.Prefix, script: redis.NewScript(-1, keepLatest), options: []redis.DialOption{
-		redis.DialUsername(u.Username), redis.DialPassword(string(u.Password)), redis.DialTLSConfig(tlsConfig),
+	c := &cache{url: d.URL, prefix: d.Prefix, script: redis.NewScript(-1, keepLatest), options: []redis.DialOption{
+		redis.DialUsername(d.Username), redis.DialPassword(d.Password), redis.DialTLSConfig(tlsConfig),
 	}}
 	probe := func(ctx context.Context) error { return c.Write(ctx, nil) }
-	return &receiver{Sink: c, encode: c.encode, readable: readableParts, probe: probe, close: c.close}, nil
+	return &receiver{Sink: c, encode: c.encode, secrets: []string{d.Password}, readable: readableParts, probe: probe, close: c.close}, nil
 }
 
-// encode makes a record of the parts pipeline, key, order, start, rank and JSON.
+// encode makes a record of the parts pipeline, key, order, start, pane, rank and JSON.
 func (c *cache) encode(b []byte, r *stream.Result) ([]byte, error) {
 	if r.Pane == stream.TooLate || r.Superseded {
 		return b, nil
 	}
 	escaping := results.Escaping{Controls: true, Also: ":"}
-	b, from := beginPart(b)
-	b, from = beginPart(endPart(escaping.Append(b, r.Pipeline), from))
+	b = endPart(escaping.Append(b, r.Pipeline), len(b))
+	from := len(b)
 	if len(r.Key) > 0 {
 		b = appendKey(append(b, ':'), r.Key, ':', escaping)
 	}
-	b, from = beginPart(endPart(b, from))
-	b, from = beginPart(endPart(appendOrder(b, r), from))
-	b, from = beginPart(endPart(strconv.AppendInt(b, r.Start/1e9, 10), from))
-	if i := slices.IndexFunc(r.Fields, func(f stream.Field) bool { return f.Name == rankField }); i >= 0 && r.Shape == stream.Bounded {
-		b = strconv.AppendInt(b, r.Fields[i].Value.Integer(), 10)
+	b = endPart(b, from)
+	b = endPart(appendOrder(b, r), len(b))
+	b = endPart(strconv.AppendInt(b, int64(r.Start)/1e9, 10), len(b))
+	b = endPart(append(b, r.Pane.String()...), len(b))
+	b = endPart(appendRank(b, r), len(b))
+	return endPart(results.AppendJSON(b, r), len(b)), nil
+}
+
+// appendRank appends nothing if r has no rank.
+func appendRank(b []byte, r *stream.Result) []byte {
+	i := slices.IndexFunc(r.Fields, func(f stream.Field) bool { return f.Name == rankField && f.Value.IsNumber() })
+	if i < 0 || r.Shape != stream.Bounded {
+		return b
 	}
-	b, from = beginPart(endPart(b, from))
-	return endPart(results.AppendJSON(b, r), from), nil
+	return strconv.AppendInt(b, r.Fields[i].Value.Integer(), 10)
 }
 
 // appendOrder appends digits that sort as results supersede each other: by end, then by length,
@@ -93,7 +108,7 @@ func appendOrder(b []byte, r *stream.Result) []byte {
 	if r.Shape == stream.Bounded {
 		end = r.End
 	}
-	return fmt.Appendf(b, "%020d%020d%020d%010d", uint64(end)^1<<63, end-r.Start, r.N(), r.Revision)
+	return fmt.Appendf(b, "%020d%020d%020d%010d", uint64(end)^1<<63, int64(end-r.Start), r.N(), r.Revision)
 }
 
 func (c *cache) Write(ctx context.Context, batch []byte) error {
@@ -132,16 +147,14 @@ func (c *cache) write(ctx context.Context, batch []byte) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	for len(batch) > 0 {
-		var parts [6][]byte
-		for i := range parts {
-			parts[i], batch = nextPart(batch)
-		}
-		pipeline, key, order, start, rank, json := string(parts[0]), string(parts[1]), parts[2], parts[3], parts[4], parts[5]
+	for parts := partsOf(batch); parts.More(); {
+		pipeline, key := string(parts.Blob(nil)), string(parts.Blob(nil))
+		order, start, pane := parts.Blob(nil), parts.Blob(nil), parts.Blob(nil)
+		rank, json := parts.Blob(nil), parts.Blob(nil)
 		latest := c.prefix + ":latest:" + pipeline + key
-		args := redis.Args{1, latest, order, start, json}
+		args := redis.Args{1, latest, order, start, pane, json}
 		if len(rank) > 0 {
-			args = redis.Args{3, latest, c.prefix + ":top:" + pipeline, c.prefix + ":top-window:" + pipeline, order, start, json, rank, strings.TrimPrefix(key, ":")}
+			args = redis.Args{3, latest, c.prefix + ":top:" + pipeline, c.prefix + ":top-window:" + pipeline, order, start, pane, json, rank, strings.TrimPrefix(key, ":")}
 		}
 		if err := c.script.SendHash(conn, args...); err != nil {
 			return err

@@ -50,6 +50,7 @@ func TestRedis(t *testing.T) {
 	merged.End = newer.End
 	gone := revised(newer, stream.Late, 0)
 	gone.Superseded = true
+	paneField := with(minute("d1", 1, 2), "pane", stream.Text("late"))
 	const inYear2200 = 174 * 365 * 24 * 60
 	for story, sent := range map[string][]*stream.Result{ // the first is what must stand
 		"an older window's correction": {newer, older, newer, revised(older, stream.Late, 1), tooLate},
@@ -57,6 +58,7 @@ func TestRedis(t *testing.T) {
 		"a resend":                     {revised(newer, stream.Late, 1), revised(newer, stream.Late, 1), older, newer},
 		"a merged session":             {merged, newer, merged, gone},
 		"a clock in the future":        {newer, minute("d1", inYear2200, 1), newer},
+		"a field named pane":           {paneField, minute("d1", inYear2200, 1), paneField},
 		"a clock before 1970":          {newer, newer, minute("d1", -3e7, 1)},
 	} {
 		command(t, server, "FLUSHALL")
@@ -74,6 +76,7 @@ func TestRedis(t *testing.T) {
 		{[]*stream.Result{ranked("a", 0, 1), ranked("b", 0, 2), ranked("c", 0, 3)}, []string{"a", "b", "c"}},
 		{[]*stream.Result{ranked("c", 1, 1), ranked("d", 1, 2)}, []string{"c", "d"}},
 		{[]*stream.Result{ranked("z", 0, 1)}, []string{"c", "d"}},
+		{[]*stream.Result{with(minute("y", 2, 1), rankField, stream.Text("major"))}, []string{"c", "d"}},
 		{[]*stream.Result{ranked("e", 1, 1), ranked("c", 1, 2)}, []string{"e", "c"}},
 	} {
 		r.send(step.sent...)

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
-	"weir/configs"
+	"weir/internal/redact"
 	"weir/results"
 	"weir/stream"
 )
@@ -45,7 +47,6 @@ type Sender struct {
 	to      *receiver
 	queue   Queue
 	timeout time.Duration
-	secrets secrets
 	backoff backoff.ExponentialBackOff
 	report  reporter
 
@@ -58,15 +59,14 @@ type Sender struct {
 	health Health
 }
 
-// NewSender returns a sender to u. It does not connect yet, so u may be down.
-func NewSender(u configs.Upstream, q Queue, log *slog.Logger) (*Sender, error) {
-	to, err := open(u)
+// NewSender returns a sender to an upstream. It does not connect yet, so the upstream may be down.
+func NewSender(spec Spec, q Queue, log *slog.Logger) (*Sender, error) {
+	to, err := spec.Destination.open()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("upstream %q: %w", spec.Name, err)
 	}
-	s := newSender(to, u.Name, q, log)
-	s.timeout = cmp.Or(time.Duration(u.Timeout), defaultTimeout)
-	s.secrets = secretsOf(u)
+	s := newSender(to, spec.Name, q, log)
+	s.timeout = cmp.Or(spec.Timeout, defaultTimeout)
 	s.backoff.RandomizationFactor = 0.25 // so that a fleet does not return all at once
 	return s, nil
 }
@@ -223,7 +223,7 @@ func asFailure(err error) *Failure {
 }
 
 func (s *Sender) setAside(line []byte, why error) error {
-	reason := s.secrets.hideIn(why).Error()
+	reason := s.describe(why)
 	if err := s.queue.SetAside(bytes.TrimSuffix(line, []byte("\n")), reason); err != nil {
 		return fmt.Errorf("set a refused result aside: %w", err)
 	}
@@ -238,7 +238,7 @@ func (s *Sender) failed(err error) (retryIn time.Duration) {
 	if f.Cause == Misconfigured {
 		retryIn = max(retryIn, slowestRetry)
 	}
-	text := s.secrets.hideIn(err).Error()
+	text := s.describe(err)
 	s.mu.Lock()
 	s.health.Error = text
 	if s.health.FailingSince.IsZero() {
@@ -247,6 +247,22 @@ func (s *Sender) failed(err error) (retryIn time.Duration) {
 	s.mu.Unlock()
 	s.report.failed(f.Cause, text, retryIn)
 	return retryIn
+}
+
+const longestError = 500
+
+// describe returns err's text without secrets, as one short line that is safe on a terminal.
+func (s *Sender) describe(err error) string {
+	text := redact.Hide(err.Error(), s.to.secrets)
+	if len(text) > longestError {
+		text = text[:longestError] + "..."
+	}
+	return strings.Map(func(r rune) rune {
+		if strconv.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
 }
 
 func (s *Sender) recovered(lastDelivery time.Time) {

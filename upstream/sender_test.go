@@ -15,17 +15,16 @@ import (
 
 	"pgregory.net/rapid"
 
-	"weir/configs"
 	"weir/internal/testing/rig"
 	"weir/results"
 	"weir/stream"
 )
 
-const newYear = int64(1767225600e9)
+const newYear = stream.Time(1767225600e9)
 
 // minute is a device's result for a minute of 2026, over count readings.
 func minute(device string, index int, count float64) *stream.Result {
-	start := newYear + int64(index)*60e9
+	start := newYear + stream.Time(index)*60e9
 	return &stream.Result{
 		Pipeline: "env", Measurement: "env", Key: []stream.Label{{Name: "device", Value: device}},
 		Start: start, End: start + 60e9, Point: start, Pane: stream.Final,
@@ -45,7 +44,7 @@ func revised(r *stream.Result, pane stream.Pane, added float64) *stream.Result {
 }
 
 func supplement(r *stream.Result, n int64) *stream.Result {
-	r.Pane, r.Point = stream.Late, r.Start+n
+	r.Pane, r.Point = stream.Late, r.Start+stream.Time(n)
 	return r
 }
 
@@ -78,15 +77,18 @@ type route struct {
 	log *bytes.Buffer
 }
 
+// FirstUpstreamOf loads a config file's text. The external tests set it.
+var FirstUpstreamOf func(text string) (Spec, error)
+
 // configured loads an upstream from the inside of a YAML mapping.
-func configured(t *testing.T, format string, args ...any) configs.Upstream {
+func configured(t *testing.T, format string, args ...any) Spec {
 	t.Helper()
 	text := "upstreams: [{" + fmt.Sprintf(format, args...) + "}]\npipelines: [{name: env, topic: 'in/{device}', window: {type: tumbling, size: 1m}}]"
-	cfg, err := configs.Parse("weir.yaml", []byte(text), configs.ForRun)
+	spec, err := FirstUpstreamOf(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfg.Upstreams[0]
+	return spec
 }
 
 func routeTo(t *testing.T, format string, args ...any) *route {

@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 
-	"weir/configs"
 	"weir/results"
 )
 
-func openStdout(u configs.Upstream) (*receiver, error) {
-	encode, err := results.Lines(cmp.Or(u.Format, "json"))
+// Stdout is weir's standard output.
+type Stdout struct{ Format Format }
+
+func (d Stdout) open() (*receiver, error) {
+	encode, err := results.Lines(string(cmp.Or(d.Format, JSON)))
 	return &receiver{Sink: &fileWriter{out: os.Stdout}, encode: encode}, err
 }
 
@@ -32,7 +34,8 @@ func (s *fileWriter) Write(ctx context.Context, batch []byte) error {
 		}
 		select {
 		case err := <-s.pending:
-			if s.pending = nil; err != nil {
+			s.pending = nil
+			if err != nil {
 				return err
 			}
 			// A retry starts with what was being written, which must not be printed twice.

@@ -7,10 +7,9 @@ package upstream
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"time"
 
-	"weir/configs"
 	"weir/stream"
 )
 
@@ -58,50 +57,9 @@ func (f *Failure) Unwrap() error { return f.Err }
 // A batch is records, end to end.
 type encoder = func([]byte, *stream.Result) ([]byte, error)
 
-// A receiver is one type of upstream.
-type receiver struct {
-	Sink
-	encode encoder
-	// readable turns a record into text. It is nil where records are lines.
-	readable func(record []byte) []byte
-	// probe, if set, tries the address and the credentials, and stores nothing.
-	probe func(context.Context) error
-	close func()
-}
-
-func open(u configs.Upstream) (*receiver, error) {
-	openType := opener(u.Type)
-	if openType == nil {
-		return nil, fmt.Errorf("upstream %q: this build has no type %q", u.Name, u.Type)
-	}
-	r, err := openType(u)
-	if err != nil {
-		return nil, fmt.Errorf("upstream %q: %w", u.Name, err)
-	}
-	return r, nil
-}
-
-func opener(kind string) func(configs.Upstream) (*receiver, error) {
-	switch kind {
-	case configs.ToInfluxDB, configs.ToInfluxDB3, configs.ToVictoriaMetrics:
-		return openInflux
-	case configs.ToWebhook:
-		return openWebhook
-	case configs.ToMQTT:
-		return openMQTT
-	case configs.ToRedis:
-		return openRedis
-	case configs.ToKafka:
-		return openKafka
-	case configs.ToStdout:
-		return openStdout
-	}
-	return nil
-}
-
 // Probe tries an upstream's address and credentials, and stores nothing there.
-func Probe(ctx context.Context, u configs.Upstream) error {
-	s, err := NewSender(u, nil, nil)
+func Probe(ctx context.Context, spec Spec) error {
+	s, err := NewSender(spec, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -112,7 +70,7 @@ func Probe(ctx context.Context, u configs.Upstream) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	if err := s.to.probe(ctx); err != nil {
-		return s.secrets.hideIn(err)
+		return errors.New(s.describe(err))
 	}
 	return nil
 }

@@ -4,21 +4,28 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"strings"
 
-	"weir/configs"
 	"weir/results"
 )
 
-func openWebhook(u configs.Upstream) (*receiver, error) {
+// A Webhook is sent each batch as one POST of lines.
+type Webhook struct {
+	HTTP
+	Format Format
+}
+
+func (d Webhook) open() (*receiver, error) {
 	contentType := "application/x-ndjson"
-	if u.Format == "line" {
+	if d.Format == Line {
 		contentType = lineProtocol
 	}
-	encode, err := results.Lines(cmp.Or(u.Format, "json"))
+	encode, err := results.Lines(string(cmp.Or(d.Format, JSON)))
 	if err != nil {
 		return nil, err
 	}
-	e, err := newEndpoint(u, contentType, "Bearer")
+	e, err := d.endpoint(contentType, "Bearer")
 	if err != nil {
 		return nil, err
 	}
@@ -27,12 +34,32 @@ func openWebhook(u configs.Upstream) (*receiver, error) {
 	// Even an empty POST might set something off. A hook need not know HEAD, so few answers are failures.
 	probe := func(ctx context.Context) error {
 		r, err := e.request(ctx, http.MethodHead, nil)
-		if err == nil && (r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status/100 == 3) {
+		refused := r.status == http.StatusUnauthorized || r.status == http.StatusForbidden
+		redirected := r.status/100 == 3
+		if refused || redirected {
 			return r.failure(false)
 		}
 		return err
 	}
-	return &receiver{Sink: e, encode: encode, probe: probe, close: e.client.CloseIdleConnections}, nil
+	secrets := append(d.secrets(), secretsInURL(e.url)...)
+	return &receiver{Sink: e, encode: encode, secrets: secrets, probe: probe, close: e.client.CloseIdleConnections}, nil
+}
+
+// secretsInURL returns a URL's path and query, whole and in pieces: they are often a webhook's only credential.
+func secretsInURL(address *url.URL) (secrets []string) {
+	const shortestPiece = 8 // shorter ones are ordinary words
+	if len(address.RequestURI()) > 1 {
+		secrets = append(secrets, address.RequestURI())
+	}
+	if len(address.Path) > 1 {
+		secrets = append(secrets, address.Path, address.EscapedPath())
+	}
+	for piece := range strings.FieldsFuncSeq(address.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+		if len(piece) >= shortestPiece {
+			secrets = append(secrets, piece)
+		}
+	}
+	return secrets
 }
 
 func judgeWebhook(r reply) error {

@@ -75,7 +75,7 @@ func printOverrides(cmd *cobra.Command, o configs.Overrides) {
 func probeUpstreams(ctx context.Context, out io.Writer, cfg *configs.Config) (failures error) {
 	for _, u := range cfg.Upstreams {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		if err := upstream.Probe(ctx, u); err != nil {
+		if err := upstream.Probe(ctx, u.Spec()); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("upstream %q: %w", u.Name, err))
 		} else if u.Type != configs.ToStdout {
 			fmt.Fprintf(out, "upstream %q answers\n", u.Name)

@@ -140,7 +140,7 @@ func (f *replayFlags) openBackfills(cmd *cobra.Command, cfg *configs.Config) ([]
 	}
 	var backfills []*upstream.Backfill
 	for _, u := range cfg.Upstreams {
-		b, err := upstream.NewBackfill(cmd.Context(), u, newLog())
+		b, err := upstream.NewBackfill(cmd.Context(), u.Spec(), newLog())
 		if err != nil {
 			return nil, err
 		}
