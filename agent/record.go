@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"weir/pipeline"
 	"weir/state/wire"
 )
@@ -33,7 +31,7 @@ const (
 var errRecord = errors.New("a journal record cannot be read")
 
 func appendEntry(record []byte, tag byte, first, second []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendBytes(append(record, tag), first), second)
+	return wire.AppendBlob(wire.AppendBlob(append(record, tag), first), second)
 }
 
 func eachEntry(record []byte, visit func(tag byte, first, second []byte) error) error {

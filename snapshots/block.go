@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"weir/state/wire"
 	"weir/stream"
 )
@@ -51,7 +49,7 @@ func (w *blockWriter) start(queues []*Queue) []byte {
 	w.layouts = map[string]knownLayout{}
 	b := binary.AppendUvarint(make([]byte, 0, 1024), uint64(len(queues)))
 	for _, q := range queues {
-		b = binary.AppendUvarint(protowire.AppendString(b, q.name), q.produced)
+		b = binary.AppendUvarint(wire.AppendBlob(b, q.name), q.produced)
 	}
 	return b
 }
@@ -62,7 +60,7 @@ func (w *blockWriter) append(b []byte, r *stream.Result) []byte {
 	if !known {
 		layout = knownLayout{uint64(len(w.layouts) + 1), make([]byte, len(r.Fields)+len(r.Increment))}
 		w.layouts[string(w.layout)] = layout
-		b = protowire.AppendBytes(b, w.layout)
+		b = wire.AppendBlob(b, w.layout)
 	}
 	w.values.Write(w.values.Bytes()[:0])
 	writeValues(&w.values, r.Fields, layout.forms)
@@ -77,10 +75,10 @@ func (w *blockWriter) append(b []byte, r *stream.Result) []byte {
 	e = binary.AppendVarint(e, int64(r.End-r.Start))
 	e = binary.AppendVarint(e, int64(r.Point-r.Start))
 	for _, label := range r.Key {
-		e = protowire.AppendString(e, label.Value)
+		e = wire.AppendBlob(e, label.Value)
 	}
 	w.entry = append(append(e, w.values.Bytes()...), r.Accumulators...)
-	return protowire.AppendBytes(b, w.entry)
+	return wire.AppendBlob(b, w.entry)
 }
 
 func flagIf(set bool, flag byte) byte {
@@ -93,23 +91,23 @@ func flagIf(set bool, flag byte) byte {
 func appendLayout(b []byte, r *stream.Result) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
 		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded))
-	b = protowire.AppendString(protowire.AppendString(b, r.Pipeline), r.Measurement)
+	b = wire.AppendBlob(wire.AppendBlob(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
-		b = protowire.AppendString(b, label.Name)
+		b = wire.AppendBlob(b, label.Name)
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.Tags)))
 	for _, tag := range r.Tags {
-		b = protowire.AppendString(protowire.AppendString(b, tag.Name), tag.Value)
+		b = wire.AppendBlob(wire.AppendBlob(b, tag.Name), tag.Value)
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.Upstreams)))
 	for _, name := range r.Upstreams {
-		b = protowire.AppendString(b, name)
+		b = wire.AppendBlob(b, name)
 	}
 	for _, fields := range [...][]stream.Field{r.Fields, r.Increment} {
 		b = binary.AppendUvarint(b, uint64(len(fields)))
 		for _, field := range fields {
-			b = append(protowire.AppendString(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
+			b = append(wire.AppendBlob(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
 		}
 	}
 	return b

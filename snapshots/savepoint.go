@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"weir/snapshots/boltfile"
 	"weir/state/wire"
 )
@@ -34,7 +32,7 @@ func (s *Store) Export(w io.Writer) error {
 	for number, from := uint64(0), []byte{statePrefix}; ; number++ {
 		records = records[:0]
 		err := s.db.Scan(slices.Clone(from), []byte{outboxPrefix + 1}, func(key, value []byte) bool {
-			records = protowire.AppendBytes(protowire.AppendBytes(records, key), value)
+			records = wire.AppendBlob(wire.AppendBlob(records, key), value)
 			from = append(append(from[:0], key...), 0)
 			return len(records) < blockSize
 		})

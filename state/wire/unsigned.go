@@ -1,5 +1,7 @@
 package wire
 
+import "encoding/binary"
+
 // The methods here put an unsigned varint before a list or a string, as protowire does.
 // The journal, the outbox and savepoints use them. Len and String put an Int there.
 
@@ -46,21 +48,24 @@ func (c *Codec) Count(n int) int {
 // Counted is List with a Count for the length.
 func Counted[T any](c *Codec, list *[]T) []T { return resize(c, list, c.Count(len(*list))) }
 
+// AppendBlob appends what Blob and Text read. Unlike protowire's, it is small enough to be inlined.
+func AppendBlob[T string | []byte](b []byte, blob T) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(blob))), blob...)
+}
+
 // Blob codes a Count and the bytes. A read returns them in place.
 func (c *Codec) Blob(b []byte) []byte {
-	n := c.Count(len(b))
 	if c.reading {
-		return c.Take(uint64(n))
+		return c.Take(uint64(c.Count(0)))
 	}
-	c.bytes = append(c.bytes, b...)
+	c.bytes = AppendBlob(c.bytes, b)
 	return b
 }
 
 // Text codes a Count and the bytes of a string.
 func (c *Codec) Text(s *string) {
 	if !c.reading {
-		c.Count(len(*s))
-		c.bytes = append(c.bytes, *s...)
+		c.bytes = AppendBlob(c.bytes, *s)
 	} else if view := c.Blob(nil); string(view) != *s {
 		*s = string(view)
 	}
