@@ -3,6 +3,7 @@ package upgrade
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestStateAfterACleanStop(t *testing.T) {
@@ -49,8 +50,11 @@ func TestMessagesToANewHub(t *testing.T) {
 func TestAReturningGatewayCorrectsAHubInPlace(t *testing.T) {
 	eachArchive(t, func(t *testing.T, a archive) {
 		hub := open(t, "hub", hubConfig(), a.state("hub"), int(3*stateTTL.Seconds()))
-		hub.take(forHub(a.deliveries("south.json"))) // the hub has had these
-		hub.take(forHub(a.deliveries("north.json"))) // and these
+		for _, gateway := range []string{"south.json", "north.json"} {
+			sent := forHub(a.deliveries(gateway))
+			last := sent[len(sent)-1]
+			hub.step(time.Second, last[len(last)-1:]) // again, as after a lost acknowledgement
+		}
 		hub.take(forHub(runToTheEnd(t, a.state("stopped"))))
 		before, after := a.deliveries("hub.json"), hub.finish()
 
