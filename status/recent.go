@@ -84,7 +84,7 @@ func (r *Recent) hash(pipeline string, key []stream.Label) uint64 {
 	return xxhash.Sum64(r.record)
 }
 
-// Add remembers a result's first few dozen fields.
+// Add remembers a result's first few dozen numbers. It leaves out text, which cannot be charted.
 func (r *Recent) Add(result *stream.Result) {
 	if result.Pane == stream.TooLate {
 		return // a raw reading, which does not belong among aggregates
@@ -96,10 +96,14 @@ func (r *Recent) Add(result *stream.Result) {
 	if result.Superseded {
 		pane, fields = superseded, nil
 	}
-	fields = fields[:min(len(fields), maxFields)]
 	b := binary.LittleEndian.AppendUint64(r.record[:0], key)
-	b = append(binary.LittleEndian.AppendUint64(b, uint64(result.Point)), pane, byte(len(fields)))
+	b = append(binary.LittleEndian.AppendUint64(b, uint64(result.Point)), pane, 0)
+	var count byte
 	for _, f := range fields {
+		if !f.Value.IsNumber() || count == maxFields {
+			continue
+		}
+		count++
 		index, known := r.nameIndex[f.Name]
 		if !known {
 			index, r.names = uint16(len(r.names)), append(r.names, f.Name)
@@ -107,6 +111,7 @@ func (r *Recent) Add(result *stream.Result) {
 		}
 		b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(b, index), math.Float64bits(f.Value.Float()))
 	}
+	b[headerSize-1] = count
 	r.record = b
 	r.all.add(b, allPages)
 	if slices.Contains(r.watching, key) {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -8,7 +9,7 @@ import (
 )
 
 func result(device string, point int64, value float64) *stream.Result {
-	return &stream.Result{Pipeline: "env", Key: []stream.Label{{Name: "device", Value: device}}, Point: point, Pane: stream.Final,
+	return &stream.Result{Pipeline: "env", Key: []stream.Label{{Name: "device", Value: device}}, Point: stream.Time(point), Pane: stream.Final,
 		Fields: []stream.Field{{Name: "t_mean", Value: stream.Float(value)}, {Name: "t_count", Value: stream.Float(1)}}}
 }
 
@@ -18,6 +19,17 @@ func values(r *Recent, device string) string {
 		found = append(found, p.Fields["t_mean"])
 	}
 	return fmt.Sprint(found)
+}
+
+func TestTextDoesNotSpoilAPoint(t *testing.T) {
+	var r Recent
+	mixed := result("a", 10, 21.5)
+	mixed.Fields = append([]stream.Field{{Name: "state", Value: stream.Text("RUN")}, {Name: "open", Value: stream.Boolean(true)}}, mixed.Fields...)
+	r.Add(mixed)
+	got, err := json.Marshal(r.Watch("env", mixed.Key)[0].Fields)
+	if err != nil || string(got) != `{"open":1,"t_count":1,"t_mean":21.5}` {
+		t.Errorf("the fields are %s, %v", got, err)
+	}
 }
 
 func TestRecentShowsWhatTheUpstreamWouldHold(t *testing.T) {
