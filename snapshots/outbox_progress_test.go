@@ -36,7 +36,7 @@ func TestRestoredProgressSparesWhatWasDelivered(t *testing.T) {
 		must(t, after.RestoreProgress(progress))
 		for name, next := range map[string]int{"db": tc.wantFrom, "dead": 0} {
 			drain(t, after.Queue(name), func(r *stream.Result) {
-				expect(t, tc.name+": next result for "+name, r.End, int64(next))
+				expect(t, tc.name+": next result for "+name, r.End, stream.Time(next))
 				next++
 			})
 			expect(t, tc.name+": end of "+name, next, tc.remade)

@@ -232,7 +232,7 @@ func TestCapDropsTheOldest(t *testing.T) {
 	if next == 0 || stats[0].Waiting < 5000 || stats[0].Oldest.UnixNano() != next {
 		t.Errorf("dead = %+v", stats[0])
 	}
-	drain(t, o.Queue("dead"), func(r *stream.Result) { expect(t, "result", r.End, next); next++ })
+	drain(t, o.Queue("dead"), func(r *stream.Result) { expect(t, "result", int64(r.End), next); next++ })
 	expect(t, "end", next, total)
 }
 
@@ -256,7 +256,7 @@ func TestDamagedOutboxDeliversTheRest(t *testing.T) {
 			must(t, os.WriteFile(filepath.Join(dir, databaseName), bytes.ReplaceAll([]byte(files(t, dir)[databaseName]), value, flipped), 0o600))
 
 			s = open(t, dir, Options{})
-			got, last := uint64(0), int64(-1)
+			got, last := uint64(0), stream.Time(-1)
 			drain(t, s.Outbox().Queue("db"), func(r *stream.Result) {
 				expect(t, "in order", r.End > last, true)
 				got, last = got+1, r.End

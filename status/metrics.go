@@ -180,7 +180,7 @@ func writeMetrics(w io.Writer, s *Snapshot) {
 // Report emits the metrics as results, for a gateway that nobody can scrape: one in the measurement
 // weir, and one for each pipeline and upstream in weir_pipeline and weir_upstream.
 func Report(s *Snapshot, emit func(*stream.Result)) {
-	at := s.Time.UnixNano()
+	at := stream.Time(s.Time.UnixNano())
 	var fields []stream.Field
 	samples := measure(s)
 	for i, x := range samples {

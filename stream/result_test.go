@@ -25,7 +25,7 @@ func TestN(t *testing.T) {
 }
 
 func TestStoredNumbersKeepTheirMeaning(t *testing.T) {
-	got := fmt.Sprint([]Pane{0, 1, 2, 3, 4}, []Kind{0, 1, 2, 3, 4}, []Shape{Bounded, Unbounded, Single})
+	got := fmt.Sprintf("%v %v %d", []Pane{0, 1, 2, 3, 4}, []Kind{0, 1, 2, 3, 4}, []Shape{Bounded, Unbounded, Single})
 	if want := "[early final late idle too_late] [null float integer boolean text] [0 1 2]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -160,7 +160,7 @@ func TestInfluxDB(t *testing.T) {
 		}
 		reused := minute("", 0, 2)
 		for i := range 2500 {
-			reused.Key[0].Value, reused.Point = fmt.Sprint("d", i%7), newYear+int64(i/7)
+			reused.Key[0].Value, reused.Point = fmt.Sprint("d", i%7), newYear+stream.Time(i/7)
 			if err := b.Add(reused); err != nil {
 				t.Fatal(err)
 			}
