@@ -151,23 +151,6 @@ func (s *Source) NamedTopic() string {
 	return strings.Join(levels, "/")
 }
 
-// FormatLabels names the labels that the format itself provides.
-func (s *Source) FormatLabels() []string {
-	inTopic := topicLabels(s.Topic)
-	switch {
-	case s.Format == FormatSparkplug:
-		return []string{"group", "node", "device"}
-	case s.Format == FormatSenML && slices.Contains(inTopic, "device"):
-		return []string{"base_name"}
-	case s.Format == FormatSenML:
-		return []string{"device"}
-	case s.Format == FormatLine && !namesDevice(inTopic) &&
-		!slices.ContainsFunc(s.Labels, func(l Label) bool { return l.Name != FieldLabel }):
-		return []string{"series"}
-	}
-	return nil
-}
-
 // ownLabels names the labels of the topic, the format, the records path and the labels list.
 func (s *Source) ownLabels() []string {
 	labels := appendNew(topicLabels(s.Topic), s.FormatLabels()...)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"weir/mqtt/topics"
-	"weir/payload"
+	"weir/payload/clock"
 )
 
 // checkSource fills in the defaults of the keys that say how messages become readings, and applies their rules.
@@ -35,7 +35,7 @@ func (p *Pipeline) checkSource(c checker) {
 		case slices.Index(p.Key, label) < i:
 			at.fail("%q is listed twice; remove one", label)
 		case slices.Contains(known, label) || slices.Contains(topicLabels(p.Topic), label):
-		case !p.hasPaths() && p.Format != FormatAccumulators:
+		case !p.format().hasPaths && p.Format != FormatAccumulators:
 			at.fail("%q is no label, and format %s has no paths to take one from; %s", label, p.Format, advise(label, known))
 		default:
 			checkPath(at, label)
@@ -53,11 +53,6 @@ func (s *Source) checkTopicLabel(c checker) {
 	case s.TopicLabel == FieldLabel || slices.Contains(others.ownLabels(), s.TopicLabel):
 		c.fail("another label is called %q; rename one", s.TopicLabel)
 	}
-}
-
-// hasPaths reports whether the format's messages are records in which paths can be followed.
-func (s *Source) hasPaths() bool {
-	return slices.Contains([]string{FormatJSON, FormatCBOR, FormatLine, FormatCSV}, s.Format)
 }
 
 func (p *Pipeline) checkAlso(c checker, s *Source) {
@@ -84,7 +79,7 @@ func (s *Source) checkShape(c checker) {
 		checkExclusion(c.at("exclude").index(i), pattern)
 	}
 	s.Format = cmp.Or(s.Format, FormatJSON)
-	if c.at("format").oneOf(s.Format, FormatJSON, FormatValue, FormatLine, FormatCSV, FormatCBOR, FormatSenML, FormatSparkplug, FormatAccumulators) {
+	if c.at("format").oneOf(s.Format, sourceFormatNames()...) {
 		s.refuseOtherFormats(c)
 	}
 	s.Time.check(c.at("time"), s.Format)
@@ -92,7 +87,8 @@ func (s *Source) checkShape(c checker) {
 	checkPath(c.at("values"), s.Values)
 	for i, l := range s.Labels {
 		at := c.at("labels").index(i)
-		if l.check(at); slices.ContainsFunc(s.Labels[:i], func(other Label) bool { return other.Name == l.Name }) {
+		l.check(at)
+		if slices.ContainsFunc(s.Labels[:i], func(other Label) bool { return other.Name == l.Name }) {
 			at.at("name").fail("another label is called %q; rename one", l.Name)
 		}
 	}
@@ -112,10 +108,10 @@ func (s *Source) refuseOtherFormats(c checker) {
 	if s.Format != FormatCSV {
 		c.refuse(why, "csv")
 	}
-	if s.Format != FormatJSON && s.Format != FormatCBOR {
+	if !s.format().nests {
 		c.refuse(why, "records", "values", "samples")
 	}
-	if !s.hasPaths() {
+	if !s.format().hasPaths {
 		c.refuse(why, "labels", "quality")
 		c.at("time").refuse(why, "field", "nanos", "unit", "layout")
 	}
@@ -150,7 +146,7 @@ func (t *Time) check(c checker, format string) {
 	checkPath(c.at("field"), t.Field)
 	checkPath(c.at("nanos"), t.Nanos)
 	checkTimeUnit(c.at("unit"), &t.Unit)
-	if _, err := payload.GoLayout(t.Layout); err != nil {
+	if _, err := clock.GoLayout(t.Layout); err != nil {
 		c.at("layout").fail("%v", err)
 	} else if t.Layout != "" {
 		c.refuse("a layout is for dates, and a unit for numbers", "unit")
@@ -214,7 +210,8 @@ func (s *Samples) check(c checker) {
 }
 
 func (v *CSV) check(c checker) {
-	if v.Separator = cmp.Or(v.Separator, ","); v.Separator == `\t` {
+	v.Separator = cmp.Or(v.Separator, ",")
+	if v.Separator == `\t` {
 		v.Separator = "\t"
 	}
 	if len(v.Separator) != 1 || strings.ContainsAny(v.Separator, "\"\r\n.-0123456789") {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"weir/payload"
+	"weir/payload/jsonformat"
 )
 
 // DecoderSpec describes the decoder of a pipeline that has a topic.
@@ -31,15 +32,15 @@ func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spe
 }
 
 func (s *Source) spec() payload.Source {
+	format := s.format()
 	spec := payload.Source{
 		Topic: s.Topic, NamedTopic: s.NamedTopic(), TopicLabel: s.TopicLabel, Exclude: s.Exclude,
-		Format: cmp.Or(s.Format, FormatJSON), FormatLabels: s.FormatLabels(),
-		Records: s.Records, Values: s.Values, Skip: s.Skip,
+		Encoding:     payload.Encoding{Name: format.name, New: format.new},
+		Bare:         payload.Encoding{Name: FormatJSON, New: jsonformat.New},
+		FormatLabels: s.FormatLabels(),
+		Records:      s.Records, Values: s.Values, Skip: s.Skip,
 		Time:    payload.Time{Field: s.Time.Field, Nanos: s.Time.Nanos, Unit: timeUnits[s.Time.Unit], Layout: s.Time.Layout, Zone: s.Time.Zone},
 		Quality: (*payload.Quality)(s.Quality),
-	}
-	if s.CSV != nil {
-		spec.Columns, spec.Separator = s.CSV.Columns, s.CSV.Separator
 	}
 	for _, l := range s.Labels {
 		spec.Labels = append(spec.Labels, payload.Label(l))
@@ -49,6 +50,9 @@ func (s *Source) spec() payload.Source {
 			Interval: time.Duration(v.Interval), IntervalFrom: v.IntervalFrom, Rate: v.Rate, RateFrom: v.RateFrom,
 			Unit: timeUnits[v.Unit], TimeOfLast: v.TimeOf == "last",
 		}
+	}
+	if format.adjust != nil {
+		format.adjust(s, &spec)
 	}
 	return spec
 }

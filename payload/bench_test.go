@@ -20,6 +20,9 @@ type workload struct {
 
 var workloads = []workload{
 	{"reference", `topic: "sensors/{device}/env", time: {field: ts}`, "", "sensors/d17/env " + referenceBody, 1},
+	{"json_field_path", `topic: "sensors/{device}/env", time: {field: ts}, fields: [{name: t, path: temperature}]`, "", "sensors/d17/env " + referenceBody, 1},
+	{"json_nested_time", `topic: "sensors/{device}/env", time: {field: meta.ts}`, "",
+		`sensors/d17/env {"meta":{"ts":1741942800123},"temperature":21.53,"humidity":48.2,"pressure":1013.25}`, 1},
 	{"json_key_in_payload", `topic: s, key: [id], time: {field: ts}`, "", `s {"id":"d17",` + referenceBody[1:], 1},
 	{"json_nested_local_time", "preset: tasmota, time: {zone: Europe/Berlin}", "",
 		`tele/d/SENSOR {"Time":"2025-03-14T10:00:07","BME280":{"Temperature":21.5,"Humidity":48.2,"Pressure":1013.2},"Note":"\u00b0C"}`, 1},
@@ -61,6 +64,18 @@ func BenchmarkDecode(b *testing.B) {
 				decode()
 			}
 		})
+	}
+}
+
+// BenchmarkChangingKeys gives the parser no outline to reuse.
+func BenchmarkChangingKeys(b *testing.B) {
+	d, topic, emit := decoder(b, env, everything), []byte("s/d17"), func(*stream.Reading) {}
+	bodies := [][]byte{[]byte(referenceBody), []byte(`{"ts":1741942800123,"voltage":231.53,"current":48.2,"frequency":50.01}`)}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if outcome := d.Decode(topic, bodies[i%2], 1, emit); outcome.Readings != 1 {
+			b.Fatalf("%+v", outcome)
+		}
 	}
 }
 

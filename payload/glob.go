@@ -78,3 +78,12 @@ func matchLevels(levels []string, topic []byte) bool {
 	}
 	return l == len(levels)
 }
+
+func matchesAny(globs []string, text []byte) bool {
+	for _, glob := range globs {
+		if matchGlob(glob, text) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,6 +1,12 @@
 package payload
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
+
+// MaxNameBytes bounds a value's name. A value with a longer one is skipped.
+const MaxNameBytes = 512
 
 // The table starts afresh past these sizes, so names that never come again cost nothing lasting.
 const (
@@ -9,56 +15,126 @@ const (
 	maxRecent     = 256
 )
 
-// name is all that the settings say about one flattened name. It depends on nothing
+// Name is all that the settings say about one name in a message. It depends on nothing
 // else, so forgetting it changes no result.
-type name struct {
+type Name struct {
 	text    string
-	outputs []output // none: nothing reads it
+	fields  []*field // that its value goes to; none if nothing reads it
 	asked   bool     // by name, so it counts even if it also serves as a label or a time
+	tooLong bool
 }
 
-// output is a name under which a value goes into readings.
-type output struct {
-	*field
-	number, text bool
-}
+func (n *Name) String() string { return n.text }
+
+// These stand for names that are not in the table.
+var (
+	unreadName = &Name{}
+	longName   = &Name{tooLong: true}
+)
 
 // field is a name in a reading.
 type field struct {
-	name   string
-	record uint64 // the last record that had it
+	name      string
+	wantsText bool
+	record    uint64 // the last record that had it
 }
 
-// nameTable interns names.
-type nameTable struct {
-	wanted  Wanted
-	renames []rename
-	skip    []string
-	labels  []string
+// rename is a field that has a path.
+type rename struct {
+	name string
+	path path
+}
 
-	names   map[string]*name
-	fields  map[string]*field
-	bytes   int
-	recent  []*name // in the order of the last record, which the next one is likely to repeat
-	next    int
-	outline outline
+// nameRules say which fields a name in a message goes to.
+type nameRules struct {
+	all            bool
+	numbers, texts []string
+	renames        []rename
+	labels         []string
+	skip           []string // globs
+}
+
+func newNameRules(spec *Spec, from *Source) nameRules {
+	isLabel := func(name string) bool { return slices.Contains(spec.Labels, name) }
+	r := nameRules{
+		all: spec.Wanted.All, numbers: spec.Wanted.Numbers, texts: slices.DeleteFunc(slices.Clone(spec.Wanted.Texts), isLabel),
+		labels: spec.Labels, skip: from.Skip,
+	}
+	for _, f := range spec.Paths {
+		r.renames = append(r.renames, rename{f.Name, parsePath(f.Path)})
+	}
+	for _, name := range slices.Concat(r.numbers, r.texts) {
+		isOwnPath := strings.Contains(name, ".") && !isLabel(name)
+		if isOwnPath && !r.hasPath(name) {
+			r.renames = append(r.renames, rename{name, parsePath(name)})
+		}
+	}
+	if from.Quality != nil && from.Values == "" { // the quality lies among the values, and is not one
+		r.skip = slices.Concat(r.skip, parsePath(from.Quality.Path).flatNames())
+	}
+	return r
+}
+
+func (r *nameRules) hasPath(name string) bool {
+	return slices.ContainsFunc(r.renames, func(f rename) bool { return f.name == name })
+}
+
+// fieldsOf names the fields that a value goes to, and reports whether any was asked for by name.
+func (r *nameRules) fieldsOf(name string) (fields []string, asked bool) {
+	for _, f := range r.renames {
+		if slices.Contains(f.path[:1].flatNames(), name) {
+			fields = append(fields, f.name)
+		}
+	}
+	asked = len(fields) > 0
+	switch {
+	case r.hasPath(name): // so the field of this name takes its value from there
+		return fields, asked
+	case slices.Contains(r.numbers, name), slices.Contains(r.texts, name):
+		return append(fields, name), true
+	case !r.all, slices.Contains(r.labels, name), matchesAny(r.skip, []byte(name)):
+		return fields, asked
+	}
+	return append(fields, name), asked
+}
+
+// nameTable applies the rules once for each name, and interns it.
+type nameTable struct {
+	rules      nameRules
+	names      map[string]*Name
+	fields     map[string]*field
+	renames    []*Name // for each of the rules' renames, a name that goes to its field alone
+	bytes      int
+	generation int     // how often it has started afresh, after which the old Names must not be used
+	recent     []*Name // in the order of the last record, which the next one is likely to repeat
+	next       int
 }
 
 // rewind is called between records, the only time when no field is in use.
 func (t *nameTable) rewind() {
 	t.next = 0
 	if t.names == nil || len(t.names) > maxNames || t.bytes > maxNamesBytes {
-		t.names, t.fields, t.bytes, t.recent, t.outline = map[string]*name{}, map[string]*field{}, 0, nil, nil
+		t.reset()
 	}
 }
 
-func (t *nameTable) find(text []byte) *name {
+func (t *nameTable) reset() {
+	*t = nameTable{rules: t.rules, generation: t.generation + 1, names: map[string]*Name{}, fields: map[string]*field{}}
+	for _, r := range t.rules.renames {
+		t.renames = append(t.renames, &Name{text: r.name, fields: []*field{t.field(r.name)}})
+	}
+}
+
+func (t *nameTable) find(text []byte) *Name {
 	place := t.next
 	t.next++
 	if place < len(t.recent) && t.recent[place].text == string(text) {
 		return t.recent[place]
 	}
-	n := t.lookUp(text)
+	n := t.names[string(text)]
+	if n == nil {
+		n = t.add(string(text))
+	}
 	if place < len(t.recent) {
 		t.recent[place] = n
 	} else if place < maxRecent {
@@ -67,46 +143,22 @@ func (t *nameTable) find(text []byte) *name {
 	return n
 }
 
-func (t *nameTable) lookUp(text []byte) *name {
-	n := t.names[string(text)]
-	if n == nil {
-		n = t.describe(text)
-		t.names[n.text] = n
-		t.bytes += len(text)
+func (t *nameTable) add(text string) *Name {
+	fields, asked := t.rules.fieldsOf(text)
+	n := &Name{text: text, asked: asked}
+	for _, name := range fields {
+		n.fields = append(n.fields, t.field(name))
 	}
+	t.names[text] = n
+	t.bytes += len(text)
 	return n
 }
 
-func (t *nameTable) describe(text []byte) *name {
-	n := &name{text: string(text)}
-	taken := false // by a field whose path is another
-	for _, r := range t.renames {
-		taken = taken || r.name == n.text
-		if slices.Contains(r.path[:1].flatNames(), n.text) {
-			n.outputs, n.asked = append(n.outputs, t.output(r.name)), true
-		}
-	}
-	switch {
-	case taken:
-	case slices.Contains(t.wanted.Numbers, n.text) || slices.Contains(t.wanted.Texts, n.text):
-		n.outputs, n.asked = append(n.outputs, t.output(n.text)), true
-	case t.wanted.All && !slices.Contains(t.labels, n.text) &&
-		!slices.ContainsFunc(t.skip, func(pattern string) bool { return matchGlob(pattern, text) }):
-		n.outputs = append(n.outputs, t.output(n.text))
-	}
-	return n
-}
-
-func (t *nameTable) output(text string) output {
-	f := t.fields[text]
+func (t *nameTable) field(name string) *field {
+	f := t.fields[name]
 	if f == nil {
-		f = &field{name: text}
-		t.fields[text] = f
+		f = &field{name: name, wantsText: slices.Contains(t.rules.texts, name)}
+		t.fields[name] = f
 	}
-	asText := slices.Contains(t.wanted.Texts, text)
-	return output{
-		field:  f,
-		number: t.wanted.All || !asText || slices.Contains(t.wanted.Numbers, text),
-		text:   asText && !slices.Contains(t.labels, text),
-	}
+	return f
 }

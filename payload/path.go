@@ -3,7 +3,7 @@ package payload
 import (
 	"strings"
 
-	"github.com/valyala/fastjson"
+	"weir/payload/document"
 )
 
 // path leads to a value in a record: the first of its choices that is present.
@@ -39,17 +39,17 @@ func (p path) flatNames() []string {
 }
 
 // in returns what the route leads to from v, or nil.
-func (r *route) in(v *fastjson.Value) *fastjson.Value {
-	if len(r.keys) > 1 && v.Type() == fastjson.TypeObject {
-		if found := v.Get(r.text); found != nil {
+func (r *route) in(v *document.Node) *document.Node {
+	if len(r.keys) > 1 && v.Kind == document.Object {
+		if found := v.Child(r.text); found != nil {
 			return found
 		}
 	}
-	return v.Get(r.keys...)
+	return v.Find(r.keys...)
 }
 
 // in returns what the path leads to from v, or nil.
-func (p path) in(v *fastjson.Value) *fastjson.Value {
+func (p path) in(v *document.Node) *document.Node {
 	for i := range p {
 		if found := p[i].in(v); found != nil {
 			return found
@@ -60,38 +60,18 @@ func (p path) in(v *fastjson.Value) *fastjson.Value {
 
 // scalar returns the path's number, boolean or non-empty text, or nil. It looks in the record,
 // which is the last scope, and then in each object around it.
-func (p path) scalar(scopes []*fastjson.Value) *fastjson.Value {
+func (p path) scalar(scopes []*document.Node) *document.Node {
 	for i := range p {
 		for s := len(scopes) - 1; s >= 0; s-- {
 			found := p[i].in(scopes[s])
 			if found == nil {
 				continue
 			}
-			switch found.Type() {
-			case fastjson.TypeNumber, fastjson.TypeTrue, fastjson.TypeFalse:
+			if !found.IsContainer() && !found.IsBlank() {
 				return found
-			case fastjson.TypeString:
-				if len(found.GetStringBytes()) > 0 {
-					return found
-				}
 			}
 			break // a record's null is not made good by its message's value
 		}
 	}
 	return nil
-}
-
-// appendScalar appends a value as it was written, less any quotes: an id such as 1e5 or 007 stays itself.
-func appendScalar(b []byte, v *fastjson.Value) []byte {
-	if v.Type() == fastjson.TypeString {
-		return append(b, v.GetStringBytes()...)
-	}
-	return v.MarshalTo(b)
-}
-
-// RecordLabel returns the label that a step of the records path captures, if it does.
-func RecordLabel(step string) (string, bool) {
-	name, opened := strings.CutPrefix(step, "{")
-	name, closed := strings.CutSuffix(name, "}")
-	return name, opened && closed
 }

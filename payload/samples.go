@@ -3,8 +3,11 @@ package payload
 import (
 	"errors"
 	"math"
+	"slices"
 
-	"github.com/valyala/fastjson"
+	"weir/payload/clock"
+	"weir/payload/document"
+	"weir/stream"
 )
 
 var errNoInterval = errors.New("the samples have no usable interval; check samples.interval_from or samples.rate_from")
@@ -12,27 +15,33 @@ var errNoInterval = errors.New("the samples have no usable interval; check sampl
 // maxSeriesSpan keeps every sample's time within the range of an int64.
 const maxSeriesSpan = 10 * 365 * 24 * 3600 * 1e9
 
-// samples says how far apart the items of an array were measured.
-type samples struct {
+// series is an array of samples.
+type series struct {
+	name   []byte
+	array  *document.Node
+	length int
+	next   *document.Node // the first sample that is yet to be read
+}
+
+// sampler makes a reading of each index of a record's arrays.
+type sampler struct {
+	builder                *Builder
 	fixed                  float64 // nanoseconds
 	intervalFrom, rateFrom path
 	unit                   float64
 	timeOfLast             bool
+
+	flat   flattener
+	others []stream.Field // the record's scalars
 }
 
-// series is an array of samples.
-type series struct {
-	name  span // in jsonReader.prefix
-	items []*fastjson.Value
-}
-
-func newSamples(settings *Samples) *samples {
+func newSampler(settings *Samples, builder *Builder) *sampler {
 	if settings == nil {
 		return nil
 	}
-	s := &samples{
-		fixed: float64(settings.Interval), unit: float64(settings.Unit), timeOfLast: settings.TimeOfLast,
-		intervalFrom: parsePath(settings.IntervalFrom), rateFrom: parsePath(settings.RateFrom),
+	s := &sampler{
+		builder: builder, fixed: float64(settings.Interval), unit: float64(settings.Unit), timeOfLast: settings.TimeOfLast,
+		intervalFrom: parsePath(settings.IntervalFrom), rateFrom: parsePath(settings.RateFrom), flat: flattener{builder: builder},
 	}
 	if settings.Rate > 0 {
 		s.fixed = 1e9 / settings.Rate
@@ -41,76 +50,78 @@ func newSamples(settings *Samples) *samples {
 }
 
 // interval returns the nanoseconds between a record's samples, or 0.
-func (s *samples) interval(j *jsonReader) float64 {
-	if s == nil {
-		return 0
-	}
-	if count, ok := j.number(s.intervalFrom); ok {
+func (s *sampler) interval(record *scope) float64 {
+	if count, ok := record.takeNumber(s.intervalFrom); ok {
 		return count * s.unit
 	}
-	if rate, ok := j.number(s.rateFrom); ok {
+	if rate, ok := record.takeNumber(s.rateFrom); ok {
 		return 1e9 / rate
 	}
 	return s.fixed
 }
 
-func (d *Decoder) noteSeries(items []*fastjson.Value) {
-	j := &d.json
-	if len(items) == 0 {
+// read takes the place of the commit of the record in hand, whose time is at.
+func (s *sampler) read(all []series, at clock.Stamp, interval float64) {
+	b, longest := s.builder, 0
+	for i := range all {
+		all[i].next = all[i].array.First()
+		longest = max(longest, all[i].length)
+	}
+	isUsable := interval > 0 && interval*float64(longest) < maxSeriesSpan
+	if !isUsable {
+		b.report.Reject("samples", errNoInterval)
 		return
 	}
-	if d.limits.Fields > 0 && len(j.series) >= d.limits.Fields {
-		d.refuseFields()
-		return
+	// Steps count from the sample that has the record's time. None can have been measured after it arrived.
+	first := 0
+	if s.timeOfLast || at.OnArrival {
+		first = 1 - longest
 	}
-	start := len(j.prefix)
-	j.prefix = append(j.prefix, d.record.name...)
-	j.series = append(j.series, series{span{int32(start), int32(len(j.prefix))}, items})
-}
-
-// readSeries gives a reading for each index of the record's arrays. The record's other
-// numbers go with the sample that has its time, and its texts with all of them.
-func (d *Decoder) readSeries(interval float64) {
-	j, r := &d.json, &d.record
-	longest := 0
-	for _, s := range j.series {
-		longest = max(longest, len(s.items))
-	}
-	if !(interval > 0 && interval*float64(longest) < maxSeriesSpan) {
-		d.reject("samples", errNoInterval)
-		return
-	}
-	// Samples cannot have been measured after they arrived.
-	at, fromEnd := r.at, d.shape.samples.timeOfLast || r.at.onArrival
-	j.texts, j.values = append(j.texts[:0], r.texts...), append(j.values[:0], r.values...)
-	for i := 0; i < longest && d.fatal == nil; i++ {
-		step := i
-		if fromEnd {
-			step -= longest - 1
-		}
-		d.begin()
-		r.at.time = at.time + int64(math.Round(float64(step)*interval))
-		for _, s := range j.series {
-			index := step
-			if fromEnd {
-				index += len(s.items) - 1
-			}
-			if index >= 0 && index < len(s.items) {
-				r.name = append(r.name[:0], j.prefix[s.name.start:s.name.end]...)
-				d.walk(s.items[index], false)
-			}
-		}
-		d.commitSample()
-		if step == 0 && len(j.values) > 0 {
-			r.values, r.texts = append(r.values[:0], j.values...), r.texts[:0]
-			d.commitSample()
+	s.others = append(s.others[:0], b.fields...)
+	for step := first; step < first+longest && !b.report.Refused(); step++ {
+		b.Begin()
+		s.addSamples(all, step)
+		s.addOthers(step)
+		if !b.Empty() {
+			sampled := at
+			sampled.Time += int64(math.Round(float64(step) * interval))
+			b.Commit(sampled, OneRecord)
 		}
 	}
 }
 
-func (d *Decoder) commitSample() {
-	if r := &d.record; !r.empty() {
-		r.texts = append(r.texts, d.json.texts...)
-		d.commit(false)
+func (s *sampler) addSamples(all []series, step int) {
+	for i := range all {
+		one := &all[i]
+		hasBegun := step > -one.length // series that end together begin apart
+		if !hasBegun || one.next == nil {
+			continue
+		}
+		s.flat.flatten(one.next, one.name)
+		s.flat.addLeaves(&scope{})
+		one.next = one.next.Next()
 	}
+}
+
+// addOthers gives the record's other numbers to the sample that has its time, and its texts to every sample.
+func (s *sampler) addOthers(step int) {
+	b := s.builder
+	takesNumbers := step == 0 && slices.ContainsFunc(s.others, func(f stream.Field) bool { return f.Value.IsNumber() })
+	if b.Empty() && !takesNumbers {
+		return
+	}
+	for _, f := range s.others {
+		text, hasText := f.Value.Text()
+		switch {
+		case takesNumbers:
+			b.put(b.names.field(f.Name), f.Value)
+		case hasText:
+			b.put(b.names.field(f.Name), stream.Text(text))
+		}
+	}
+}
+
+func (s *sampler) release() {
+	s.flat.release()
+	s.others = nil
 }

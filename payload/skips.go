@@ -6,14 +6,18 @@ import (
 	"slices"
 )
 
-// Why a value is skipped.
+// ErrBadQuality is why a value is skipped that its device does not vouch for.
+var ErrBadQuality = errors.New("not of good quality")
+
+var errMalformedNumber = errors.New("not valid JSON: a malformed number")
+
+// Why else a value is skipped.
 var (
-	errNull       = errors.New("null or empty")
-	errText       = errors.New("text that is not a number")
-	errNotFinite  = errors.New("not a finite number")
-	errRepeated   = errors.New("a second value with this name in one reading")
-	errBadQuality = errors.New("not of good quality")
-	errLongName   = errors.New("a name of more than 512 bytes")
+	errNull      = errors.New("null or empty")
+	errText      = errors.New("text that is not a number")
+	errNotFinite = errors.New("not a finite number")
+	errRepeated  = errors.New("a second value with this name in one reading")
+	errLongName  = errors.New("a name of more than 512 bytes")
 )
 
 // Skip counts the times that one name was skipped for one reason.
@@ -38,9 +42,6 @@ type skipLog struct {
 	first  func(Skip)
 }
 
-// OnFirstSkip has f told when a name is first skipped for a reason.
-func (d *Decoder) OnFirstSkip(f func(Skip)) { d.skips.first = f }
-
 func (l *skipLog) add(name string, reason error) {
 	key := skipKey{name, reason}
 	count := l.counts[key]
@@ -61,10 +62,10 @@ func (l *skipLog) add(name string, reason error) {
 	*count++
 }
 
-// Skips returns what has been skipped and why, the commonest first.
-func (d *Decoder) Skips() []Skip {
+// list gives the commonest first.
+func (l *skipLog) list() []Skip {
 	var skips []Skip
-	for key, count := range d.skips.counts {
+	for key, count := range l.counts {
 		skips = append(skips, Skip{key.name, key.reason.Error(), *count})
 	}
 	slices.SortFunc(skips, func(a, b Skip) int {

@@ -42,9 +42,9 @@ type Source struct {
 	TopicLabel string   // the label that holds the whole topic, if any
 	Exclude    []string // # may stand at any level, and * inside one
 
-	Format       string
-	Columns      []string
-	Separator    string
+	Encoding     Encoding
+	Bare         Encoding // of a row that came with no topic
+	DecimalComma bool     // text such as 1,5 is a number
 	FormatLabels []string // the labels that the format itself provides
 
 	Records string // the path to a message's records; {label} takes each key of an object

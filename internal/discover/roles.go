@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"weir/payload"
+	"weir/payload/clock"
 )
 
 // The usual names of each role, normalized, the likeliest first.
@@ -84,7 +84,7 @@ func (t *table) use(path string) string {
 func (t *table) holdsTimes(path, layout string) bool {
 	cells, good := t.column(path), 0
 	for _, text := range cells {
-		if payload.IsTime(text, layout) && (strings.Contains(text, ":") || isNumber(text) && (isTimeName(path) || t.unnamed)) {
+		if clock.IsTime(text, layout) && (strings.Contains(text, ":") || isNumber(text) && (isTimeName(path) || t.unnamed)) {
 			good++
 		}
 	}
@@ -104,7 +104,7 @@ func (t *table) timeKey() string {
 	// Unless a day past the 12th tells, whether 03/04 is in March or in April is for the user to say.
 	slashed := slices.DeleteFunc([]string{"%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S"}, func(layout string) bool {
 		cells := t.column(t.named(timeNames))
-		return cells == nil || slices.ContainsFunc(cells, func(text string) bool { return !payload.IsTime(text, layout) })
+		return cells == nil || slices.ContainsFunc(cells, func(text string) bool { return !clock.IsTime(text, layout) })
 	})
 	if len(slashed) == 1 {
 		layouts = append(layouts, slashed[0])

@@ -10,7 +10,7 @@ import (
 
 	"github.com/buger/jsonparser"
 
-	"weir/payload"
+	"weir/payload/clock"
 )
 
 // jsonLines reads one object after another: a message if it has a topic and a payload, else a bare row.
@@ -121,7 +121,7 @@ func (j *jsonLines) open(e *envelope) (err error) {
 	m.Retained = string(e.retain.text) == "1" || string(e.retain.text) == "true"
 	if e.time.kind != jsonparser.NotExist && e.time.kind != jsonparser.Null {
 		var ok bool
-		if m.Arrival, ok = payload.ParseTime(e.time.text); !ok {
+		if m.Arrival, ok = clock.Parse(e.time.text); !ok {
 			return errors.New("tst is not a time; write RFC 3339 with its zone, or seconds since 1970")
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"weir/payload"
+	"weir/payload/clock"
 )
 
 // table reads CSV, and gives each row as a JSON object of strings, so that an id such as 007 stays whole.
@@ -93,13 +93,13 @@ func (t *table) findDates(samples [][]string) {
 			if other < 0 || other == len(holds) || c.partner != 0 {
 				continue
 			}
-			clock := other
+			timeOfDay := other
 			if date = i; holds[i] == clocksAlone {
-				date, clock = other, i
+				date, timeOfDay = other, i
 			}
-			if holds[date] == datesAlone && holds[clock] == clocksAlone &&
-				(t.known.layout == "" || payload.IsTime(samples[date][0]+" "+samples[clock][0], t.known.layout)) {
-				c.partner, c.isClock, t.columns[other].name = offset, clock == i, ""
+			if holds[date] == datesAlone && holds[timeOfDay] == clocksAlone &&
+				(t.known.layout == "" || clock.IsTime(samples[date][0]+" "+samples[timeOfDay][0], t.known.layout)) {
+				c.partner, c.isClock, t.columns[other].name = offset, timeOfDay == i, ""
 			}
 		}
 		if t.known.layout == "" && holds[date] != otherCells {

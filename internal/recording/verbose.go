@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"weir/payload"
+	"weir/payload/clock"
 )
 
 // nextVerbose reads what mosquitto_sub -v prints: the topic, a space, and the payload as it is.
@@ -45,7 +45,7 @@ func (r *Reader) nextVerbose() error {
 // cutStamp takes an arrival time from the start of a line. It returns 0 and the line if there is none.
 func cutStamp(line []byte) (arrival int64, rest []byte) {
 	word, rest, _ := bytes.Cut(line, []byte{' '})
-	if arrival, ok := payload.ParseTime(word); ok && len(word) >= len("1000000000") && bytes.IndexByte(rest, ' ') > 0 {
+	if arrival, ok := clock.Parse(word); ok && len(word) >= len("1000000000") && bytes.IndexByte(rest, ' ') > 0 {
 		return arrival, rest
 	}
 	return 0, line

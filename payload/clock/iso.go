@@ -1,4 +1,4 @@
-package payload
+package clock
 
 import (
 	"bytes"
@@ -58,7 +58,9 @@ func parseISO(text []byte) (seconds, nanos int64, zoned, ok bool) {
 		offset, zoned = t.zone()
 	}
 	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	if t.bad || len(t.rest) > 0 || month == 0 || (day == 0 || day > 28) && date.Day() != day {
+	isInEveryMonth := 1 <= day && day <= 28 // which spares working out the date
+	exists := month > 0 && (isInEveryMonth || date.Day() == day)
+	if t.bad || len(t.rest) > 0 || !exists {
 		return 0, 0, false, false
 	}
 	return date.Unix() + int64(hour*3600+minute*60+second-offset), nanos, zoned, true
@@ -66,10 +68,12 @@ func parseISO(text []byte) (seconds, nanos int64, zoned, ok bool) {
 
 func (t *isoText) zone() (offset int, zoned bool) {
 	t.accept(" ")
-	if zoned = t.accept("Zz"); bytes.HasPrefix(t.rest, []byte("UTC")) || bytes.HasPrefix(t.rest, []byte("GMT")) {
+	zoned = t.accept("Zz")
+	if bytes.HasPrefix(t.rest, []byte("UTC")) || bytes.HasPrefix(t.rest, []byte("GMT")) {
 		t.rest, zoned = t.rest[3:], true
 	}
-	if west := t.accept("-"); west || t.accept("+") {
+	west := t.accept("-")
+	if west || t.accept("+") {
 		offset, zoned = t.number(1, 2, 23)*3600, true
 		if t.accept(":") || t.atDigit() {
 			offset += t.number(2, 2, 59) * 60

@@ -1,0 +1,250 @@
+package payload
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"weir/payload/clock"
+	"weir/payload/document"
+	"weir/payload/number"
+	"weir/stream"
+)
+
+// defaultName is the name of a value that has none.
+const defaultName = "value"
+
+// maxAllNamesBytes bounds the names in one message, where each value repeats the keys around it.
+const maxAllNamesBytes = 4 << 20
+
+var errLongNames = fmt.Errorf("the names of the message's values take more than %d MiB; send it in parts", maxAllNamesBytes>>20)
+
+// Builder makes readings of typed values. For each record, a format sets its labels, calls Begin,
+// adds the values, and calls Commit. Which values become fields, and of what type, is decided here alone.
+type Builder struct {
+	report     *Report
+	labels     *labelSet
+	names      nameTable
+	texts      textCache
+	emitter    emitter
+	point      byte // a decimal mark that text may have
+	keepsEmpty bool
+
+	nameBytes int // of all the message's values so far
+
+	// The record in hand.
+	serial  uint64
+	prefix  []byte // of all its names
+	fields  []stream.Field
+	numbers int // among the fields
+}
+
+func newBuilder(spec *Spec, from *Source, labels *labelSet, deviceClock *clock.Clock, report *Report) *Builder {
+	b := &Builder{
+		report: report, labels: labels, names: nameTable{rules: newNameRules(spec, from)}, texts: textCache{},
+		emitter: newEmitter(spec, from, deviceClock, report), point: '.', keepsEmpty: spec.Wanted.Empty,
+	}
+	if from.DecimalComma {
+		b.point = ','
+	}
+	return b
+}
+
+// SetFormatLabels gives the Source's FormatLabels their values, for this record and the message's later ones.
+func (b *Builder) SetFormatLabels(values ...[]byte) {
+	for i, place := range b.labels.ofFormat {
+		b.labels.set(place, values[i])
+	}
+}
+
+// SetFieldLabel names the values of the records that begin from now on, in place of the topic's {field}.
+func (b *Builder) SetFieldLabel(name []byte) { b.labels.set(b.labels.fieldSlot(), name) }
+
+// HasOtherLabels reports whether anything but the format tells devices apart.
+func (b *Builder) HasOtherLabels() bool { return len(b.labels.names) > len(b.labels.ofFormat) }
+
+// Begin starts a record, whose names all start with the field label, if there is one.
+func (b *Builder) Begin() {
+	b.serial++
+	b.fields, b.numbers = b.fields[:0], 0
+	b.names.rewind()
+	b.prefix = appendName(b.prefix[:0], b.labels.field())
+	for i, c := range b.prefix {
+		if c == '/' {
+			b.prefix[i] = '_'
+		}
+	}
+}
+
+// appendName appends no more than it takes to tell that a name is too long.
+func appendName(name, part []byte) []byte {
+	return append(name, part[:min(len(part), MaxNameBytes+1)]...)
+}
+
+// appendJoint readies a name for a key or an index.
+func appendJoint(name []byte) []byte {
+	if len(name) > 0 {
+		return append(name, '_')
+	}
+	return name
+}
+
+// Name returns the name of one of the record's values, which lasts until the next Begin.
+// With no key, it is the field label alone.
+func (b *Builder) Name(key string) *Name {
+	if key == "" {
+		return b.lookUp(b.prefix)
+	}
+	name := append(appendJoint(b.prefix), key...)
+	b.prefix = name[:len(b.prefix)] // with any room that it has gained
+	return b.lookUp(name)
+}
+
+func (b *Builder) lookUp(name []byte) *Name {
+	b.nameBytes += len(name)
+	switch {
+	case b.nameBytes > maxAllNamesBytes:
+		b.report.refuse(errLongNames)
+		return unreadName
+	case len(name) > MaxNameBytes:
+		return longName
+	case len(name) == 0:
+		return b.names.find([]byte(defaultName))
+	}
+	return b.names.find(name)
+}
+
+// Add adds a float, an integer, a boolean or a null. Each number becomes a float, and a null is skipped.
+func (b *Builder) Add(n *Name, v stream.Value) {
+	float := v.Float()
+	switch {
+	case v.Kind() == stream.KindNull:
+		b.Skip(n, errNull)
+	case !isFinite(float):
+		b.Skip(n, errNotFinite)
+	case n.tooLong:
+		b.report.SkipLongName()
+	default:
+		for _, f := range n.fields {
+			b.put(f, stream.Float(float))
+		}
+	}
+}
+
+// AddText adds text as a number if it reads as one, and as text where that is wanted.
+func (b *Builder) AddText(n *Name, text []byte) {
+	if len(n.fields) == 0 {
+		b.Skip(n, errText)
+		return
+	}
+	value, isNumber := number.FromText(text, b.point)
+	float := value.Float()
+	for _, f := range n.fields {
+		switch {
+		case isFinite(float) && f.wantsText:
+			b.put(f, stream.Float(float).Spelled(b.texts.intern(text)))
+		case isFinite(float):
+			b.put(f, stream.Float(float))
+		case f.wantsText:
+			b.put(f, stream.Text(b.texts.intern(text)))
+		case isNumber:
+			b.report.skip(f.name, errNotFinite)
+		case len(bytes.TrimSpace(text)) == 0:
+			b.report.skip(f.name, errNull)
+		default:
+			b.report.skip(f.name, errText)
+		}
+	}
+}
+
+// AddNode adds one of a document's scalars. Any other node counts as null.
+func (b *Builder) AddNode(n *Name, node *document.Node) {
+	switch node.Kind {
+	case document.Value:
+		b.Add(n, node.Value)
+	case document.Text:
+		b.AddText(n, node.Text)
+	case document.Malformed:
+		b.report.refuse(errMalformedNumber)
+	default:
+		b.Skip(n, errNull)
+	}
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// Skip notes that a value is left out, if anything would have read it.
+func (b *Builder) Skip(n *Name, reason error) {
+	if n.tooLong {
+		b.report.SkipLongName()
+	}
+	for _, f := range n.fields {
+		b.report.skip(f.name, reason)
+	}
+}
+
+// put adds a field, unless the record has one of that name.
+func (b *Builder) put(f *field, v stream.Value) {
+	if b.has(f) {
+		b.report.skip(f.name, errRepeated)
+		return
+	}
+	f.record = b.serial
+	b.fields = append(b.fields, stream.Field{})
+	added := &b.fields[len(b.fields)-1] // filled in place, which is faster than copying one
+	added.Name, added.Value = f.name, v
+	if v.IsNumber() {
+		b.numbers++
+	}
+}
+
+func (b *Builder) has(f *field) bool { return f.record == b.serial }
+
+// Empty reports whether the record has no field.
+func (b *Builder) Empty() bool { return len(b.fields) == 0 }
+
+// Extent says how much of its message a record is.
+type Extent uint8
+
+// Only a WholeMessage is emitted at once. The others wait until all of the message is known to be sound.
+const (
+	WholeMessage Extent = iota
+	OneRecord
+	OneValue // such as a row of id, value and time, which joins its device's reading even with no wanted field
+)
+
+// Commit ends the record.
+func (b *Builder) Commit(at clock.Stamp, extent Extent) {
+	if b.report.Refused() || b.Empty() && !b.keepsEmpty {
+		return
+	}
+	if !b.emitter.allows(b.numbers) {
+		return
+	}
+	device, key, err := b.labels.join()
+	switch {
+	case err != nil:
+		b.report.refuse(err)
+	case extent == WholeMessage:
+		b.emitter.send(device, key, at, b.fields)
+	default:
+		isOneValue := extent == OneValue || len(b.labels.field()) > 0
+		b.emitter.hold(&record{device, key, at, b.fields, isOneValue})
+	}
+}
+
+// start opens a message, given the values of its topic's wildcards.
+func (b *Builder) start(m *Message, levels [][]byte, emit func(*stream.Reading)) {
+	b.nameBytes = 0
+	b.labels.start(m.Topic, levels)
+	b.emitter.arrival, b.emitter.emit = m.Arrival, emit
+}
+
+// finish emits the readings that waited for the message's end.
+func (b *Builder) finish() { b.emitter.flush() }
+
+func (b *Builder) release() {
+	b.fields, b.emitter.reading = nil, stream.Reading{}
+	b.labels.start(nil, nil)
+	b.names.rewind()
+}

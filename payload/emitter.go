@@ -1,0 +1,128 @@
+package payload
+
+import (
+	"fmt"
+	"slices"
+
+	"weir/payload/clock"
+	"weir/payload/document"
+	"weir/stream"
+)
+
+// record is one device's fields at one time, as a Builder commits them.
+type record struct {
+	device, key stream.Labels
+	at          clock.Stamp
+	fields      []stream.Field
+	isOneValue  bool
+}
+
+// emitter passes a message's readings on, and counts them.
+type emitter struct {
+	report      *Report
+	clock       *clock.Clock
+	timeName    string // under which times that fall back to arrival are counted
+	maxFields   int
+	labelFields *labelFields // nil if there are none
+	batch       batch
+	reading     stream.Reading
+
+	// Of the message in hand.
+	arrival int64
+	emit    func(*stream.Reading)
+}
+
+func newEmitter(spec *Spec, from *Source, deviceClock *clock.Clock, report *Report) emitter {
+	return emitter{report: report, clock: deviceClock, timeName: from.Time.Field, maxFields: spec.Limits.Fields, labelFields: newLabelFields(spec)}
+}
+
+// allows refuses the message if a reading would have too many numbers.
+func (e *emitter) allows(numbers int) bool {
+	if e.maxFields > 0 && numbers > e.maxFields {
+		e.refuseFields()
+		return false
+	}
+	return true
+}
+
+func (e *emitter) refuseFields() {
+	e.report.refuse(fmt.Errorf("a reading has more than %d fields; list the wanted ones under fields, read arrays with samples, or raise limits.fields", e.maxFields))
+}
+
+// hold keeps a record until flush.
+func (e *emitter) hold(r *record) {
+	numbers := e.batch.add(r)
+	if e.allows(numbers) && e.batch.overflows() {
+		e.report.refuse(document.ErrTooManyValues)
+	}
+}
+
+// flush emits what is held, unless the message was refused.
+func (e *emitter) flush() {
+	if len(e.batch.readings) == 0 {
+		return
+	}
+	for i := 0; i < len(e.batch.readings) && !e.report.Refused(); i++ {
+		r := e.batch.reading(i)
+		e.send(r.device, r.key, r.at, r.fields)
+	}
+	e.batch.reset()
+}
+
+func (e *emitter) send(device, key stream.Labels, at clock.Stamp, fields []stream.Field) {
+	e.report.sofar.Readings++
+	if at.Fallback != nil {
+		e.report.sofar.TimeFallbacks++
+		e.report.skips.add(e.timeName, at.Fallback)
+	}
+	if e.arrival == 0 {
+		at.Time = e.clock.PlaceInRepeatedHour(at.Time, device, fields)
+	}
+	if e.labelFields != nil {
+		fields = e.labelFields.join(fields, device)
+	}
+	r := &e.reading
+	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields
+	e.emit(r)
+}
+
+// labelFields gives a reading, as text, the labels that Wanted.Texts names.
+type labelFields struct {
+	names  []string // for each of the device's labels; empty if it is not wanted
+	texts  textCache
+	fields []stream.Field
+}
+
+func newLabelFields(spec *Spec) *labelFields {
+	isWanted := func(name string) bool { return slices.Contains(spec.Wanted.Texts, name) }
+	if !slices.ContainsFunc(spec.Labels, isWanted) {
+		return nil
+	}
+	l := &labelFields{names: make([]string, len(spec.Labels)), texts: textCache{}}
+	for i, name := range spec.Labels {
+		if isWanted(name) {
+			l.names[i] = name
+		}
+	}
+	return l
+}
+
+func (l *labelFields) join(fields []stream.Field, device stream.Labels) []stream.Field {
+	r := stream.Reading{Fields: append(l.fields[:0], fields...)}
+	names := l.names
+	for value := range device.All() {
+		name := names[0]
+		names = names[1:]
+		if name == "" {
+			continue
+		}
+		text := l.texts.intern(value)
+		if i := r.Index(name); i >= 0 {
+			r.Fields[i].Value = r.Fields[i].Value.Spelled(text)
+		} else {
+			r.Fields = append(r.Fields, stream.Field{Name: name, Value: stream.Text(text)})
+		}
+	}
+	l.fields = r.Fields
+	return r.Fields
+}
