@@ -9,13 +9,12 @@ import (
 
 	"weir/configs"
 	"weir/internal/testing/families"
-	"weir/internal/testing/rig"
 	"weir/payload"
 	"weir/stream"
 )
 
 func TestEveryFamilyGivesItsExpectedReadings(t *testing.T) {
-	folders, err := os.ReadDir(rig.Shared(t, "payloads"))
+	folders, err := os.ReadDir(families.Dir(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ import (
 
 	"weir/configs"
 	"weir/internal/recording"
-	"weir/internal/testing/rig"
+	"weir/internal/testing/families"
 )
 
 func reading(topics ...string) recording.Options {
@@ -158,7 +158,7 @@ func TestFilesThatAreNotLinesOfText(t *testing.T) {
 }
 
 func TestDeviceSamples(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(rig.Shared(t, "payloads"), "*", "messages.*"))
+	paths, _ := filepath.Glob(filepath.Join(families.Dir(t), "*", "messages.*"))
 	if len(paths) == 0 {
 		t.Fatal("no sample found")
 	}

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
-
-	"weir/internal/testing/rig"
 )
 
 // Message is one sample message.
@@ -23,9 +21,24 @@ type Reading struct {
 	Fields    map[string]float64
 }
 
+// Dir returns the directory that has a folder for each family. It serves a test of any package in the module.
+func Dir(t testing.TB) string {
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(dir, "internal", "testing", "families", "testdata")
+		}
+	}
+	t.Fatal("the test does not run inside the module")
+	return ""
+}
+
 // Recording returns the path of a family's messages.
 func Recording(t testing.TB, family string) string {
-	paths, _ := filepath.Glob(filepath.Join(rig.Shared(t, "payloads", family), "messages.*"))
+	paths, _ := filepath.Glob(filepath.Join(Dir(t), family, "messages.*"))
 	if len(paths) != 1 {
 		t.Fatalf("%s has %d files of messages", family, len(paths))
 	}
@@ -56,7 +69,7 @@ func Messages(t testing.TB, family string) []Message {
 // Expected returns a family's readings, had all its messages come at arrival.
 func Expected(t testing.TB, family string, arrival time.Time) []Reading {
 	var readings []Reading
-	for _, line := range lines(t, rig.Shared(t, "payloads", family, "expected.jsonl")) {
+	for _, line := range lines(t, filepath.Join(Dir(t), family, "expected.jsonl")) {
 		var r struct {
 			Reading
 			Offset time.Duration `json:"time_offset_s"`
