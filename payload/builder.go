@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"weir/payload/clock"
 	"weir/payload/document"
@@ -171,7 +172,23 @@ func (b *Builder) AddNode(n *Name, node *document.Node) {
 	}
 }
 
-func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+// addLeaves adds a record's scalars, less those that were taken to describe it and not asked for.
+func (b *Builder) addLeaves(leaves []leaf, taken []*document.Node) {
+	for _, l := range leaves {
+		f, node := l.name.only, l.node
+		isFiniteFloat := node.Is(stream.KindFloat) && isFinite(node.Value.Float())
+		switch {
+		case slices.Contains(taken, node) && !l.name.asked:
+		case isFiniteFloat && f != nil && !b.has(f): // as most are, and there is nothing to decide
+			b.append(f, node.Value)
+			b.numbers++
+		default:
+			b.AddNode(l.name, node)
+		}
+	}
+}
+
+func isFinite(v float64) bool { return -math.MaxFloat64 <= v && v <= math.MaxFloat64 }
 
 // Skip notes that a value is left out, if anything would have read it.
 func (b *Builder) Skip(n *Name, reason error) {
@@ -189,13 +206,20 @@ func (b *Builder) put(f *field, v stream.Value) {
 		b.report.skip(f.name, errRepeated)
 		return
 	}
-	f.record = b.serial
-	b.fields = append(b.fields, stream.Field{})
-	added := &b.fields[len(b.fields)-1] // filled in place, which is faster than copying one
-	added.Name, added.Value = f.name, v
+	b.append(f, v)
 	if v.IsNumber() {
 		b.numbers++
 	}
+}
+
+func (b *Builder) append(f *field, v stream.Value) {
+	f.record = b.serial
+	last := len(b.fields)
+	if last == cap(b.fields) {
+		b.fields = append(b.fields, stream.Field{})
+	}
+	b.fields = b.fields[:last+1]
+	b.fields[last].Name, b.fields[last].Value = f.name, v // in place, which is faster than copying a whole Field
 }
 
 func (b *Builder) has(f *field) bool { return f.record == b.serial }

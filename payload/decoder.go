@@ -86,7 +86,7 @@ func (d *Decoder) match(topic []byte) (*source, [][]byte) {
 
 // Decode calls emit with each of a message's readings. It does not change topic or body, nor read them later.
 // An arrival time of 0 means that it is unknown.
-func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Reading)) Outcome {
+func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Reading)) (outcome Outcome) {
 	s, levels := d.match(topic)
 	switch {
 	case s == nil:
@@ -95,22 +95,28 @@ func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Re
 		return Outcome{Verdict: Ignored}
 	}
 	d.message.Topic, d.message.Body, d.message.Arrival = topic, body, arrival
-	return d.read(s, s.format, levels, emit)
+	d.read(s, s.format, levels, emit)
+	d.report.describe(&outcome)
+	return outcome
 }
 
 // DecodeBare decodes JSON that came with no topic. The topic's labels come from fields of the same names.
-func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Reading)) Outcome {
+func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Reading)) (outcome Outcome) {
 	s := d.sources[len(d.sources)-1]
 	d.message.Topic, d.message.Body, d.message.Arrival = nil, body, arrival
-	return d.read(s, s.bareFormat, nil, emit)
+	d.read(s, s.bareFormat, nil, emit)
+	d.report.describe(&outcome)
+	return outcome
 }
 
-func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*stream.Reading)) Outcome {
+func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*stream.Reading)) {
 	m := &d.message
-	if d.maxSize > 0 && int64(len(m.Body)) > d.maxSize {
-		return Outcome{Verdict: Refused, Reason: fmt.Errorf("the message is larger than %d bytes; raise limits.message_size", d.maxSize)}
-	}
 	d.report.start()
+	if d.maxSize > 0 && int64(len(m.Body)) > d.maxSize {
+		d.report.refuse(fmt.Errorf("the message is larger than %d bytes; raise limits.message_size", d.maxSize))
+		m.Body = nil
+		return
+	}
 	s.out.Builder.start(m, levels, emit)
 	if len(m.Body) > 0 { // an empty message clears a retained one
 		d.report.refuse(format.Read(m, &s.out))
@@ -120,7 +126,6 @@ func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*str
 		s.release()
 		m.Body = nil
 	}
-	return d.report.outcome()
 }
 
 // AppendState appends what the decoder must remember across a restart, which for most formats is nothing.

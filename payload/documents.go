@@ -136,7 +136,7 @@ func (r *DocumentReader) readValues(doc *document.Document, record *document.Nod
 	}
 	if values != nil {
 		r.flat.flattenOnce(doc, values, b.prefix)
-		r.flat.addLeaves(&r.scope)
+		b.addLeaves(r.flat.leaves, r.scope.taken)
 		found = r.flat.series
 	}
 	if len(b.prefix) == 0 {

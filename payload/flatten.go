@@ -108,13 +108,4 @@ func (f *flattener) noteSeries(array *document.Node) {
 	f.series = append(f.series, series{name: append(name, f.name...), array: array, length: array.Len()})
 }
 
-// addLeaves adds the leaves to the record in hand, less those that describe it and were not asked for.
-func (f *flattener) addLeaves(record *scope) {
-	for _, l := range f.leaves {
-		if l.name.asked || !record.isTaken(l.node) {
-			f.builder.AddNode(l.name, l.node)
-		}
-	}
-}
-
 func (f *flattener) release() { *f = flattener{builder: f.builder, findsSeries: f.findsSeries} }

@@ -140,6 +140,29 @@ func TestSparkplug(t *testing.T) {
 	}
 }
 
+func TestABirthServesThePipelinesOtherTopics(t *testing.T) {
+	d := decoder(t, `topic: "spBv1.0/g/DDATA/#", format: sparkplug, also: [{topic: "spBv1.0/g/DBIRTH/#", format: sparkplug}]`, everything)
+	feed(d, "spBv1.0/g/DBIRTH/n/d "+metric(named("a"), alias(1), datatype(1)))
+	if got := feed(d, "spBv1.0/g/DDATA/n/d "+metric(alias(1), integer(0xFF))); got != "g,n,d ~0s a=-1" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestBirthsOfDiskFormat1Restore(t *testing.T) {
+	// Version 1; the node spBv1.0/g/n; the device d; bdSeq 0; one type, of a; one alias, of a.
+	state := unhex("01 0b 73704276312e302f672f6e 0164 00 01 016101 01 016105")
+	d := decoder(t, "preset: sparkplug-b", everything)
+	if err := d.Restore([]byte(state)); err != nil {
+		t.Fatal(err)
+	}
+	if got := feed(d, "spBv1.0/g/DDATA/n/d "+metric(alias(5), integer(0xFF))); got != "g,n,d ~0s a=-1" {
+		t.Errorf("got %s", got)
+	}
+	if saved := d.AppendState(nil); string(saved) != state {
+		t.Errorf("saved as %x", saved)
+	}
+}
+
 // These messages are model-written, after each family's documented shapes.
 func TestPresetsBeyondTheirSamples(t *testing.T) {
 	check(t, everything, []row{

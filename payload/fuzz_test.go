@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,17 +82,18 @@ func FuzzRestore(f *testing.F) {
 	})
 }
 
-// sameAsTheParser returns a check of the short cut. The path "." changes nothing, but rules it out.
+// sameAsTheParser returns a check of the short cut past the parser. A message of another shape rules it out.
 func sameAsTheParser(t testing.TB) func(t *testing.T, body string) {
 	var pairs [][2]*payload.Decoder
 	for _, keys := range []string{env + ", skip: [skipped]", `topic: "s/{device}", key: [id, device], time: {field: ts}`, untimed} {
 		for _, wanted := range []payload.Wanted{everything, {Numbers: []string{"a_b", "ts"}, Texts: []string{"a", "id"}, Empty: true}} {
-			pairs = append(pairs, [2]*payload.Decoder{decoder(t, keys, wanted), decoder(t, keys+`, values: "."`, wanted)})
+			pairs = append(pairs, [2]*payload.Decoder{decoder(t, keys, wanted), decoder(t, keys, wanted)})
 		}
 	}
 	return func(t *testing.T, body string) {
 		for _, pair := range pairs {
 			for _, topic := range []string{"s/d ", " "} {
+				feed(pair[1], "s/d []")
 				if got, want := feed(pair[0], topic+body), feed(pair[1], topic+body); got != want {
 					t.Fatalf("%s%s:\n got %s\nwant %s", topic, body, got, want)
 				}
@@ -117,24 +119,30 @@ func FuzzOutlinesReadAsThroughTheParser(f *testing.F) {
 func TestOutlinesOfChangingMessages(t *testing.T) {
 	random, check := rand.New(rand.NewPCG(5, 6)), sameAsTheParser(t)
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	scalar := func(string) string {
+		return pick("1", "-2.5", "1741942801", "1741942801.5", "1741942801000000001", "1e2", "1e999", "1.2.3", "1x", `"7"`, `"x"`, `""`, `"\u00b0"`, `"2025-03-14T09:00:00Z"`, "true", "null", "[1]", "{}")
+	}
 	var object func(depth int) string
 	object = func(depth int) string {
 		var members []string
 		for range 1 + random.IntN(3) {
-			value := pick("1", "-2.5", "1741942801", "1741942801.5", "1741942801000000001", "1e2", "1e999", `"7"`, `"x"`, `""`, `"2025-03-14T09:00:00Z"`, "true", "null", "[1]", "{}")
+			value := "@"
 			if depth < 2 && random.IntN(4) == 0 {
 				value = object(depth + 1)
 			}
-			members = append(members, `"`+pick("a", "b", "a_b", "ts", "id", "device")+`":`+pick("", "", "", " ", "\n ")+value)
+			members = append(members, `"`+pick("a", "b", `\u0061`, "a_b", "ts", "id", "device")+`":`+pick("", "", "", " ", "\n ")+value)
 		}
 		return "{" + strings.Join(members, ",") + "}"
 	}
-	for range 1500 {
-		body := object(0)
-		if random.IntN(10) == 0 {
-			body = body[:random.IntN(len(body))] + pick("", "}", "}}")
+	for range 500 {
+		outline := object(0)
+		for range 3 {
+			body := regexp.MustCompile("@").ReplaceAllStringFunc(outline, scalar)
+			if random.IntN(10) == 0 {
+				body = body[:random.IntN(len(body))] + pick("", "}", "}}")
+			}
+			check(t, body)
 		}
-		check(t, body)
 	}
 }
 

@@ -93,6 +93,7 @@ func TestRecords(t *testing.T) {
 		{"stamped at their end", env + `, samples: {interval_from: dt, unit: s, time_of: last}`, `s/d {"ts":1741942802,"dt":0.5,"x":[1,2],"y":[3]}`, "d @1.5s x=1; d @2s x=2 y=3"},
 		{"a rate does not drift", env + `, samples: {rate_from: hz}`, `s/d {"ts":1741942801,"hz":3,"s":[[1],[2],[3],[4]]}`,
 			"d @1s s_0=1; d @1.333333333s s_0=2; d @1.666666667s s_0=3; d @2s s_0=4"},
+		{"a number named as a series is", env + `, samples: {rate: 1}`, `s/d {"ts":1741942801,"a_b":9,"a":{"b":[1,2]}}`, "d @1s a_b=1; d @1s a_b=9; d @2s a_b=2"},
 		{"none is after its arrival", untimed + `, samples: {rate: 1}`, `s/d [1,2]`, "d ~-1s value=1; d ~0s value=2"},
 		{"no interval", env + `, samples: {rate_from: hz}`, `s/d {"hz":0,"x":[1]}`, "refused: the samples have no usable interval"},
 	})
@@ -175,6 +176,7 @@ func TestSourceMistakesAreNamed(t *testing.T) {
 		`topic: s, time: {unit: ms}`:                                  "time.field: without it",
 		`topic: s, time: {field: t, layout: "YYYY-MM-DD"}`:            "time.layout: the layout does not give a year",
 		`topic: s, time: {field: t, layout: "%Y-%m-%d %Q"}`:           "time.layout: %Q is not a directive",
+		`topic: s, time: {field: t, layout: "%F %T+00:00"}`:           "write a directive for each part",
 		`topic: s, time: {field: $.ts}`:                               "looks like JSONPath",
 		`topic: s, samples: {interval: 1s, rate: 2}`:                  "samples: the spacing",
 		`topic: s, samples: {interval_from: dt}`:                      "samples.unit: the interval's unit",

@@ -20,6 +20,7 @@ const (
 type Name struct {
 	text    string
 	fields  []*field // that its value goes to; none if nothing reads it
+	only    *field   // the one of them, if there is just one
 	asked   bool     // by name, so it counts even if it also serves as a label or a time
 	tooLong bool
 }
@@ -148,6 +149,9 @@ func (t *nameTable) add(text string) *Name {
 	n := &Name{text: text, asked: asked}
 	for _, name := range fields {
 		n.fields = append(n.fields, t.field(name))
+	}
+	if len(n.fields) == 1 {
+		n.only = n.fields[0]
 	}
 	t.names[text] = n
 	t.bytes += len(text)

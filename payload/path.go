@@ -40,6 +40,9 @@ func (p path) flatNames() []string {
 
 // in returns what the route leads to from v, or nil.
 func (r *route) in(v *document.Node) *document.Node {
+	if len(r.keys) == 1 {
+		return v.Child(r.text)
+	}
 	if len(r.keys) > 1 && v.Kind == document.Object {
 		if found := v.Child(r.text); found != nil {
 			return found

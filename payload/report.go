@@ -68,15 +68,19 @@ func (r *Report) refuse(reason error) {
 
 func (r *Report) start() { r.sofar, r.refusal = Outcome{}, nil }
 
-func (r *Report) outcome() Outcome {
-	verdict := Ignored
-	switch {
-	case r.refusal != nil:
-		return Outcome{Verdict: Refused, Reason: r.refusal}
-	case r.sofar.Readings > 0:
-		verdict = Decoded
-	case r.sofar.Reason != nil:
-		verdict = Refused
+// describe fills in a zero Outcome where it lies: copying one costs as much as reading a value.
+func (r *Report) describe(o *Outcome) {
+	if r.refusal != nil {
+		o.Verdict, o.Reason = Refused, r.refusal
+		return
 	}
-	return Outcome{verdict, r.sofar.Reason, r.sofar.Readings, r.sofar.TimeFallbacks, r.sofar.Skipped}
+	o.Reason, o.Readings, o.TimeFallbacks, o.Skipped = r.sofar.Reason, r.sofar.Readings, r.sofar.TimeFallbacks, r.sofar.Skipped
+	switch {
+	case o.Readings > 0:
+		o.Verdict = Decoded
+	case o.Reason != nil:
+		o.Verdict = Refused
+	default:
+		o.Verdict = Ignored
+	}
 }

@@ -79,14 +79,14 @@ func (s *sampler) read(all []series, at clock.Stamp, interval float64) {
 	}
 	s.others = append(s.others[:0], b.fields...)
 	for step := first; step < first+longest && !b.report.Refused(); step++ {
+		sampled := at
+		sampled.Time += int64(math.Round(float64(step) * interval))
 		b.Begin()
 		s.addSamples(all, step)
-		s.addOthers(step)
-		if !b.Empty() {
-			sampled := at
-			sampled.Time += int64(math.Round(float64(step) * interval))
-			b.Commit(sampled, OneRecord)
+		if step == 0 {
+			s.addNumbers(sampled)
 		}
+		s.commit(sampled)
 	}
 }
 
@@ -97,28 +97,43 @@ func (s *sampler) addSamples(all []series, step int) {
 		if !hasBegun || one.next == nil {
 			continue
 		}
-		s.flat.flatten(one.next, one.name)
-		s.flat.addLeaves(&scope{})
+		if one.next.IsContainer() {
+			s.flat.flatten(one.next, one.name)
+			s.builder.addLeaves(s.flat.leaves, nil)
+		} else {
+			s.builder.AddNode(s.builder.lookUp(one.name), one.next)
+		}
 		one.next = one.next.Next()
 	}
 }
 
-// addOthers gives the record's other numbers to the sample that has its time, and its texts to every sample.
-func (s *sampler) addOthers(step int) {
+// addNumbers gives the record's other numbers to the sample that has its time.
+// If they have a name in common with it, they follow as a reading of their own.
+func (s *sampler) addNumbers(at clock.Stamp) {
 	b := s.builder
-	takesNumbers := step == 0 && slices.ContainsFunc(s.others, func(f stream.Field) bool { return f.Value.IsNumber() })
-	if b.Empty() && !takesNumbers {
+	if slices.ContainsFunc(s.others, func(f stream.Field) bool { return b.has(b.names.field(f.Name)) }) {
+		s.commit(at)
+		b.Begin()
+	}
+	for _, f := range s.others {
+		if f.Value.IsNumber() {
+			b.put(b.names.field(f.Name), f.Value)
+		}
+	}
+}
+
+// commit ends a sample. The record's texts go with every one.
+func (s *sampler) commit(at clock.Stamp) {
+	b := s.builder
+	if b.Empty() {
 		return
 	}
 	for _, f := range s.others {
-		text, hasText := f.Value.Text()
-		switch {
-		case takesNumbers:
-			b.put(b.names.field(f.Name), f.Value)
-		case hasText:
+		if text, hasText := f.Value.Text(); hasText && !b.has(b.names.field(f.Name)) {
 			b.put(b.names.field(f.Name), stream.Text(text))
 		}
 	}
+	b.Commit(at, OneRecord)
 }
 
 func (s *sampler) release() {

@@ -1,8 +1,6 @@
 package payload
 
 import (
-	"slices"
-
 	"weir/payload/document"
 	"weir/payload/number"
 	"weir/stream"
@@ -32,8 +30,6 @@ func (s *scope) take(p path) *document.Node {
 	}
 	return n
 }
-
-func (s *scope) isTaken(n *document.Node) bool { return slices.Contains(s.taken, n) }
 
 // takeNumber takes a number, or text that is one.
 func (s *scope) takeNumber(p path) (float64, bool) {

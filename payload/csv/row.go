@@ -9,7 +9,7 @@ type Row struct {
 	Unclosed   bool     // the text ended within quotes
 	StrayQuote bool     // a cell has a quote inside it, or more text after its closing quote
 
-	unquoted []byte
+	unquoted, joined []byte
 }
 
 // Cut takes the first row of text, and returns what follows its CR or LF.
@@ -41,10 +41,15 @@ func (r *Row) Blank() bool {
 	return true
 }
 
-// Strings appends a copy of each cell.
+// Strings appends a copy of each cell, all in one allocation.
 func (r *Row) Strings(cells []string) []string {
+	r.joined = r.joined[:0]
 	for _, cell := range r.Cells {
-		cells = append(cells, string(cell))
+		r.joined = append(r.joined, cell...)
+	}
+	rest := string(r.joined)
+	for _, cell := range r.Cells {
+		cells, rest = append(cells, rest[:len(cell)]), rest[len(cell):]
 	}
 	return cells
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"weir/payload/document"
+	"weir/payload/number"
+	"weir/stream"
 )
 
 // Parser fills a document from JSON. The zero value is ready to use.
@@ -60,7 +62,11 @@ func (p *Parser) refill(text []byte) bool {
 		if start >= len(text) || string(text[at:start]) != string(g.lead) {
 			return false
 		}
-		if at = p.scalar(g.node, text, start); at == noScalar {
+		// A number is tried first. If more follows it, as in 1.2.3, the next lead does not fit.
+		if float, length := number.Scan(text[start:], '.'); length > 0 {
+			at = start + length
+			g.node.SetValue(stream.Float(float), text[start:at])
+		} else if at = p.scalar(g.node, text, start); at == noScalar {
 			return false
 		}
 	}

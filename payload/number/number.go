@@ -4,6 +4,7 @@ package number
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -18,21 +19,19 @@ var powersOfTen = [ExactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,
 // Scan reads the decimal number that text starts with, which may overflow to an infinity.
 // Its length is 0 if there is none. Point is a decimal mark that is accepted beside '.'.
 func Scan(text []byte, point byte) (number float64, length int) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative || len(text) > 0 && text[0] == '+' {
-		length = 1
+	if len(text) == 0 {
+		return 0, 0
 	}
-	var mantissa int64
-	start := length
-	for ; length < len(text) && IsDigit(text[length]); length++ {
-		mantissa = mantissa*10 + int64(text[length]-'0')
+	negative, start := text[0] == '-', 0
+	if negative || text[0] == '+' {
+		start = 1
 	}
+	mantissa, length := eightDigits(text, start)
+	mantissa, length = appendDigits(mantissa, text, length)
 	digits, decimals := length-start, 0
 	if length < len(text) && (text[length] == '.' || text[length] == point) {
-		length++
-		for start = length; length < len(text) && IsDigit(text[length]); length++ {
-			mantissa = mantissa*10 + int64(text[length]-'0')
-		}
+		start = length + 1
+		mantissa, length = appendDigits(mantissa, text, start)
 		decimals = length - start
 		digits += decimals
 	}
@@ -49,6 +48,35 @@ func Scan(text []byte, point byte) (number float64, length int) {
 		number = -number
 	}
 	return number, length
+}
+
+// eightDigits reads as many at once, as an epoch time starts with, or else none.
+func eightDigits(text []byte, at int) (n int64, end int) {
+	if len(text)-at < 8 {
+		return 0, at
+	}
+	const eachByte = 0x0101010101010101
+	word := binary.LittleEndian.Uint64(text[at:])
+	digits := word - '0'*eachByte
+	overNine := word + (0x7F-'9')*eachByte
+	if (digits|overNine)&(0x80*eachByte) != 0 {
+		return 0, at
+	}
+	pairs := (digits*10 + digits>>8) & 0x00FF00FF00FF00FF
+	fours := (pairs*100 + pairs>>16) & 0x0000FFFF0000FFFF
+	return int64(uint32(fours*10000 + fours>>32)), at + 8
+}
+
+// appendDigits adds the digits at a place in text to the end of n, and returns where they end.
+func appendDigits(n int64, text []byte, at int) (int64, int) {
+	for ; uint(at) < uint(len(text)); at++ {
+		digit := uint64(text[at]) - '0'
+		if digit > 9 {
+			break
+		}
+		n = n*10 + int64(digit)
+	}
+	return n, at
 }
 
 // exponentLength measures the exponent that text starts with, if it does.
