@@ -2,7 +2,6 @@ package discover
 
 import (
 	"bytes"
-	"encoding/csv"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"weir/configs"
 	"weir/payload"
+	"weir/payload/csv"
 	"weir/stream"
 )
 
@@ -42,13 +42,27 @@ func hasSenMLKeys(body []byte) bool {
 // csvRows splits a payload at the first separator that gives it several columns.
 func csvRows(body []byte) (rows [][]string, separator rune) {
 	for _, separator := range "\t;|," {
-		r := csv.NewReader(bytes.NewReader(body))
-		r.Comma, r.LazyQuotes = separator, true
-		if rows, err := r.ReadAll(); err == nil && len(rows) > 0 && len(rows[0]) > 1 {
+		if rows := evenRows(body, byte(separator)); len(rows) > 0 && len(rows[0]) > 1 {
 			return rows, separator
 		}
 	}
 	return nil, 0
+}
+
+// evenRows returns the rows as the decoder will cut them, or none if their widths differ.
+func evenRows(body []byte, separator byte) (rows [][]string) {
+	var row csv.Row
+	for body = payload.TrimPadding(body); len(body) > 0; {
+		body = row.Cut(body, separator)
+		switch {
+		case row.Blank():
+		case len(rows) > 0 && len(row.Cells) != len(rows[0]):
+			return nil
+		default:
+			rows = append(rows, row.Strings(nil))
+		}
+	}
+	return rows
 }
 
 func hasNumber(row []string) bool { return slices.ContainsFunc(row, isNumber) }

@@ -1,10 +1,11 @@
 package discover
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/valyala/fastjson"
+	"weir/payload"
+	"weir/payload/document"
+	"weir/payload/jsonformat"
 )
 
 const (
@@ -67,12 +68,13 @@ func (t *table) column(path string) []string {
 
 func jsonTable(messages []message) *table {
 	t := &table{}
-	var parser fastjson.Parser
+	var parser jsonformat.Parser
 	for i, m := range messages {
-		root, err := parser.ParseBytes(bytes.TrimRight(m.payload, "\x00"))
+		doc, err := parser.Parse(payload.TrimText(m.payload), document.MaxNesting)
 		if err != nil {
 			continue
 		}
+		root := doc.Root()
 		if i == 0 {
 			t.records = findRecords(root)
 		}
@@ -90,30 +92,42 @@ func jsonTable(messages []message) *table {
 }
 
 // findRecords returns the path to a list whose items have times or names of their own, if there is one.
-func findRecords(v *fastjson.Value) (path string) {
-	members, devices := 0, 0
-	v.GetObject().Visit(func(key []byte, member *fastjson.Value) {
-		if members++; looksLikeID(string(key)) && (member.Type() == fastjson.TypeObject || member.GetObject("0") != nil) {
+func findRecords(v *document.Node) (path string) {
+	if v.Kind != document.Object {
+		return ""
+	}
+	members, devices := v.Len(), 0
+	for member := range v.Children() {
+		key := string(member.Key)
+		if looksLikeID(key) && (member.Kind == document.Object || isObjectList(member)) {
 			devices++
 		}
-		item := &table{}
-		item.addRow("")
-		item.flatten("", member.Get("0"))
-		hasIdentity := slices.ContainsFunc(item.paths, isTimeName) || item.named(deviceNames) != "" || item.named(valueNames) != ""
 		switch {
 		case path != "":
-		case member.Type() == fastjson.TypeArray && member.GetObject("0") != nil && hasIdentity && !isRadioList(string(key)):
-			path = string(key)
-		case member.Type() == fastjson.TypeObject:
+		case isObjectList(member) && hasIdentity(member.First()) && !isRadioList(key):
+			path = key
+		case member.Kind == document.Object:
 			if inner := findRecords(member); inner != "" && inner != deviceKeys {
-				path = string(key) + "." + inner
+				path = key + "." + inner
 			}
 		}
-	})
+	}
 	if devices == members && devices > 1 {
 		return deviceKeys
 	}
 	return path
+}
+
+func isObjectList(v *document.Node) bool {
+	return v.Kind == document.Array && v.First() != nil && v.First().Kind == document.Object
+}
+
+// hasIdentity reports whether an object has a time, a device or a value's name.
+func hasIdentity(object *document.Node) bool {
+	item := &table{}
+	item.addRow("")
+	item.flatten("", object)
+	return slices.ContainsFunc(item.paths, isTimeName) || item.named(deviceNames) != "" || item.named(valueNames) != ""
 }
 
 // isRadioList reports whether a list is of the receivers that heard a message, and not of its readings.
@@ -121,37 +135,39 @@ func isRadioList(key string) bool {
 	return slices.Contains([]string{"gateways", "rxinfo", "rxmetadata", "hotspots"}, normalize(key))
 }
 
-func (t *table) recordsIn(root *fastjson.Value) (records []*fastjson.Value) {
-	add := func(v *fastjson.Value) {
-		if v != nil && v.Type() == fastjson.TypeArray && v.GetObject("0") != nil {
-			records, t.inList = append(records, v.GetArray()...), true
-		} else if v != nil {
+func (t *table) recordsIn(root *document.Node) (records []*document.Node) {
+	add := func(v *document.Node) {
+		if isObjectList(v) {
+			records, t.inList = slices.AppendSeq(records, v.Children()), true
+		} else {
 			records = append(records, v)
 		}
 	}
-	if t.records == deviceKeys {
-		root.GetObject().Visit(func(_ []byte, member *fastjson.Value) { add(member) })
-	} else {
-		add(root.Get(splitPath(t.records)...))
+	if t.records == deviceKeys && root.Kind == document.Object {
+		for member := range root.Children() {
+			add(member)
+		}
+	} else if v := root.Find(splitPath(t.records)...); v != nil {
+		add(v)
 	}
 	return records
 }
 
-func (t *table) flatten(path string, v *fastjson.Value) {
+func (t *table) flatten(path string, v *document.Node) {
 	switch {
-	case v == nil || v.Type() == fastjson.TypeNull:
-	case v.Type() == fastjson.TypeObject:
+	case v.IsBlank():
+	case v.Kind == document.Object:
 		if path != "" {
 			path += "."
 		}
-		v.GetObject().Visit(func(key []byte, member *fastjson.Value) { t.flatten(path+string(key), member) })
-	case v.Type() == fastjson.TypeArray:
-		if first := v.Get("0"); first != nil && first.Type() == fastjson.TypeNumber {
-			t.longest = max(t.longest, len(v.GetArray()))
+		for member := range v.Children() {
+			t.flatten(path+string(member.Key), member)
 		}
-	case v.Type() == fastjson.TypeString:
-		t.set(path, string(v.GetStringBytes()))
+	case v.Kind == document.Array:
+		if first := v.First(); first != nil && first.IsNumber() {
+			t.longest = max(t.longest, v.Len())
+		}
 	default:
-		t.set(path, v.String())
+		t.set(path, string(v.AppendScalar(nil)))
 	}
 }

@@ -3,13 +3,11 @@ package recording
 import (
 	"bytes"
 	"cmp"
-	"encoding/csv"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"weir/configs"
+	"weir/payload/csv"
 )
 
 const (
@@ -60,7 +58,7 @@ func (k known) spelling(name string) string {
 
 // layout is where a table starts, and how it is split.
 type layout struct {
-	separator rune
+	separator byte
 	line      int // of the header
 	header    []string
 	known     known
@@ -71,25 +69,20 @@ type row struct {
 	cells []string
 }
 
-func newCSVReader(r io.Reader, separator rune) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-	return reader
-}
-
 // sampleRows returns the rows that are sound and not blank, without their trailing empty cells.
-func sampleRows(sample []byte, separator rune) []row {
+func sampleRows(sample []byte, separator byte) []row {
 	var rows []row
-	for reader := newCSVReader(bytes.NewReader(sample), separator); ; {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows
-		}
-		if cells = trimCells(cells); err == nil && len(cells) > 0 {
-			line, _ := reader.FieldPos(0)
+	var cut csv.Row
+	for line := 1; len(sample) > 0; {
+		rest := cut.Cut(sample, separator)
+		cells := trimCells(cut.Strings(nil))
+		if len(cells) > 0 && !cut.Unclosed && !cut.StrayQuote {
 			rows = append(rows, row{line, cells})
 		}
+		line += bytes.Count(sample[:len(sample)-len(rest)], []byte{'\n'})
+		sample = rest
 	}
+	return rows
 }
 
 func trimCells(cells []string) []string {
@@ -106,7 +99,7 @@ func trimCells(cells []string) []string {
 // that the config uses, then by width. Titles and notes above a header are narrower than it.
 func findHeader(sample []byte, k known) (best layout, found bool) {
 	var bestScore []int
-	for _, separator := range separators {
+	for _, separator := range []byte(separators) {
 		rows := sampleRows(sample, separator)
 		for i, candidate := range rows[:min(len(rows), headerRows)] {
 			names, configured, numbers := map[string]bool{}, 0, 0
@@ -127,10 +120,9 @@ func findHeader(sample []byte, k known) (best layout, found bool) {
 					fitting++
 				}
 			}
-			plausible := configured >= 2 || len(names) >= 2 && (numbers == 0 || configured > 0) &&
-				(len(below) == 0 && configured > 0 || slices.ContainsFunc(below, func(data row) bool {
-					return len(data.cells) >= 2 && slices.ContainsFunc(data.cells, isNumeric)
-				}))
+			looksLikeNames := len(names) >= 2 && (numbers == 0 || configured > 0)
+			standsAlone := len(below) == 0 && configured > 0
+			plausible := configured >= 2 || looksLikeNames && (standsAlone || slices.ContainsFunc(below, isData))
 			if score := []int{configured, -numbers, len(names), fitting}; plausible && slices.Compare(score, bestScore) > 0 {
 				best, bestScore = layout{separator, candidate.line, candidate.cells, k}, score
 			}
@@ -138,6 +130,8 @@ func findHeader(sample []byte, k known) (best layout, found bool) {
 	}
 	return best, bestScore != nil
 }
+
+func isData(r row) bool { return len(r.cells) >= 2 && slices.ContainsFunc(r.cells, isNumeric) }
 
 // isNumeric reports whether a cell is a number, a date or a time.
 func isNumeric(cell string) bool {

@@ -8,25 +8,56 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/buger/jsonparser"
-
 	"weir/payload/clock"
+	"weir/payload/document"
+	"weir/payload/jsonformat"
+	"weir/stream"
 )
 
 // jsonLines reads one object after another: a message if it has a topic and a payload, else a bare row.
 type jsonLines struct {
 	*Reader
-	topic, payload []byte // unescaped
-	rest           []byte // of the line, after the last object
+	parser  jsonformat.Parser
+	payload []byte // decoded from base64 or hexadecimal
+	rest    []byte // of the line, after the last object
 }
 
-// member is a JSON value; a string comes without its quotes, but still escaped.
-type member struct {
-	text []byte
-	kind jsonparser.ValueType
+// envelope is the members of an object that describe a message. Any may be nil.
+type envelope struct{ topic, payload, base64, hex, length, time, retain *document.Node }
+
+func envelopeOf(object *document.Node) (e envelope) {
+	for member := range object.Children() {
+		switch string(member.Key) {
+		case "topic":
+			e.topic = member
+		case "payload":
+			e.payload = member
+		case "payload_base64":
+			e.base64 = member
+		case "payload_hex":
+			e.hex = member
+		case "payloadlen":
+			e.length = member
+		case "tst":
+			e.time = member
+		case "retain":
+			e.retain = member
+		}
+	}
+	return e
 }
 
-type envelope struct{ topic, payload, base64, hex, length, time, retain member }
+func (e *envelope) isMessage() bool {
+	hasTopic := e.topic != nil && e.topic.Kind == document.Text
+	return hasTopic && (e.payload != nil || e.base64 != nil || e.hex != nil)
+}
+
+// isCut reports whether binary content is shorter than what was sent.
+func (e *envelope) isCut(content []byte) bool {
+	wasText := e.payload != nil && e.payload.Kind == document.Text
+	hasLength := e.length != nil && e.length.IsNumber()
+	return wasText && hasLength && e.length.Value.Integer() > int64(len(content)) && isBinary(content)
+}
 
 func (j *jsonLines) next() error {
 	object, err := j.object()
@@ -37,31 +68,12 @@ func (j *jsonLines) next() error {
 		j.message.Payload = object
 		return nil
 	}
-	var e envelope
-	err = jsonparser.ObjectEach(object, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
-		switch m := (member{value, kind}); string(key) {
-		case "topic":
-			e.topic = m
-		case "payload":
-			e.payload = m
-		case "payload_base64":
-			e.base64 = m
-		case "payload_hex":
-			e.hex = m
-		case "payloadlen":
-			e.length = m
-		case "tst":
-			e.time = m
-		case "retain":
-			e.retain = m
-		}
-		return nil
-	})
+	doc, err := j.parser.Parse(object, document.MaxNesting)
 	if err != nil {
 		return j.skip(j.message.Line, "not valid JSON; repair or remove the line")
 	}
-	const absent = jsonparser.NotExist
-	if e.topic.kind != jsonparser.String || e.payload.kind == absent && e.base64.kind == absent && e.hex.kind == absent {
+	e := envelopeOf(doc.Root())
+	if !e.isMessage() {
 		j.message.Payload = object
 		return nil
 	}
@@ -91,15 +103,15 @@ func (j *jsonLines) object() (object []byte, err error) {
 	if isClosedObject(line) {
 		return line, nil
 	}
-	var n nesting
-	end := n.scan(line)
-	if !n.over() {
+	var n jsonformat.Brackets
+	end := n.Scan(line)
+	if !n.Over() {
 		if line, err = j.joinDocument(line, &n, func(next []byte) bool { return !bytes.HasPrefix(next, []byte{'{'}) }); err != nil {
 			return nil, err
 		}
-		end = new(nesting).scan(line)
+		end = new(jsonformat.Brackets).Scan(line)
 	}
-	if n.depth > 0 {
+	if n.Open() {
 		return nil, j.skip(j.message.Line, "the JSON object is cut off; repair or remove it")
 	}
 	j.rest = line[end:]
@@ -115,20 +127,21 @@ func isClosedObject(payload []byte) bool {
 // open fills in the message from its envelope.
 func (j *jsonLines) open(e *envelope) (err error) {
 	m := &j.message
-	if m.Topic, err = unescape(e.topic.text, &j.topic); err != nil || len(m.Topic) == 0 {
-		return errors.New("the topic is empty or wrongly escaped; repair or remove the line")
+	m.Topic = e.topic.Text
+	if len(m.Topic) == 0 {
+		return errors.New("the topic is empty; repair or remove the line")
 	}
-	m.Retained = string(e.retain.text) == "1" || string(e.retain.text) == "true"
-	if e.time.kind != jsonparser.NotExist && e.time.kind != jsonparser.Null {
+	m.Retained = e.retain != nil && (string(e.retain.Text) == "1" || string(e.retain.Text) == "true")
+	if e.time != nil && !e.time.Is(stream.KindNull) {
 		var ok bool
-		if m.Arrival, ok = clock.Parse(e.time.text); !ok {
+		if m.Arrival, ok = clock.Parse(e.time.Text); !ok {
 			return errors.New("tst is not a time; write RFC 3339 with its zone, or seconds since 1970")
 		}
 	}
 	if m.Payload, err = j.content(e); err != nil {
-		return errors.New("the payload is wrongly encoded or escaped; repair or remove the line")
+		return errors.New("the payload is wrongly encoded; repair or remove the line")
 	}
-	if sent, err := jsonparser.ParseInt(e.length.text); err == nil && e.payload.kind == jsonparser.String && sent > int64(len(m.Payload)) && isBinary(m.Payload) {
+	if e.isCut(m.Payload) {
 		return errors.New(`mosquitto_sub cut this binary payload at a zero byte; record with -F '{"tst":%U,"topic":"%t","payload_hex":"%x"}'`)
 	}
 	return nil
@@ -136,28 +149,16 @@ func (j *jsonLines) open(e *envelope) (err error) {
 
 func (j *jsonLines) content(e *envelope) (content []byte, err error) {
 	switch {
-	case e.base64.kind != jsonparser.NotExist:
-		if content, err = jsonparser.Unescape(e.base64.text, nil); err != nil {
-			return nil, err
-		}
-		j.payload, err = base64.StdEncoding.AppendDecode(j.payload[:0], content)
+	case e.base64 != nil:
+		j.payload, err = base64.StdEncoding.AppendDecode(j.payload[:0], e.base64.Text)
 		return j.payload, err
-	case e.hex.kind != jsonparser.NotExist:
-		j.payload, err = hex.AppendDecode(j.payload[:0], e.hex.text)
+	case e.hex != nil:
+		j.payload, err = hex.AppendDecode(j.payload[:0], e.hex.Text)
 		return j.payload, err
-	case e.payload.kind == jsonparser.String:
-		return unescape(e.payload.text, &j.payload)
-	case e.payload.kind == jsonparser.Null:
+	case e.payload.Is(stream.KindNull):
 		return nil, nil
 	}
-	return e.payload.text, nil // -F %J embeds the JSON itself
-}
-
-func unescape(text []byte, buffer *[]byte) ([]byte, error) {
-	if cap(*buffer) < len(text) {
-		*buffer = make([]byte, 2*len(text))
-	}
-	return jsonparser.Unescape(text, *buffer)
+	return e.payload.Text, nil // a string's content, or with -F %J the JSON itself
 }
 
 func isBinary(payload []byte) bool {

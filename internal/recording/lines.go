@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"weir/configs"
+	"weir/payload/jsonformat"
 )
 
 const bufferSize = 64 << 10
@@ -130,48 +131,15 @@ func (r *Reader) join(first []byte, belongs func(line []byte) bool, done func() 
 	return bytes.TrimSpace(r.joined), nil
 }
 
-// nesting follows the brackets of a JSON document, a line at a time.
-type nesting struct {
-	depth    int
-	inString bool
-}
-
-var structural = [256]bool{'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true}
-
-// scan returns how much of text lies within the document.
-func (n *nesting) scan(text []byte) int {
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case !structural[c]:
-		case c == '"':
-			n.inString = !n.inString
-		case n.inString:
-			if c == '\\' {
-				i++
-			}
-		case c == '{' || c == '[':
-			n.depth++
-		case c == '}' || c == ']':
-			if n.depth--; n.depth <= 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
-}
-
-// over reports whether no later line can belong: JSON has no line break within a string.
-func (n *nesting) over() bool { return n.depth <= 0 || n.inString }
-
 // joinDocument adds to first the rest of the JSON document that n has begun.
-func (r *Reader) joinDocument(first []byte, n *nesting, belongs func(line []byte) bool) ([]byte, error) {
+func (r *Reader) joinDocument(first []byte, n *jsonformat.Brackets, belongs func(line []byte) bool) ([]byte, error) {
 	return r.join(first, func(line []byte) bool {
 		if !belongs(line) {
 			return false
 		}
-		n.scan(line)
+		n.Scan(line)
 		return true
-	}, n.over)
+	}, n.Over)
 }
 
 // startsDocument tells a JSON object or array from text such as "[info] started".

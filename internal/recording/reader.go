@@ -18,6 +18,7 @@ import (
 
 	"weir/configs"
 	"weir/mqtt/topics"
+	"weir/payload/jsonformat"
 )
 
 // DefaultMaxLine leaves room for a message of 1 MiB, however it is escaped.
@@ -119,7 +120,7 @@ func (r *Reader) recognise() error {
 			return fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", r.name)
 		case isTable:
 		case line[0] == '{' || first && line[0] == '[' && startsDocument(line):
-			r.next = (&jsonLines{Reader: r}).next
+			r.next = (&jsonLines{Reader: r, parser: jsonformat.Parser{Envelope: true}}).next
 		case r.looksVerbose(message):
 			r.next, r.stamped = r.nextVerbose, arrival != 0
 		}

@@ -1,8 +1,6 @@
 package recording
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +12,10 @@ import (
 type table struct {
 	*Reader
 	layout
-	columns  []column
-	rows     *csv.Reader
-	proven   marks  // by any column
-	pending  []byte // what rows has yet to take of the current line
-	rowStart int
-	rowBytes int
-	line     []byte
-	object   []byte
+	columns []column
+	rows    rowReader
+	proven  marks // by any column
+	object  []byte
 }
 
 type column struct {
@@ -33,8 +27,6 @@ type column struct {
 	partner         int    // where a date and a time of day have a column each: the other one's offset
 	isClock         bool   // this is the latter
 }
-
-var errRowTooLong = errors.New("row too long")
 
 func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	t := &table{Reader: r, layout: l}
@@ -60,7 +52,8 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	for _, data := range sampleRows(sample, l.separator) {
 		if data.line > l.line && len(data.cells) <= len(t.columns) {
 			for i, cell := range data.cells {
-				if t.learn(&t.columns[i], cell); hasDigit(cell) {
+				t.learn(&t.columns[i], cell)
+				if hasDigit(cell) {
 					samples[i] = append(samples[i], cell)
 				}
 			}
@@ -72,8 +65,7 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 			return t, err
 		}
 	}
-	t.rows = newCSVReader(t, l.separator)
-	t.rows.ReuseRecord = true
+	t.rows = rowReader{lines: &r.lines, separator: l.separator}
 	return t, nil
 }
 
@@ -85,7 +77,9 @@ func (t *table) findDates(samples [][]string) {
 	}
 	for i := range t.columns {
 		c, date := &t.columns[i], i
-		if !c.isTime && (t.options.Pipelines != nil || holds[i] != datesAlone && holds[i] != datesWithClocks) {
+		holdsDates := holds[i] == datesAlone || holds[i] == datesWithClocks
+		mayBeTime := c.isTime || t.options.Pipelines == nil && holdsDates
+		if !mayBeTime {
 			continue
 		}
 		for _, offset := range []int{1, -1} {
@@ -94,7 +88,8 @@ func (t *table) findDates(samples [][]string) {
 				continue
 			}
 			timeOfDay := other
-			if date = i; holds[i] == clocksAlone {
+			date = i
+			if holds[i] == clocksAlone {
 				date, timeOfDay = other, i
 			}
 			if holds[date] == datesAlone && holds[timeOfDay] == clocksAlone &&
@@ -113,9 +108,10 @@ func (t *table) timeText(i int, cells []string) (string, error) {
 	c, cell := &t.columns[i], cells[i]
 	if other := i + c.partner; c.partner != 0 {
 		if other >= len(cells) || cells[other] == "" {
-			return "", t.skip(t.rowStart, "the row lacks its date or its time of day; complete or remove it")
+			return "", t.skip(t.rows.start, "the row lacks its date or its time of day; complete or remove it")
 		}
-		if cell += " " + cells[other]; c.isClock {
+		cell += " " + cells[other]
+		if c.isClock {
 			cell = cells[other] + " " + cells[i]
 		}
 	}
@@ -125,49 +121,15 @@ func (t *table) timeText(i int, cells []string) (string, error) {
 	text, ambiguous := c.dates.rewrite(cell)
 	if ambiguous && c.isTime {
 		return "", fmt.Errorf(`%s:%d: in column %q, no date tells which part of %.40q is the day; set time.layout, such as "%%d/%%m/%%Y %%H:%%M" or "%%m/%%d/%%Y %%H:%%M"`,
-			t.name, t.rowStart, c.name, cell)
+			t.name, t.rows.start, c.name, cell)
 	}
 	return text, nil
 }
 
-// Read feeds the CSV parser one line at a time, so that an open quote cannot swallow the whole file.
-func (t *table) Read(into []byte) (int, error) {
-	if len(t.pending) == 0 {
-		line, err := t.raw()
-		if err != nil {
-			return 0, err
-		}
-		if t.rowStart == 0 && len(line) > 0 && string(line) != "\r" {
-			t.rowStart = t.number
-		}
-		if t.rowStart != 0 {
-			t.rowBytes += len(line) + 1
-		}
-		if t.rowBytes > t.limit+1 {
-			return 0, errRowTooLong
-		}
-		t.line = append(append(t.line[:0], line...), '\n')
-		t.pending = t.line
-	}
-	n := copy(into, t.pending)
-	t.pending = t.pending[n:]
-	return n, nil
-}
-
 func (t *table) next() error {
 	for {
-		t.rowStart, t.rowBytes = 0, 0
-		cells, err := t.rows.Read()
-		_, malformed := errors.AsType[*csv.ParseError](err)
-		switch {
-		case err == nil:
-		case t.rowBytes > t.limit+1 && t.number == t.rowStart:
-			return t.tooLong(t.rowStart)
-		case (malformed || errors.Is(err, errRowTooLong)) && t.number > t.rowStart:
-			return t.skip(t.rowStart, "a quote is not closed, so the rows down to line %d are lost; close it", t.number)
-		case malformed:
-			return t.skip(t.rowStart, `a quote stands inside a cell, or is not closed; put quotes around the whole cell, and write "" for each within it`)
-		default:
+		cells, err := t.rows.next()
+		if err != nil {
 			return err
 		}
 		written := len(cells)
@@ -179,7 +141,7 @@ func (t *table) next() error {
 
 func (t *table) convert(cells []string, written int) error {
 	if written < len(t.columns) || len(cells) > len(t.columns) {
-		return t.skip(t.rowStart, "the row has %d cells, and the header on line %d has %d; complete the row, or put quotes around a cell that holds %q",
+		return t.skip(t.rows.start, "the row has %d cells, and the header on line %d has %d; complete the row, or put quotes around a cell that holds %q",
 			written, t.layout.line, len(t.columns), t.separator)
 	}
 	t.object = append(t.object[:0], '{')
@@ -189,7 +151,7 @@ func (t *table) convert(cells []string, written int) error {
 			cell = cells[i]
 		}
 		if c.isTime && !hasDigit(cell) {
-			return t.skip(t.rowStart, "column %q holds %.40q, not a time; if this is a row of units or totals, nothing is lost", c.name, cell)
+			return t.skip(t.rows.start, "column %q holds %.40q, not a time; if this is a row of units or totals, nothing is lost", c.name, cell)
 		}
 		if c.name == "" || cell == "" {
 			continue
@@ -215,7 +177,7 @@ func (t *table) convert(cells []string, written int) error {
 		}
 	}
 	t.object = append(t.object, '}')
-	t.message.Payload, t.message.Line = t.object, t.rowStart
+	t.message.Payload, t.message.Line = t.object, t.rows.start
 	return nil
 }
 
@@ -246,7 +208,7 @@ func (t *table) appendCell(c *column, cell string) error {
 		usual := t.markFor(c, cell)
 		if usual == 0 && mark == either {
 			return fmt.Errorf("%s:%d: in column %q, %q may be a fraction or thousands, and no other number tells which; pass --decimal point or --decimal comma",
-				t.name, t.rowStart, c.name, cell)
+				t.name, t.rows.start, c.name, cell)
 		}
 		mark &= usual
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"weir/payload/clock"
+	"weir/payload/jsonformat"
 )
 
 // nextVerbose reads what mosquitto_sub -v prints: the topic, a space, and the payload as it is.
@@ -73,8 +74,9 @@ func (r *Reader) nextCannotFollowBrace() bool {
 func (r *Reader) wholeMessage(line, body []byte) ([]byte, error) {
 	switch {
 	case startsDocument(body):
-		var n nesting
-		if n.scan(body); !n.over() {
+		var n jsonformat.Brackets
+		n.Scan(body)
+		if !n.Over() {
 			return r.joinDocument(line, &n, func(next []byte) bool { return r.unlessStamped(continuesDocument(next), next) })
 		}
 	case slices.ContainsFunc(body, func(c byte) bool { return c == ',' || c == ';' || c == '=' || c == '#' }):
@@ -133,7 +135,7 @@ func documentAt(line []byte) int {
 		if line[i-1] != ' ' || !startsDocument(line[i:]) {
 			continue
 		}
-		end := i + new(nesting).scan(line[i:])
+		end := i + new(jsonformat.Brackets).Scan(line[i:])
 		if end == len(line) {
 			return i - 1
 		}
