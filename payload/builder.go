@@ -188,7 +188,7 @@ func (b *Builder) addLeaves(leaves []leaf, taken []*document.Node) {
 	}
 }
 
-func isFinite(v float64) bool { return -math.MaxFloat64 <= v && v <= math.MaxFloat64 }
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // Skip notes that a value is left out, if anything would have read it.
 func (b *Builder) Skip(n *Name, reason error) {

@@ -82,7 +82,7 @@ func (e *emitter) send(device, key stream.Labels, at clock.Stamp, fields []strea
 		fields = e.labelFields.join(fields, device)
 	}
 	r := &e.reading
-	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields
+	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields //nolint:unconvert // the clock counts plain nanoseconds
 	e.emit(r)
 }
 

@@ -35,7 +35,8 @@ type origin struct {
 // flattenOnce keeps the last message's leaves if its format has only put new scalars in them.
 func (f *flattener) flattenOnce(doc *document.Document, n *document.Node, prefix []byte) {
 	from := origin{n, doc.Shape(), f.builder.names.generation}
-	if from == f.origin && bytes.Equal(prefix, f.prefix) {
+	isSamePrefix := len(prefix)+len(f.prefix) == 0 || bytes.Equal(prefix, f.prefix)
+	if from == f.origin && isSamePrefix {
 		return
 	}
 	f.flatten(n, prefix)

@@ -142,7 +142,7 @@ func (t *table) next() error {
 func (t *table) convert(cells []string, written int) error {
 	if written < len(t.columns) || len(cells) > len(t.columns) {
 		return t.skip(t.rows.start, "the row has %d cells, and the header on line %d has %d; complete the row, or put quotes around a cell that holds %q",
-			written, t.layout.line, len(t.columns), t.separator)
+			written, t.line, len(t.columns), t.separator)
 	}
 	t.object = append(t.object[:0], '{')
 	for i := range t.columns {

@@ -63,7 +63,7 @@ func (p *Parser) refill(text []byte) bool {
 			return false
 		}
 		// A number is tried first. If more follows it, as in 1.2.3, the next lead does not fit.
-		if float, length := number.Scan(text[start:], '.'); length > 0 {
+		if float, length, ok := number.ScanShort(text[start:], '.'); ok {
 			at = start + length
 			g.node.SetValue(stream.Float(float), text[start:at])
 		} else if at = p.scalar(g.node, text, start); at == noScalar {

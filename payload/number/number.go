@@ -4,7 +4,6 @@ package number
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -19,15 +18,25 @@ var powersOfTen = [ExactDigits + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7,
 // Scan reads the decimal number that text starts with, which may overflow to an infinity.
 // Its length is 0 if there is none. Point is a decimal mark that is accepted beside '.'.
 func Scan(text []byte, point byte) (number float64, length int) {
+	number, length, isShort := ScanShort(text, point)
+	if isShort || length == 0 {
+		return number, length
+	}
+	length += exponentLength(text[length:])
+	return parseLong(text[:length], point), length
+}
+
+// ScanShort is Scan for a number with no exponent and at most ExactDigits, as nearly all are.
+// Of any other it gives only the length of the digits.
+func ScanShort(text []byte, point byte) (number float64, length int, ok bool) {
 	if len(text) == 0 {
-		return 0, 0
+		return 0, 0, false
 	}
 	negative, start := text[0] == '-', 0
 	if negative || text[0] == '+' {
 		start = 1
 	}
-	mantissa, length := eightDigits(text, start)
-	mantissa, length = appendDigits(mantissa, text, length)
+	mantissa, length := appendDigits(0, text, start)
 	digits, decimals := length-start, 0
 	if length < len(text) && (text[length] == '.' || text[length] == point) {
 		start = length + 1
@@ -35,36 +44,21 @@ func Scan(text []byte, point byte) (number float64, length int) {
 		decimals = length - start
 		digits += decimals
 	}
-	if digits == 0 {
-		return 0, 0
-	}
 	mayHaveExponent := length < len(text) && text[length]|0x20 == 'e'
-	if mayHaveExponent || digits > ExactDigits {
-		length += exponentLength(text[length:])
-		return parseLong(text[:length], point), length
+	switch {
+	case digits == 0:
+		return 0, 0, false
+	case digits > ExactDigits, mayHaveExponent:
+		return 0, length, false
 	}
-	number = float64(mantissa) / powersOfTen[decimals] // both are exact, so the quotient is correctly rounded
+	number = float64(mantissa)
+	if decimals > 0 {
+		number /= powersOfTen[decimals] // both are exact, so the quotient is correctly rounded
+	}
 	if negative {
 		number = -number
 	}
-	return number, length
-}
-
-// eightDigits reads as many at once, as an epoch time starts with, or else none.
-func eightDigits(text []byte, at int) (n int64, end int) {
-	if len(text)-at < 8 {
-		return 0, at
-	}
-	const eachByte = 0x0101010101010101
-	word := binary.LittleEndian.Uint64(text[at:])
-	digits := word - '0'*eachByte
-	overNine := word + (0x7F-'9')*eachByte
-	if (digits|overNine)&(0x80*eachByte) != 0 {
-		return 0, at
-	}
-	pairs := (digits*10 + digits>>8) & 0x00FF00FF00FF00FF
-	fours := (pairs*100 + pairs>>16) & 0x0000FFFF0000FFFF
-	return int64(uint32(fours*10000 + fours>>32)), at + 8
+	return number, length, true
 }
 
 // appendDigits adds the digits at a place in text to the end of n, and returns where they end.
