@@ -1,4 +1,4 @@
-// Package agent is the shell around the core: it feeds it, stores what it was fed, and wires the rest together.
+// Package agent is the shell around the graph of pipelines: it feeds it, stores what it was fed, and wires the rest together.
 //
 // Agent holds the order of things, which is what the guarantee rests on: step, journal, sync, and only
 // then acknowledge and let results leave. It has no goroutine and no clock of its own, so a simulation
@@ -47,13 +47,14 @@ type Parts struct {
 	Identity  Identity // used if the state has none
 }
 
-// Agent steps the core and keeps it durable. Only one goroutine may use it.
+// Agent steps the graph and keeps it durable. Only one goroutine may use it.
 type Agent struct {
 	Parts
-	config *configs.Config
-	engine *engine
-	source source.Source
-	offset time.Duration // running time, less the clock's uptime
+	config   *configs.Config
+	graph    *pipeline.Graph
+	settings settings // those in force
+	source   source.Source
+	offset   time.Duration // running time, less the clock's uptime
 
 	record    []byte // inputs that have been stepped and are not yet on disk
 	urgent    bool   // the record has more than ticks and messages
@@ -93,7 +94,7 @@ func (w *Activity) note(began, ended time.Duration, err error) {
 func (a *Agent) running() time.Duration { return a.Clock.Uptime() + a.offset }
 
 // Summary returns the counts since the agent was opened.
-func (a *Agent) Summary() Summary { return a.engine.summary() }
+func (a *Agent) Summary() Summary { return summarize(a.graph) }
 
 // Ready signals that Step has messages to take. It is nil while the agent waits for the disk.
 func (a *Agent) Ready() <-chan struct{} {
@@ -106,7 +107,7 @@ func (a *Agent) Ready() <-chan struct{} {
 // waitsForDisk reports that the journal takes nothing, or that a second checkpoint's worth of
 // changes has built up behind the first. Memory is then bounded only if the broker holds the rest.
 func (a *Agent) waitsForDisk() bool {
-	return a.journal.Error != nil || a.checkpoints.underWay && a.engine.core.Pressed()
+	return a.journal.Error != nil || a.checkpoints.underWay && a.graph.Pressed()
 }
 
 // Step does whatever is due, and returns how long it can be left alone if Ready stays quiet.
@@ -115,13 +116,13 @@ func (a *Agent) Step() (time.Duration, error) {
 	now := a.running()
 	if !a.waitsForDisk() {
 		a.timed = false
-		if due, ok := a.engine.core.NextDue(); ok && due <= now {
+		if due, ok := a.graph.NextDue(); ok && due.Duration() <= now {
 			a.advance()
 		}
 		a.source.Poll(now, a.deliver)
 		a.noticeDamage()
 	}
-	if err := a.engine.core.Err(); err != nil {
+	if err := a.graph.Err(); err != nil {
 		return 0, err
 	}
 	if a.commitBy() <= now {
@@ -131,15 +132,15 @@ func (a *Agent) Step() (time.Duration, error) {
 		return diskRetry, nil //nolint:nilerr // the agent waits for room
 	}
 	next := min(a.commitBy(), a.checkpointBy())
-	if due, ok := a.engine.core.NextDue(); ok && !a.waitsForDisk() {
-		next = min(next, due)
+	if due, ok := a.graph.NextDue(); ok && !a.waitsForDisk() {
+		next = min(next, due.Duration())
 	}
 	return max(next-a.running(), 0), nil
 }
 
 func (a *Agent) advance() {
-	a.engine.advance(pipeline.Now{Running: a.running(), Wall: a.Clock.Wall()})
-	now := encodeNow(a.engine.now)
+	a.graph.Advance(stream.Now{Running: stream.Running(a.running()), Wall: stream.Time(a.Clock.Wall())})
+	now := encodeNow(a.graph.Now())
 	a.record, a.timed = appendEntry(a.record, timeEntry, now[:], nil), true
 }
 
@@ -147,8 +148,8 @@ func (a *Agent) take(m *source.Message) {
 	if !a.timed {
 		a.advance()
 	}
-	a.heard = a.engine.now.Running
-	if a.engine.handle(m) {
+	a.heard = a.graph.Now().Running.Duration()
+	if a.graph.Handle(m) {
 		a.record = appendEntry(a.record, messageEntry, m.Topic, m.Payload)
 		a.checkpoints.messages++
 	}
@@ -231,7 +232,7 @@ func (a *Agent) store(record []byte) error {
 
 // Reconfigure moves to another config, or changes nothing and returns why not.
 func (a *Agent) Reconfigure(cfg *configs.Config) error {
-	id := a.engine.settings.Identity
+	id := a.settings.Identity
 	next := a.source
 	if !sameSource(cfg, a.config) {
 		err := a.commit() // the new source starts from what is on disk
@@ -245,7 +246,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 			return err
 		}
 	}
-	if err := a.adopt(settingsOf(cfg, id, a.engine.settings.Origin), false); err != nil {
+	if err := a.adopt(settingsOf(cfg, id, a.settings.Origin), false); err != nil {
 		return err
 	}
 	if next != a.source {
@@ -265,7 +266,7 @@ func (a *Agent) adopt(s settings, always bool) error {
 	if err != nil {
 		return err
 	}
-	if current, _ := json.Marshal(a.engine.settings); !always && bytes.Equal(text, current) {
+	if current, _ := json.Marshal(a.settings); !always && bytes.Equal(text, current) {
 		return nil
 	}
 	a.advance()
@@ -277,14 +278,18 @@ func (a *Agent) adopt(s settings, always bool) error {
 }
 
 func (a *Agent) apply(s settings) error {
-	err := a.engine.reconfigure(s)
+	spec, err := s.graph()
 	if err == nil {
+		err = a.graph.Reconfigure(spec)
+	}
+	if err == nil {
+		a.settings = s
 		a.Store.Outbox().SetUpstreams(s.Upstreams)
 	}
 	return err
 }
 
-func (a *Agent) losses() int { return len(a.Store.Damage()) + a.engine.core.Damaged() }
+func (a *Agent) losses() int { return len(a.Store.Damage()) + a.graph.Damaged() }
 
 // noticeDamage reports state that has turned out to be lost, and keeps later results off the points that it may have made.
 func (a *Agent) noticeDamage() {
@@ -297,7 +302,7 @@ func (a *Agent) noticeDamage() {
 
 func (a *Agent) distrust() {
 	salt := a.Random()
-	a.engine.core.Distrust(salt)
+	a.graph.Distrust(salt)
 	a.record = appendEntry(a.record, distrustEntry, binary.LittleEndian.AppendUint64(nil, salt), nil)
 	a.urgent, a.checkpoints.requested = true, true
 }
@@ -305,7 +310,7 @@ func (a *Agent) distrust() {
 // Stop takes no more messages, and commits those that it has taken.
 func (a *Agent) Stop() error {
 	defer a.source.Close()
-	if err := a.engine.core.Err(); err != nil {
+	if err := a.graph.Err(); err != nil {
 		return err
 	}
 	return a.commit()

@@ -36,7 +36,7 @@ func (a *Agent) checkpointBy() time.Duration {
 		return never
 	case c.Error != nil:
 		return c.ended + max(pause, failedCheckpointPause)
-	case c.requested || a.engine.core.Pressed() || outbox.Pressed():
+	case c.requested || a.graph.Pressed() || outbox.Pressed():
 		return 0 // memory is bounded only if these do not wait
 	case c.messages >= maxJournalMessages || c.bytes >= maxJournalBytes:
 		return c.ended + pause
@@ -61,24 +61,12 @@ func (a *Agent) beginCheckpoint() *snapshots.Checkpoint {
 	c.messages, c.bytes, c.requested, c.underWay, c.began = 0, 0, false, true, a.running()
 
 	w := a.Store.Begin()
-	text, _ := json.Marshal(a.engine.settings) // adopt has encoded the same
-	now := encodeNow(a.engine.now)
+	text, _ := json.Marshal(a.settings) // adopt has encoded the same
+	now := encodeNow(a.graph.Now())
 	w.Put([]byte(settingsKey), text)
 	w.Put([]byte(clockKey), now[:])
 	w.Put([]byte(progressPrefix+sourceKind(a.config)), a.source.AppendProgress(nil, true))
-	_ = a.Store.Scan([]byte(decoderPrefix), []byte(decoderPrefix+"\xff"), func(key, _ []byte) bool {
-		w.Delete(key) // if this is missed, a stale record stays until the next checkpoint
-		return true
-	})
-	for _, in := range a.engine.inputs {
-		if in.decoder == nil {
-			continue
-		}
-		if saved := in.decoder.AppendState(nil); len(saved) > 0 {
-			w.Put([]byte(decoderPrefix+in.config.Name), saved)
-		}
-	}
-	a.engine.core.Save(w)
+	a.graph.Save(w)
 	c.longestPause = max(c.longestPause, a.running()-c.began)
 	return w
 }
@@ -88,7 +76,7 @@ func (a *Agent) Checkpointed(err error) {
 	c := &a.checkpoints
 	c.underWay, c.ended = false, a.running()
 	c.note(c.began, c.ended, err)
-	a.engine.core.Saved(err == nil)
+	a.graph.Saved(err == nil)
 	if err != nil {
 		a.Log.Error("a checkpoint failed; the journal keeps the data, and weir will try again", "error", err)
 		return

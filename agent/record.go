@@ -3,10 +3,9 @@ package agent
 import (
 	"encoding/binary"
 	"errors"
-	"time"
 
-	"weir/pipeline"
 	"weir/state/wire"
+	"weir/stream"
 )
 
 // A journal record is a sequence of entries: a tag, then two byte strings, each after its
@@ -25,7 +24,6 @@ const (
 	settingsKey    = "a/settings"
 	clockKey       = "a/clock"
 	progressPrefix = "a/progress/" // then the kind of source
-	decoderPrefix  = "a/decoder/"  // then the pipeline's name
 )
 
 var errRecord = errors.New("a journal record cannot be read")
@@ -53,15 +51,15 @@ func eachEntry(record []byte, visit func(tag byte, first, second []byte) error) 
 
 const nowBytes = 16
 
-func encodeNow(now pipeline.Now) (b [nowBytes]byte) {
+func encodeNow(now stream.Now) (b [nowBytes]byte) {
 	binary.LittleEndian.PutUint64(b[:], uint64(now.Running))
 	binary.LittleEndian.PutUint64(b[8:], uint64(now.Wall))
 	return b
 }
 
-func decodeNow(b []byte) (pipeline.Now, error) {
+func decodeNow(b []byte) (stream.Now, error) {
 	if len(b) != nowBytes {
-		return pipeline.Now{}, errRecord
+		return stream.Now{}, errRecord
 	}
-	return pipeline.Now{Running: time.Duration(binary.LittleEndian.Uint64(b)), Wall: int64(binary.LittleEndian.Uint64(b[8:]))}, nil
+	return stream.Now{Running: stream.Running(binary.LittleEndian.Uint64(b)), Wall: stream.Time(binary.LittleEndian.Uint64(b[8:]))}, nil
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"weir/configs"
+	"weir/migrate"
+	"weir/pipeline"
 	"weir/source"
 )
 
@@ -17,10 +19,10 @@ func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.adopt(settingsOf(cfg, a.engine.settings.Identity, a.engine.settings.Origin), !stored); err != nil {
+	if err := a.adopt(settingsOf(cfg, a.settings.Identity, a.settings.Origin), !stored); err != nil {
 		return nil, err
 	}
-	a.engine.refused = func(r Refusal) {
+	a.graph.Hooks.Refused = func(r pipeline.Refusal) {
 		a.Log.Warn("refused a message", "topic", r.Topic, "pipeline", r.Pipeline, "reason", r.Reason)
 	}
 	a.source.Subscribe(Filters(cfg))
@@ -45,7 +47,7 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 	if r.gaps || a.Store.CheckpointDamaged() {
 		a.distrust() // again: previews that were delivered are not at the points that the replay gave them
 	}
-	if a.source, err = a.NewSource(cfg, a.engine.settings.Identity); err != nil {
+	if a.source, err = a.NewSource(cfg, a.settings.Identity); err != nil {
 		return nil, false, err
 	}
 	for _, progress := range r.progress {
@@ -54,10 +56,10 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 		}
 	}
 	a.damageSeen = a.losses()
-	a.offset = a.engine.now.Running - a.Clock.Uptime()
+	a.offset = a.graph.Now().Running.Duration() - a.Clock.Uptime()
 	a.checkpoints.ended = a.running()
-	a.engine.resetCounts()
-	return a, r.stored, a.engine.core.Err()
+	a.graph.ResetCounts() // what recovery stepped was received by an earlier process
+	return a, r.stored, a.graph.Err()
 }
 
 type recovery struct {
@@ -82,20 +84,24 @@ func (r *recovery) restoreCheckpoint() (err error) {
 	if err != nil {
 		return err
 	}
-	if r.engine, err = openEngine(s, r.Store, r.emit); err != nil {
+	spec, err := s.graph()
+	if err != nil {
 		return err
 	}
+	if err := migrate.Run(r.Store, &s.Job); err != nil {
+		return fmt.Errorf("upgrade the state: %w", err)
+	}
+	if r.graph, err = pipeline.Open(spec, r.Store, r.emit); err != nil {
+		return err
+	}
+	r.settings = s
 	r.Store.Outbox().SetUpstreams(s.Upstreams)
-	read(clockKey, func(value []byte) (err error) {
-		r.engine.now, err = decodeNow(value)
+	read(clockKey, func(value []byte) error {
+		now, err := decodeNow(value)
+		r.graph.SetNow(now)
 		return err
 	})
 	read(progressPrefix+sourceKind(r.config), r.keepProgress)
-	for _, in := range r.engine.inputs {
-		if in.decoder != nil {
-			read(decoderPrefix+in.config.Name, in.decoder.Restore)
-		}
-	}
 	if r.Store.CheckpointDamaged() {
 		r.distrust()
 	}
@@ -120,14 +126,14 @@ func (r *recovery) replay(record []byte) error {
 		switch {
 		case tag == messageEntry:
 			*m = source.Message{Topic: first, Payload: second, Size: len(second)}
-			r.engine.handle(m)
+			r.graph.Handle(m)
 			r.checkpoints.messages++
 		case tag == timeEntry:
 			now, err := decodeNow(first)
 			if err != nil {
 				return err
 			}
-			r.engine.advance(now)
+			r.graph.Advance(now)
 		case tag == progressEntry:
 			if string(first) == sourceKind(r.config) {
 				return r.keepProgress(second)
@@ -142,7 +148,7 @@ func (r *recovery) replay(record []byte) error {
 			r.stored = true
 			return r.apply(s)
 		case tag == distrustEntry && len(first) == 8:
-			r.engine.core.Distrust(binary.LittleEndian.Uint64(first))
+			r.graph.Distrust(binary.LittleEndian.Uint64(first))
 		default:
 			return errRecord
 		}

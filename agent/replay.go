@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,13 +24,15 @@ type Trial struct {
 	// OnlyDated refuses a reading whose time nothing tells. Otherwise it is stamped with the trial's start.
 	OnlyDated bool
 
-	opened     int64
+	opened     stream.Time
 	undated    uint64
 	timeCell   string
 	unmatched  string
 	firstSkips map[firstSkip]int
-	engine     *engine
-	began      int64 // the first known arrival time
+	configs    map[string]*configs.Pipeline
+	graph      *pipeline.Graph
+	now        stream.Now
+	began      stream.Time // the first known arrival time
 	line       int
 	unreadable uint64
 	message    source.Message
@@ -50,15 +53,21 @@ type Watch struct {
 
 // NewTrial returns a trial of cfg. Its points carry the tags that the agent's would.
 func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
-	t := &Trial{watch: watch, opened: time.Now().UnixNano(), firstSkips: map[firstSkip]int{}}
+	t := &Trial{watch: watch, opened: stream.Time(time.Now().UnixNano()), firstSkips: map[firstSkip]int{}, configs: map[string]*configs.Pipeline{}}
+	for i := range cfg.Pipelines {
+		t.configs[cfg.Pipelines[i].Name] = &cfg.Pipelines[i]
+	}
 	id, found := storedIdentity(cfg.StateDir)
 	if !found {
 		id.Host, _ = os.Hostname()
 	}
 	s := settingsOf(cfg, id, "replay "+id.Host+" "+time.Now().Format(time.RFC3339Nano))
 	s.MemoryLimit = 0 // there is no disk for keys to go to
-	var err error
-	t.engine, err = openEngine(s, nil, func(r *stream.Result) {
+	spec, err := s.graph()
+	if err != nil {
+		return nil, err
+	}
+	t.graph, err = pipeline.Open(spec, nil, func(r *stream.Result) {
 		if t.err == nil && watch.Result != nil {
 			t.err = watch.Result(r)
 		}
@@ -66,37 +75,30 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.engine.refused = func(r Refusal) { t.problem(r.Topic, r.Reason) }
+	t.graph.Hooks = pipeline.Hooks{Refused: func(r pipeline.Refusal) { t.problem(r.Topic, r.Reason) }, Screen: t.date}
 	if watch.Reading != nil {
-		t.engine.decoded = func(in *input, r *stream.Reading) { watch.Reading(in.config, r) }
+		t.graph.Hooks.Passed = func(p *pipeline.PipelineSpec, r *stream.Reading) { watch.Reading(t.configs[p.Name], r) }
 	}
-	for _, in := range t.engine.inputs {
-		in.accept = func(r *stream.Reading) { t.accept(in, r) }
-		if in.decoder != nil {
-			in.decoder.OnFirstSkip(func(s payload.Skip) { t.firstSkips[firstSkip{in.config.Name, s.Name, s.Reason}] = t.line })
-		}
-	}
+	t.graph.OnFirstSkip(func(pipeline string, s payload.Skip) { t.firstSkips[firstSkip{pipeline, s.Name, s.Reason}] = t.line })
 	return t, nil
 }
 
-// accept dates the readings that came before any known arrival time. The decoder is told 0 for
+// date dates the readings that came before any known arrival time. The decoder is told 0 for
 // those, since the present would mislead it about an old recording's change of summer time.
-func (t *Trial) accept(in *input, r *stream.Reading) {
-	if r.OnArrival && t.engine.now.Wall == 0 {
-		if t.timeCell != "" && in.config.Time.Field != "" {
-			in.rejected++
-			in.reason = fmt.Errorf("%.40q is not a time from 2001 to 2199 that weir can read; set time.layout or time.unit, "+
-				"or have the spreadsheet show the column as dates", t.timeCell)
-			return
-		}
-		if t.undated++; t.OnlyDated {
-			in.rejected++
-			in.reason = errUndated
-			return
-		}
-		r.Time += t.opened
+func (t *Trial) date(p *pipeline.PipelineSpec, r *stream.Reading) error {
+	if !r.OnArrival || t.now.Wall != 0 {
+		return nil
 	}
-	t.engine.add(in, r)
+	if t.timeCell != "" && t.configs[p.Name].Time.Field != "" {
+		return fmt.Errorf("%.40q is not a time from 2001 to 2199 that weir can read; set time.layout or time.unit, "+
+			"or have the spreadsheet show the column as dates", t.timeCell)
+	}
+	t.undated++
+	if t.OnlyDated {
+		return errUndated
+	}
+	r.Time += t.opened
+	return nil
 }
 
 // Undated counts the readings that had neither a time of their own nor an arrival time.
@@ -118,18 +120,17 @@ func (t *Trial) problem(topic string, reason error) {
 
 // Add takes one message. Running time follows the arrival times, and stands still where there are none.
 func (t *Trial) Add(m *recording.Message) error {
-	if m.Arrival != 0 && m.Arrival != t.engine.now.Wall {
-		if t.began == 0 {
-			t.began = m.Arrival
-		}
-		t.engine.now = pipeline.Now{Running: max(t.engine.now.Running, time.Duration(m.Arrival-t.began)), Wall: m.Arrival}
+	if arrival := stream.Time(m.Arrival); arrival != 0 && arrival != t.now.Wall {
+		t.began = cmp.Or(t.began, arrival)
+		t.now = stream.Now{Running: max(t.now.Running, stream.Running(arrival.Sub(t.began))), Wall: arrival}
 		t.catchUp()
-		t.engine.core.Advance(t.engine.now)
+		t.graph.Advance(t.now)
 	}
 	t.line, t.timeCell = m.Line, m.TimeCell
 	t.message.Topic, t.message.Payload, t.message.Size, t.message.Retained = m.Topic, m.Payload, len(m.Payload), m.Retained
-	if t.engine.handle(&t.message); t.engine.ledger.Unmatched == 1 && t.unmatched == "" {
-		t.unmatched = excerpt(m.Topic)
+	t.graph.Handle(&t.message)
+	if t.graph.Ledger().Unmatched == 1 && t.unmatched == "" {
+		t.unmatched = pipeline.Excerpt(m.Topic)
 	}
 	t.catchUp()
 	return t.err
@@ -138,11 +139,11 @@ func (t *Trial) Add(m *recording.Message) error {
 // catchUp fires each timer at its own time, as a running agent would between two messages.
 func (t *Trial) catchUp() {
 	for t.err == nil {
-		due, pending := t.engine.core.NextDue()
-		if !pending || due > t.engine.now.Running {
+		due, pending := t.graph.NextDue()
+		if !pending || due > t.now.Running {
 			return
 		}
-		t.engine.core.Advance(pipeline.Now{Running: due, Wall: t.engine.now.Wall})
+		t.graph.Advance(stream.Now{Running: due, Wall: t.now.Wall})
 	}
 }
 
@@ -157,7 +158,7 @@ func (t *Trial) Replay(r *recording.Reader) error {
 			continue
 		}
 		if errors.Is(err, io.EOF) {
-			t.engine.core.Finish()
+			t.graph.Finish()
 			return t.err
 		}
 		bad, skippable := errors.AsType[*recording.LineError](err)
@@ -172,7 +173,7 @@ func (t *Trial) Replay(r *recording.Reader) error {
 
 // Summary returns the counts so far.
 func (t *Trial) Summary() Summary {
-	s := t.engine.summary()
+	s := summarize(t.graph)
 	s.Unreadable = t.unreadable
 	return s
 }

@@ -75,7 +75,7 @@ func Run(ctx context.Context, cfg *configs.Config, o Options) (err error) {
 	r := &runner{Agent: a, options: o, queries: make(chan func()), checkpointed: make(chan error, 1), stopped: make(chan struct{})}
 	r.monitor = newMonitor(r)
 	defer func() { err = errors.Join(err, r.shutDown()) }()
-	if err := keepSpareIdentity(cfg.StateDir, a.engine.settings.Identity); err != nil {
+	if err := keepSpareIdentity(cfg.StateDir, a.settings.Identity); err != nil {
 		o.Log.Warn("cannot keep a spare copy of the client id", "error", err)
 	}
 	if err := r.senders.update(cfg.Upstreams, r.Store.Outbox(), r.Log); err != nil {
@@ -201,6 +201,6 @@ func (r *runner) statusLine() string {
 	} else if !r.source.Health().Connected {
 		condition = "no broker"
 	}
-	ledger := &r.engine.ledger
+	ledger := r.graph.Ledger()
 	return fmt.Sprintf("%s; %d messages, %d refused; %d results waiting", condition, ledger.Received, ledger.Refused, waiting)
 }

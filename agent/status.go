@@ -46,7 +46,7 @@ func (m *monitor) followUpstreams() {
 // noteResult sees each result before the outbox does.
 func (m *monitor) noteResult(r *stream.Result) {
 	m.recent.Add(r)
-	if now := m.engine.now.Running; now-m.marked >= time.Second {
+	if now := m.graph.Now().Running.Duration(); now-m.marked >= time.Second {
 		m.markQueues(now)
 	}
 }
@@ -135,7 +135,7 @@ func (m *monitor) report() {
 	}
 	m.markQueues(m.running())
 	status.Report(m.snapshot(), func(r *stream.Result) {
-		r.Tags, r.Upstreams = m.engine.tags, to
+		r.Tags, r.Upstreams = m.graph.Tags(), to
 		m.Store.Outbox().Add(r)
 		m.unsent++
 	})

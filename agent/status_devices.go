@@ -11,6 +11,7 @@ import (
 	"weir/configs"
 	"weir/pipeline"
 	"weir/status"
+	"weir/stream"
 )
 
 // A pass over all devices works this long at a time, and then leaves the loop to the messages for a moment.
@@ -28,8 +29,8 @@ func (m *monitor) Devices(ctx context.Context, visit func(*status.Device)) error
 	var pipelines *configs.Pipeline               // the first: a reload replaces them all
 	for more, reloaded := true, false; ; time.Sleep(passPause) {
 		err := m.ask(ctx, func() {
-			pipelines = cmp.Or(pipelines, &m.engine.settings.Pipelines[0])
-			if reloaded = pipelines != &m.engine.settings.Pipelines[0]; !reloaded {
+			pipelines = cmp.Or(pipelines, &m.settings.Pipelines[0])
+			if reloaded = pipelines != &m.settings.Pipelines[0]; !reloaded {
 				_, more = resume()
 			}
 		})
@@ -46,8 +47,8 @@ func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) 
 	const visitsPerClockReading = 64
 	var d status.Device
 	resumed, visits := m.running(), 0
-	m.engine.core.Devices(func(info *pipeline.DeviceInfo) bool {
-		describeDevice(&d, info, &m.engine.settings.Pipelines[info.Pipeline], resumed)
+	m.graph.Devices(func(info *pipeline.DeviceInfo) bool {
+		describeDevice(&d, info, &m.settings.Pipelines[info.Pipeline], resumed)
 		visit(&d)
 		if visits++; visits%visitsPerClockReading != 0 || m.running()-resumed < passSlice {
 			return true
@@ -61,9 +62,9 @@ func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) 
 // Device implements status.Source.
 func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (detail *status.DeviceDetail, err error) {
 	err = m.ask(ctx, func() {
-		pipelines := m.engine.settings.Pipelines
+		pipelines := m.settings.Pipelines
 		index := slices.IndexFunc(pipelines, func(p configs.Pipeline) bool { return p.Name == pipelineName })
-		found, ok := m.engine.core.Device(index, string(id))
+		found, ok := m.graph.Device(index, string(id))
 		if !ok {
 			return
 		}
@@ -73,7 +74,7 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 		describeDevice(&detail.Device, &found.DeviceInfo, &pipelines[index], m.running())
 		for _, w := range found.Windows {
 			detail.Windows = append(detail.Windows, status.Window{
-				Start: time.Unix(0, w.Start).UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings), Supplement: w.Supplement,
+				Start: w.Start.UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings), Supplement: w.Supplement,
 			})
 		}
 	})
@@ -84,19 +85,19 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 func describeDevice(d *status.Device, info *pipeline.DeviceInfo, p *configs.Pipeline, now time.Duration) {
 	*d = status.Device{
 		Pipeline: p.Name, ID: append(d.ID[:0], info.Device...), Labels: d.Labels[:0], Derived: p.From != "",
-		SilentFor: status.In(max(now-info.LastHeard, 0)), Interval: status.In(info.Interval),
-		HasClock: !info.OnArrival, ClockOffset: status.In(info.ClockOffset), Steady: info.SteadyOffset, Watermark: timeOrZero(info.Watermark),
-		Readings: info.Readings, Stragglers: info.Stragglers, MaxDisorder: status.In(info.MaxDisorder), Backlog: info.Backlog,
-		TooLate: info.TooLate, Duplicates: info.Duplicates, OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
+		SilentFor: status.In(max(now-info.LastHeard.Duration(), 0)), Interval: status.In(info.Interval.Duration()),
+		HasClock: !info.OnArrival, ClockOffset: status.In(info.Offset.Duration()), Steady: info.SteadyOffset(), Watermark: timeOrZero(info.Watermark),
+		Readings: uint64(info.Readings), Stragglers: uint64(info.Stragglers), MaxDisorder: status.In(info.MaxDisorder.Duration()), Backlog: uint64(info.Backlog),
+		TooLate: uint64(info.TooLate), Duplicates: uint64(info.Duplicates), OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
 	}
 	for _, label := range info.Labels {
 		d.Labels = append(d.Labels, label.Value)
 	}
 }
 
-func timeOrZero(nanoseconds int64) time.Time {
-	if nanoseconds == 0 {
+func timeOrZero(t stream.Time) time.Time {
+	if t == 0 {
 		return time.Time{}
 	}
-	return time.Unix(0, nanoseconds).UTC()
+	return t.UTC()
 }

@@ -10,6 +10,7 @@ import (
 
 	"weir/configs"
 	"weir/internal/buildinfo"
+	"weir/pipeline"
 	"weir/snapshots"
 	"weir/status"
 )
@@ -34,18 +35,18 @@ func (m *monitor) snapshot() *status.Snapshot {
 		s.Listener = status.Fault{Error: m.pageError.Error(), FailingFor: s.Uptime}
 	}
 	for i := range summary.Pipelines {
-		s.Pipelines = append(s.Pipelines, describePipeline(&m.engine.settings, i, &summary.Pipelines[i]))
+		s.Pipelines = append(s.Pipelines, describePipeline(&m.settings, i, &summary.Pipelines[i]))
 	}
 	for i, counts := range outbox.Upstreams {
 		s.Upstreams = append(s.Upstreams, m.describeUpstream(&m.config.Upstreams[i], counts))
 	}
 	for _, r := range slices.Backward(summary.Refusals) {
 		s.Refusals = append(s.Refusals, status.Refusal{
-			Time: time.Unix(0, r.At).UTC(), Pipeline: r.Pipeline, Topic: r.Topic, Payload: r.Payload, Reason: r.Reason.Error(),
+			Time: r.At.UTC(), Pipeline: r.Pipeline, Topic: r.Topic, Payload: r.Payload, Reason: r.Reason.Error(),
 		})
 	}
-	for _, topic := range m.engine.unmatched {
-		s.Unmatched = append(s.Unmatched, excerpt(topic))
+	for _, topic := range summary.UnmatchedTopics {
+		s.Unmatched = append(s.Unmatched, pipeline.Excerpt(topic))
 	}
 	return s
 }
@@ -68,7 +69,7 @@ func (m *monitor) describeBroker() status.Broker {
 	} else if !h.Connected {
 		b.Fault = status.Fault{Error: "no answer yet", FailingFor: m.since(m.started)}
 	}
-	if m.engine.ledger.Received > 0 {
+	if m.graph.Ledger().Received > 0 {
 		b.LastMessage = time.Now().Add(m.heard - m.running()).UTC()
 	}
 	return b
@@ -81,7 +82,7 @@ func (m *monitor) describeDisk() status.Disk {
 		JournalSize: sizes.JournalSize, DatabaseSize: sizes.DatabaseSize, BytesWritten: uint64(sizes.BytesWritten),
 		Recent: append([]status.Checkpoint{}, m.checkpoints.latest...), Damage: append([]string{}, m.Store.Damage()...),
 	}
-	if n := m.engine.core.Damaged(); n > 0 {
+	if n := m.graph.Damaged(); n > 0 {
 		d.Damage = append(d.Damage, fmt.Sprintf("records of windows that would not decode: %d", n))
 	}
 	for _, w := range []*Activity{&m.checkpoints.Activity, &m.journal} { // the journal's failure is the graver
@@ -118,7 +119,7 @@ func resultCounts(q snapshots.QueueStats) status.Results {
 	return status.Results{Produced: q.Produced, Delivered: q.Delivered, Waiting: q.Waiting, SetAside: q.SetAside, Dropped: q.Dropped}
 }
 
-func describePipeline(s *settings, index int, counts *PipelineSummary) status.Pipeline {
+func describePipeline(s *settings, index int, counts *pipeline.Stats) status.Pipeline {
 	config, in := &s.Pipelines[index], counts.Intake
 	p := status.Pipeline{
 		Name: config.Name, Topics: []string{}, From: config.From, Window: describeWindow(config.Window),

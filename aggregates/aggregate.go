@@ -1,12 +1,19 @@
 // Package aggregates has the accumulators behind a window's results: they add, merge and encode.
 //
+// A Cell sums up one field, and a Set all the fields of some readings, numbered by a Schema. A Selection
+// says what a pipeline keeps and emits for each field. An aggregate is a row in the table below, and, unless
+// an accumulator already has what it needs, one Accumulator.
+//
 // Products are wrapped in float64() throughout, which keeps arm64 from fusing them with the
 // following addition, so that every architecture gives the same bits.
 package aggregates
 
 import (
+	"math"
 	"strconv"
 	"strings"
+
+	"weir/stream"
 )
 
 // Kind is one way to sum up a field.
@@ -34,28 +41,53 @@ const (
 	Percentile
 )
 
-// Parts says what a Cell keeps beyond its count, sum, minimum and maximum.
-type Parts uint16
+// definition is all that there is to know of a Kind.
+type definition struct {
+	name     string
+	part     Parts // the accumulator that it reads, if any
+	counts   bool  // it is a number of things
+	additive bool  // the values of two windows add up to that of both
+	// result is null where there is none. It is called only if the cell has the part.
+	result func(c *Cell, a Aggregate) stream.Value
+	// held is the result of a window with no readings, through which a value stood. If nil, result serves.
+	held func(stood float64) float64
+}
 
-// The bits are part of the disk format.
-const (
-	Moments Parts = 1 << iota
-	Ends
-	Weighted
-	Values
-	Quantiles
-	Distincts
-	Level   // the field as a step function of time
-	Counter // the field as a meter
-)
+var definitions = [...]definition{
+	Count:        {name: "count", counts: true, additive: true, result: (*Cell).countOf},
+	Sum:          {name: "sum", additive: true, result: (*Cell).sumOf},
+	Mean:         {name: "mean", result: (*Cell).meanOf, held: itself},
+	Min:          {name: "min", result: (*Cell).minOf, held: itself},
+	Max:          {name: "max", result: (*Cell).maxOf, held: itself},
+	First:        {name: "first", part: Ends, result: from(Ends, (*ends).firstValue), held: itself},
+	Last:         {name: "last", part: Ends, result: from(Ends, (*ends).lastValue), held: itself},
+	Stddev:       {name: "stddev", part: Moments, result: from(Moments, (*moments).stddev), held: zero},
+	Variance:     {name: "variance", part: Moments, result: from(Moments, (*moments).variance), held: zero},
+	RMS:          {name: "rms", part: Moments, result: from(Moments, (*moments).rms), held: math.Abs},
+	WeightedMean: {name: "weighted_mean", part: Weighted, result: from(Weighted, (*weighted).mean), held: itself},
+	Median:       {name: "median", part: Values, result: from(Values, (*values).median), held: itself},
+	Distinct:     {name: "distinct", part: Distincts, counts: true, result: from(Distincts, (*distincts).count), held: zero},
+	TimeMean:     {name: "time_mean", part: Level, result: from(Level, (*level).mean)},
+	Integral:     {name: "integral", part: Level, additive: true, result: from(Level, (*level).integral)},
+	Increase:     {name: "increase", part: Counter, additive: true, result: from(Counter, (*counter).increase)},
+	Rate:         {name: "rate", part: Counter, result: from(Counter, (*counter).rate)},
+	Percentile:   {name: "p", part: Quantiles, result: percentile, held: itself},
+}
 
-var kinds = [...]struct {
-	name  string
-	parts Parts
-}{
-	{"count", 0}, {"sum", 0}, {"mean", 0}, {"min", 0}, {"max", 0}, {"first", Ends}, {"last", Ends},
-	{"stddev", Moments}, {"variance", Moments}, {"rms", Moments}, {"weighted_mean", Weighted}, {"median", Values}, {"distinct", Distincts},
-	{"time_mean", Level}, {"integral", Level}, {"increase", Counter}, {"rate", Counter}, {"p", Quantiles},
+func itself(stood float64) float64 { return stood }
+func zero(float64) float64         { return 0 }
+
+// from makes a definition's result of an accumulator's method.
+func from[A Accumulator](part Parts, result func(A) stream.Value) func(*Cell, Aggregate) stream.Value {
+	return func(c *Cell, _ Aggregate) stream.Value { return result(c.accumulator(part).(A)) }
+}
+
+// finite returns a number as a result, which is null unless it is finite.
+func finite(v float64) stream.Value {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return stream.Value{}
+	}
+	return stream.Float(v)
 }
 
 // Aggregate is a Kind, with the quantile that a Percentile asks for.
@@ -67,7 +99,7 @@ type Aggregate struct {
 // Parse reads a name such as mean or p99.9.
 func Parse(name string) (Aggregate, bool) {
 	for kind := range Percentile {
-		if kinds[kind].name == name {
+		if definitions[kind].name == name {
 			return Aggregate{Kind: kind}, true
 		}
 	}
@@ -78,8 +110,8 @@ func Parse(name string) (Aggregate, bool) {
 
 // Names lists every aggregate but the percentiles.
 func Names() (names []string) {
-	for _, kind := range kinds[:Percentile] {
-		names = append(names, kind.name)
+	for _, d := range definitions[:Percentile] {
+		names = append(names, d.name)
 	}
 	return names
 }
@@ -97,12 +129,10 @@ func Split(name string, visit func(field, aggregate string, a Aggregate)) {
 }
 
 // Parts is what the aggregate needs.
-func (a Aggregate) Parts() Parts { return kinds[a.Kind].parts }
+func (a Aggregate) Parts() Parts { return definitions[a.Kind].part }
 
 // Counts reports whether the value is a number of things.
-func (a Aggregate) Counts() bool { return a.Kind == Count || a.Kind == Distinct }
+func (a Aggregate) Counts() bool { return definitions[a.Kind].counts }
 
 // Additive reports whether adding the values of two windows gives that of both.
-func (a Aggregate) Additive() bool {
-	return a.Kind == Count || a.Kind == Sum || a.Kind == Integral || a.Kind == Increase
-}
+func (a Aggregate) Additive() bool { return definitions[a.Kind].additive }

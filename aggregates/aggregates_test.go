@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"weir/state/wire"
+	"weir/stream"
 )
 
 const everything = Moments | Ends | Weighted | Values | Quantiles | Distincts
@@ -15,11 +16,12 @@ func valueOf(t *testing.T, s *Set, name string) (float64, bool) {
 	if !ok {
 		t.Fatalf("%q is no aggregate", name)
 	}
-	return s.Cells[0].Value(a)
+	v := s.Value(0, a)
+	return v.Float(), v.IsNumber()
 }
 
 // setOf adds each value to one of two sets, and merges them through their encoding.
-func setOf(t *testing.T, maxValues int, readings ...Reading) *Set {
+func setOf(t *testing.T, maxValues int, readings ...Row) *Set {
 	plans := []Plan{{everything, maxValues}}
 	var halves [2]Set
 	var merged Set
@@ -39,7 +41,9 @@ func setOf(t *testing.T, maxValues int, readings ...Reading) *Set {
 	return &merged
 }
 
-func at(time int64, v, weight float64) Reading { return Reading{time, weight, []Value{{0, v}}} }
+func at(time stream.Time, v, weight float64) Row {
+	return Row{time, weight, []Column{{0, stream.Float(v)}}}
+}
 
 func TestEachAggregate(t *testing.T) {
 	s := setOf(t, 100, at(3, 2, 1), at(1, 4, 1), at(9, 4, 0), at(5, 10, 2))
@@ -70,7 +74,7 @@ func TestWhatHasNoValueIsLeftOut(t *testing.T) {
 }
 
 func TestPercentilesAndAMedianPastItsCapAreWithinOnePercent(t *testing.T) {
-	var readings []Reading
+	var readings []Row
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(10_001) {
 		readings = append(readings, at(0, float64(i), 0))
 	}
@@ -80,29 +84,16 @@ func TestPercentilesAndAMedianPastItsCapAreWithinOnePercent(t *testing.T) {
 			t.Errorf("%s = %v, want %v", name, got, want)
 		}
 	}
-	if kept := len(s.Cells[0].more.values); kept > 100 {
+	if kept := len(s.Cells[0].accumulator(Values).(*values).list); kept > 100 {
 		t.Errorf("%d values are kept", kept)
-	}
-}
-
-func TestASeriesStaysSmallAndKeepsItsGap(t *testing.T) {
-	var s Series
-	for time := int64(0); time < 100_000; time++ {
-		if time < 500 || time >= 2000 {
-			s.Insert(Sample{time, float64(time)}, time, 1000)
-		}
-	}
-	n, known := s.Around(1000)
-	if _, forgotten := s.Around(5000); !known || n.Before.Time != 499 || n.After.Time != 2000 || forgotten || len(s.points) > 100 {
-		t.Errorf("%d samples; around the gap: %+v, %v", len(s.points), n, known)
 	}
 }
 
 func TestAMedianAskedAfterEachValue(t *testing.T) {
 	var c Cell
 	for i, tc := range [][2]float64{{5, 5}, {1, 3}, {9, 5}, {2, 3.5}, {0, 2}, {2, 2}} {
-		c.Add(Sample{Value: tc[0]}, 0, Plan{Parts: Values, MaxValues: 100})
-		if got, _ := c.Value(Aggregate{Kind: Median}); got != tc[1] {
+		c.Add(Observation{Value: stream.Float(tc[0])}, Plan{Parts: Values, MaxValues: 100})
+		if got := c.Value(Aggregate{Kind: Median}).Float(); got != tc[1] {
 			t.Errorf("after %d values: got %v, want %v", i+1, got, tc[1])
 		}
 	}

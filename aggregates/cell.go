@@ -1,79 +1,78 @@
 package aggregates
 
 import (
-	"math"
+	"math/bits"
 	"slices"
 
-	"weir/aggregates/sketch"
+	"weir/state/wire"
+	"weir/stream"
 )
 
 // Cell accumulates one field. The zero value is empty.
 type Cell struct {
 	count         int64
 	sum, min, max float64
-	more          *optional
+	more          *accumulators
 }
 
-// optional holds the Parts. Each counts for itself, as one may be asked for while a window is open.
-type optional struct {
-	has Parts
-
-	n        int64
-	mean, m2 float64
-
-	first, last Sample
-
-	weight, weighted float64
-
-	values []float64
-	sorted int               // how many of them, from the first, are known to be in order
-	spill  *sketch.Quantiles // takes over from values past the cap
-
-	quantiles *sketch.Quantiles
-	distinct  *sketch.Distinct
-
-	area    float64 // value × seconds
-	covered int64   // nanoseconds
-	held    Sample  // the latest value that stood in the window
-
-	increase float64
-	elapsed  int64
+// accumulators holds a cell's Parts. Each counts for itself, as one may be asked for while a window is open.
+type accumulators struct {
+	used Parts         // those that have anything
+	made Parts         // those in list, which outlive a reset
+	list []Accumulator // in the order of their bits
 }
 
-// Sample is a value at a time.
-type Sample struct {
-	Time  int64
-	Value float64
-}
-
-// Plan is what to keep for a field.
-type Plan struct {
-	Parts     Parts
-	MaxValues int // past this many, the median comes from a sketch
-}
-
-func (c *Cell) optional() *optional {
+func (c *Cell) used() Parts {
 	if c.more == nil {
-		c.more = new(optional)
+		return 0
 	}
-	return c.more
+	return c.more.used
 }
 
-func need[T any](pointer **T) *T {
-	if *pointer == nil {
-		*pointer = new(T)
+// accumulator returns a part that the cell has.
+func (c *Cell) accumulator(part Parts) Accumulator {
+	return c.more.list[bits.OnesCount16(uint16(c.more.made&(part-1)))]
+}
+
+// use returns a part, to put something in.
+func (c *Cell) use(part Parts) Accumulator {
+	if c.more == nil {
+		c.more = new(accumulators)
 	}
-	return *pointer
+	more := c.more
+	if more.made&part == 0 {
+		at := bits.OnesCount16(uint16(more.made & (part - 1)))
+		more.list = slices.Insert(more.list, at, partDefinitions[part.number()].create())
+		more.made |= part
+	}
+	more.used |= part
+	return c.accumulator(part)
 }
 
 // Empty reports whether nothing was added or credited.
-func (c *Cell) Empty() bool { return c.count == 0 && (c.more == nil || c.more.has == 0) }
+func (c *Cell) Empty() bool { return c.count == 0 && c.used() == 0 }
 
-// Add counts one value. A weight that is not positive leaves it out of the weighted mean.
-func (c *Cell) Add(s Sample, weight float64, plan Plan) {
-	c.include(1, s.Value, s.Value, s.Value)
-	if plan.Parts&^(Level|Counter) != 0 {
-		c.optional().add(s, weight, plan)
+// Add counts one value.
+func (c *Cell) Add(o Observation, plan Plan) {
+	v := o.Value.Float()
+	c.include(1, v, v, v)
+	for part := range (plan.Parts &^ Credited).all() {
+		c.use(part).(adder).Add(o, plan)
+	}
+}
+
+// Credit books a change between two values.
+func (c *Cell) Credit(credit Credit) { c.use(credit.Part).(creditor).Credit(credit) }
+
+// Merge adds from's readings, keeping what plan asks for.
+func (c *Cell) Merge(from *Cell, plan Plan) {
+	if from.count > 0 {
+		c.include(from.count, from.sum, from.min, from.max)
+	}
+	for part := range plan.Parts.all() {
+		if from.used()&partDefinitions[part.number()].sources != 0 {
+			c.use(part).Merge(from, plan)
+		}
 	}
 }
 
@@ -88,238 +87,81 @@ func (c *Cell) include(count int64, sum, low, high float64) {
 	c.sum += sum
 }
 
-func (o *optional) add(s Sample, weight float64, plan Plan) {
-	v, parts := s.Value, plan.Parts&^(Level|Counter)
-	if parts&Moments != 0 {
-		o.addMoments(1, v, 0)
-	}
-	if parts&Ends != 0 {
-		o.addEnds(s, s)
-	}
-	if parts&Weighted != 0 && weight > 0 {
-		o.weight += weight
-		o.weighted += float64(weight * v)
-	}
-	if parts&Values != 0 {
-		o.values = append(o.values, v)
-		o.spillPast(plan.MaxValues)
-	}
-	if parts&Quantiles != 0 {
-		need(&o.quantiles).Add(v)
-	}
-	if parts&Distincts != 0 {
-		need(&o.distinct).Add(v)
-	}
-	o.has |= parts
-}
-
-// addMoments is Chan's pairwise update, which never subtracts two large squares.
-func (o *optional) addMoments(n int64, mean, m2 float64) {
-	if o.n == 0 {
-		o.n, o.mean, o.m2 = n, mean, m2
-		return
-	}
-	step, share := mean-o.mean, float64(n)/float64(o.n+n)
-	o.m2 += m2 + float64(step*step*float64(o.n)*share)
-	o.mean += float64(step * share)
-	o.n += n
-}
-
-func (o *optional) addEnds(first, last Sample) {
-	if o.has&Ends == 0 || first.Time < o.first.Time {
-		o.first = first
-	}
-	if o.has&Ends == 0 || last.Time >= o.last.Time {
-		o.last = last
-	}
-}
-
-func (o *optional) spillPast(limit int) {
-	if o.spill == nil && len(o.values) <= limit {
-		return
-	}
-	for _, v := range o.values {
-		need(&o.spill).Add(v)
-	}
-	if o.values, o.sorted = o.values[:0], 0; cap(o.values) > 8 {
-		o.values = nil
-	}
-}
-
-// Credit changes the area under the field, and the time that it covers. held is the value that now stands there.
-func (c *Cell) Credit(area float64, covered int64, held Sample) {
-	o := c.optional()
-	o.credit(area, covered, held)
-	o.has |= Level
-}
-
-func (o *optional) credit(area float64, covered int64, held Sample) {
-	o.area += area
-	o.covered += covered
-	if o.has&Level == 0 || held.Time >= o.held.Time {
-		o.held = held
-	}
-}
-
-// Rise changes a meter's increase, and the time that it took.
-func (c *Cell) Rise(increase float64, elapsed int64) {
-	o := c.optional()
-	o.increase += increase
-	o.elapsed += elapsed
-	o.has |= Counter
-}
-
-// Merge adds from's readings, keeping what plan asks for.
-func (c *Cell) Merge(from *Cell, plan Plan) {
-	if from.count > 0 {
-		c.include(from.count, from.sum, from.min, from.max)
-	}
-	if from.more != nil && from.more.has != 0 && plan.Parts != 0 {
-		c.optional().merge(from.more, plan)
-	}
-}
-
-func (o *optional) merge(from *optional, plan Plan) {
-	parts := plan.Parts & from.has
-	if parts&Moments != 0 {
-		o.addMoments(from.n, from.mean, from.m2)
-	}
-	if parts&Ends != 0 {
-		o.addEnds(from.first, from.last)
-	}
-	if parts&Weighted != 0 {
-		o.weight += from.weight
-		o.weighted += from.weighted
-	}
-	if plan.Parts&Values != 0 && from.has&(Values|Quantiles) != 0 {
-		spill := from.spill
-		if from.has&Values == 0 { // a gateway that kept only the sketch
-			spill = from.quantiles
-		}
-		if spill != nil {
-			need(&o.spill).Merge(spill)
-		}
-		o.values = append(o.values, from.values...)
-		o.spillPast(plan.MaxValues)
-		parts |= Values
-	}
-	if parts&Quantiles != 0 {
-		need(&o.quantiles).Merge(from.quantiles)
-	}
-	if parts&Distincts != 0 {
-		need(&o.distinct).Merge(from.distinct)
-	}
-	if parts&Level != 0 {
-		o.credit(from.area, from.covered, from.held)
-	}
-	if parts&Counter != 0 {
-		o.increase += from.increase
-		o.elapsed += from.elapsed
-	}
-	o.has |= parts
-}
-
 func (c *Cell) reset() {
-	o := c.more
-	if *c = (Cell{more: o}); o == nil {
-		return
+	for part := range c.used().all() {
+		c.accumulator(part).Reset()
 	}
-	*o = optional{values: o.values[:0], quantiles: o.quantiles, distinct: o.distinct}
-	if o.quantiles != nil {
-		o.quantiles.Reset()
-	}
-	if o.distinct != nil {
-		o.distinct.Reset()
+	*c = Cell{more: c.more}
+	if c.more != nil {
+		c.more.used = 0
 	}
 }
 
-// Value computes an aggregate. It reports false where there is none, or it would not be finite.
-func (c *Cell) Value(a Aggregate) (float64, bool) {
-	v, ok := c.value(a)
-	return v, ok && !math.IsNaN(v) && !math.IsInf(v, 0)
-}
-
-func (c *Cell) value(a Aggregate) (float64, bool) {
+// Value computes an aggregate. It is null where there is none, or it would not be finite.
+func (c *Cell) Value(a Aggregate) stream.Value {
+	d := &definitions[a.Kind]
 	switch {
 	case c.Empty():
-		return 0, false
-	case a.Kind == Count:
-		return float64(c.count), true
-	case a.Kind == Sum:
-		return c.sum, true
-	case c.count == 0 && a.Parts()&(Level|Counter) == 0:
-		return c.more.filled(a)
-	case a.Kind == Mean:
-		return c.sum / float64(c.count), true
-	case a.Kind == Min:
-		return c.min, true
-	case a.Kind == Max:
-		return c.max, true
-	case c.more == nil || c.more.has&a.Parts() == 0:
-		return 0, a.Additive()
-	case a.Kind == Percentile:
-		return min(max(c.more.quantiles.At(a.Quantile), c.min), c.max), true
+		return stream.Value{}
+	case c.count == 0 && d.held != nil:
+		return c.heldValue(d)
+	case c.used()&d.part == d.part:
+		return d.result(c, a)
+	case d.additive:
+		return stream.Float(0)
 	}
-	return c.more.value(a)
+	return stream.Value{}
 }
 
-// filled is an aggregate of a window with no readings, through which an earlier value stood.
-func (o *optional) filled(a Aggregate) (float64, bool) {
-	switch a.Kind {
-	case Stddev, Variance, Distinct:
-		return 0, o.covered > 0
-	case RMS:
-		return math.Abs(o.held.Value), o.covered > 0
+func (c *Cell) heldValue(d *definition) stream.Value {
+	if c.used()&Level == 0 {
+		return stream.Value{}
 	}
-	return o.held.Value, o.covered > 0
+	l := c.accumulator(Level).(*level)
+	if l.covered <= 0 {
+		return stream.Value{}
+	}
+	return finite(d.held(l.held.Value))
 }
 
-func (o *optional) value(a Aggregate) (float64, bool) {
-	switch a.Kind {
-	case First:
-		return o.first.Value, true
-	case Last:
-		return o.last.Value, true
-	case Stddev:
-		return math.Sqrt(o.m2 / float64(o.n-1)), o.n > 1
-	case Variance:
-		return o.m2 / float64(o.n-1), o.n > 1
-	case RMS:
-		return math.Sqrt(float64(o.mean*o.mean) + o.m2/float64(o.n)), true
-	case WeightedMean:
-		return o.weighted / o.weight, o.weight > 0
-	case Median:
-		return o.median()
-	case Distinct:
-		return math.Round(o.distinct.Count()), true
-	case TimeMean:
-		return o.area / Seconds(o.covered), o.covered > 0
-	case Integral:
-		return o.area, true
-	case Increase:
-		return o.increase, true
+func (c *Cell) countOf(Aggregate) stream.Value { return stream.Float(float64(c.count)) }
+func (c *Cell) sumOf(Aggregate) stream.Value   { return finite(c.sum) }
+func (c *Cell) meanOf(Aggregate) stream.Value  { return finite(c.sum / float64(c.count)) }
+func (c *Cell) minOf(Aggregate) stream.Value   { return finite(c.min) }
+func (c *Cell) maxOf(Aggregate) stream.Value   { return finite(c.max) }
+
+// size is about how many bytes the cell refers to.
+func (c *Cell) size() (size int) {
+	if c.more == nil {
+		return 0
 	}
-	return o.increase / Seconds(o.elapsed), o.elapsed > 0
+	for _, a := range c.more.list {
+		size += 16 + a.Size()
+	}
+	return size + 32
 }
 
-func (o *optional) median() (float64, bool) {
-	if o.spill != nil {
-		return o.spill.At(0.5), true
+func (c *Cell) code(w *wire.Codec) {
+	if w.Reading() {
+		c.reset()
 	}
-	n := len(o.values)
-	if n == 0 {
-		return 0, false
+	w.Int(&c.count)
+	w.Require(c.count >= 0)
+	if c.count > 0 {
+		w.Float(&c.min)
 	}
-	if o.sorted == n-1 { // a when trigger asks after each reading
-		v := o.values[n-1]
-		i, _ := slices.BinarySearch(o.values[:n-1], v)
-		o.values = slices.Insert(o.values[:n-1], i, v)
-	} else if o.sorted < n {
-		slices.Sort(o.values)
+	if c.count > 1 {
+		w.Float(&c.max)
+		w.Float(&c.sum)
+	} else if w.Reading() { // one value is its own maximum and sum
+		c.max = c.min
+		c.sum += c.min
 	}
-	o.sorted = n
-	return float64(o.values[(n-1)/2]/2) + float64(o.values[n/2]/2), true
+	const known = Parts(1<<len(partDefinitions) - 1)
+	used := c.used()
+	wire.Small(w, &used)
+	w.Require(used&^known == 0)
+	for part := range (used & known).all() {
+		c.use(part).Code(w)
+	}
 }
-
-// Seconds converts nanoseconds.
-func Seconds(nanoseconds int64) float64 { return float64(nanoseconds) / 1e9 }

@@ -5,44 +5,57 @@ import (
 	"unsafe"
 
 	"weir/state/wire"
+	"weir/stream"
 )
 
-// Set accumulates some readings: a Cell for each field, by a numbering that its owner keeps.
+// Set accumulates some readings: a Cell for each field, numbered by a Schema that its owner keeps.
 type Set struct {
 	Readings int64
 	Cells    []Cell
 }
 
-// Value is the number that a reading has for a field.
-type Value struct {
-	Field  int
-	Number float64
+// Row is a reading as a Set takes it in.
+type Row struct {
+	Time    stream.Time
+	Weight  float64
+	Columns []Column
 }
 
-// Reading is what a Set takes in.
-type Reading struct {
-	Time   int64
-	Weight float64
-	Values []Value
+// Column is a row's value for one field.
+type Column struct {
+	Field int
+	Value stream.Value
+}
+
+// Partial is some of a window's readings, on their way to a pipeline or a hub above.
+type Partial struct {
+	Start, End stream.Time
+	Fields     []string // names the cells of Set
+	Set        *Set
 }
 
 // Cell returns a field's cell. fields is how many there are in all.
 func (s *Set) Cell(field, fields int) *Cell {
 	if field >= len(s.Cells) {
-		had := len(s.Cells)
-		s.Cells = slices.Grow(s.Cells, fields-had)[:fields]
-		for i := had; i < fields; i++ {
-			s.Cells[i].reset()
-		}
+		s.grow(fields)
 	}
 	return &s.Cells[field]
 }
 
+func (s *Set) grow(fields int) {
+	had := len(s.Cells)
+	s.Cells = slices.Grow(s.Cells, fields-had)[:fields]
+	for i := had; i < fields; i++ {
+		s.Cells[i].reset()
+	}
+}
+
 // Add counts a reading, with a plan for each field.
-func (s *Set) Add(r *Reading, plans []Plan) {
+func (s *Set) Add(r *Row, plans []Plan) {
 	s.Readings++
-	for _, v := range r.Values {
-		s.Cell(v.Field, len(plans)).Add(Sample{r.Time, v.Number}, r.Weight, plans[v.Field])
+	for i := range r.Columns {
+		c := &r.Columns[i]
+		s.Cell(c.Field, len(plans)).Add(Observation{r.Time, c.Value, r.Weight}, plans[c.Field])
 	}
 }
 
@@ -54,10 +67,13 @@ func (s *Set) Merge(from *Set, plans []Plan) {
 	}
 }
 
+// Has reports whether anything was added or credited for a field.
+func (s *Set) Has(field int) bool { return field < len(s.Cells) && !s.Cells[field].Empty() }
+
 // Value computes an aggregate of a field, as Cell.Value does.
-func (s *Set) Value(field int, a Aggregate) (float64, bool) {
+func (s *Set) Value(field int, a Aggregate) stream.Value {
 	if field >= len(s.Cells) {
-		return 0, false
+		return stream.Value{}
 	}
 	return s.Cells[field].Value(a)
 }
@@ -74,20 +90,7 @@ func (s *Set) Reset() { s.Readings, s.Cells = 0, s.Cells[:0] }
 func (s *Set) Size() int {
 	size := cap(s.Cells) * int(unsafe.Sizeof(Cell{}))
 	for i := range s.Cells {
-		o := s.Cells[i].more
-		if o == nil {
-			continue
-		}
-		size += int(unsafe.Sizeof(*o)) + 8*cap(o.values)
-		if o.spill != nil {
-			size += o.spill.Size()
-		}
-		if o.quantiles != nil {
-			size += o.quantiles.Size()
-		}
-		if o.distinct != nil {
-			size += o.distinct.Size()
-		}
+		size += s.Cells[i].size()
 	}
 	return size
 }
@@ -101,71 +104,20 @@ func (s *Set) Code(c *wire.Codec, fields int) {
 	c.Require(s.Readings >= 0 && len(s.Cells) <= fields)
 }
 
-func (c *Cell) code(w *wire.Codec) {
-	if w.Reading() {
-		c.reset()
+// Code writes or reads a row's columns, of at most that many fields.
+func (r *Row) Code(c *wire.Codec, fields int) {
+	c.Time(&r.Time)
+	weighed := r.Weight > 0
+	c.Flags(&weighed)
+	if weighed {
+		c.Float(&r.Weight)
+	} else {
+		r.Weight = 0
 	}
-	w.Int(&c.count)
-	w.Require(c.count >= 0)
-	if c.count > 0 {
-		w.Float(&c.min)
-	}
-	if c.count > 1 {
-		w.Float(&c.max)
-		w.Float(&c.sum)
-	} else if w.Reading() {
-		c.max = c.min
-		c.sum += c.min
-	}
-	var has Parts
-	if c.more != nil {
-		has = c.more.has
-	}
-	if wire.Small(w, &has); has != 0 {
-		c.optional().code(w, has)
-	}
-}
-
-func (s *Sample) code(c *wire.Codec) {
-	c.Time(&s.Time)
-	c.Float(&s.Value)
-}
-
-func (o *optional) code(c *wire.Codec, has Parts) {
-	if o.has = has; has&Moments != 0 {
-		c.Int(&o.n)
-		c.Float(&o.mean)
-		c.Float(&o.m2)
-	}
-	if has&Ends != 0 {
-		o.first.code(c)
-		o.last.code(c)
-	}
-	if has&Weighted != 0 {
-		c.Float(&o.weight)
-		c.Float(&o.weighted)
-	}
-	if has&Values != 0 {
-		for i := range wire.List(c, &o.values) {
-			c.Float(&o.values[i])
-		}
-		if wire.Optional(c, &o.spill) {
-			o.spill.Code(c)
-		}
-	}
-	if has&Quantiles != 0 {
-		need(&o.quantiles).Code(c)
-	}
-	if has&Distincts != 0 {
-		need(&o.distinct).Code(c)
-	}
-	if has&Level != 0 {
-		c.Float(&o.area)
-		c.Int(&o.covered)
-		o.held.code(c)
-	}
-	if has&Counter != 0 {
-		c.Float(&o.increase)
-		c.Int(&o.elapsed)
+	for i := range wire.List(c, &r.Columns) {
+		column := &r.Columns[i]
+		wire.Small(c, &column.Field)
+		c.Value(&column.Value)
+		c.Require(column.Field >= 0 && column.Field < fields)
 	}
 }

@@ -29,6 +29,7 @@ func (cfg *Config) check(c checker) {
 	cfg.checkUpstreams(c.at("upstreams"))
 	cfg.checkRoutes(c)
 	cfg.checkDelivery(c)
+	cfg.checkOverlap(c)
 }
 
 func (cfg *Config) checkState(c checker) {

@@ -2,13 +2,12 @@ package configs_test
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"reflect"
 	"testing"
 	"time"
 
 	"weir/configs"
-	"weir/internal/testing/rig"
+	"weir/internal/testing/conformance"
 )
 
 const minimal = `
@@ -35,11 +34,8 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestConformanceConfigsLoadAndSurviveStorage(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(rig.Shared(t, "conformance"), "*", "weir.yaml"))
-	if len(paths) == 0 {
-		t.Fatal("no conformance case found")
-	}
-	for _, path := range paths {
+	for _, c := range conformance.Cases(t) {
+		path := c.Config
 		cfg, err := configs.Load(path, configs.ForReplay)
 		if err != nil {
 			t.Fatal(err)

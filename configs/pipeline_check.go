@@ -128,11 +128,7 @@ func (p *Pipeline) shownFields() []Field {
 func (p *Pipeline) listedResults() []string {
 	var names []string
 	for _, f := range p.shownFields() {
-		own := f.Aggregates
-		if len(own) == 0 {
-			own = p.Aggregates
-		}
-		for _, aggregate := range own {
+		for _, aggregate := range p.aggregatesOf(f) {
 			names = append(names, f.Name+"_"+aggregate)
 		}
 	}
@@ -167,11 +163,13 @@ func (p *Pipeline) checkTop(c checker) {
 
 func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	o := &p.Output
-	if orDefault(c.at("measurement"), &o.Measurement, p.Name); c.at("measurement").set() {
+	orDefault(c.at("measurement"), &o.Measurement, p.Name)
+	if c.at("measurement").set() {
 		c.at("measurement").name(o.Measurement)
 	}
 	if p.Window.Type == Cumulate {
-		if orDefault(c.at("timestamp"), &o.Timestamp, "end"); o.Timestamp == "start" {
+		orDefault(c.at("timestamp"), &o.Timestamp, "end")
+		if o.Timestamp == "start" {
 			c.at("timestamp").fail("cumulate windows share a start, so their points stand at their ends; remove timestamp")
 		}
 	} else {
@@ -187,34 +185,21 @@ func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 		if p.Window.Type != NoWindow && !slices.Contains(p.usedAggregates(), r.From) {
 			p.checkResultName(at.at("from"), r.From)
 		}
-		if at.at("to").name(r.To); p.keepsName(r.To) {
+		at.at("to").name(r.To)
+		if p.renameCollides(r) {
 			at.at("to").fail("results have a %q already; choose another name, or rename that too", r.To)
 		}
 		if slices.ContainsFunc(o.Rename[:i], func(e Rename) bool { return e.From == r.From || e.To == r.To }) {
 			at.fail("an earlier item renames the same field, or to the same name; keep one")
 		}
 	}
+	p.checkNamesDiffer(c)
 	for _, other := range earlier {
 		if other.Name != p.Name && p.mayOverwrite(&other) {
 			c.at("measurement").fail("pipeline %q writes the same fields and tags to %q, so they would overwrite each other; change the measurement or field_name of one",
 				other.Name, o.Measurement)
 		}
 	}
-}
-
-// keepsName reports whether an aggregate, or a listed field's result, goes by this name.
-func (p *Pipeline) keepsName(name string) bool {
-	renamed := func(from string) bool {
-		return slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.From == from })
-	}
-	if renamed(name) || p.Window.Type == NoWindow {
-		return false
-	}
-	ofAggregate := slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && slices.Contains(p.usedAggregates(), r.From) })
-	if ofAggregate {
-		return slices.Contains(p.usedAggregates(), name)
-	}
-	return p.Output.FieldName == "{field}_{aggregate}" && slices.Contains(p.listedResults(), name)
 }
 
 func (p *Pipeline) checkFieldName(c checker) {
@@ -232,23 +217,4 @@ func (p *Pipeline) checkFieldName(c checker) {
 	default:
 		c.name(sample)
 	}
-}
-
-// mayOverwrite reports whether two pipelines can write one field of one series in one database.
-func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
-	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
-	if p.Output.Measurement != other.Output.Measurement || p.Output.FieldName != other.Output.FieldName ||
-		(p.Window.Type == NoWindow) != (other.Window.Type == NoWindow) || !slices.Equal(sorted(p.KeyLabels()), sorted(other.KeyLabels())) {
-		return false
-	}
-	shares := func(a, b []string) bool {
-		return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
-	}
-	if p.Upstreams != nil && other.Upstreams != nil && !shares(p.Upstreams, other.Upstreams) {
-		return false
-	}
-	if len(p.Fields) == 0 && len(other.Fields) == 0 {
-		return shares(p.Aggregates, other.Aggregates)
-	}
-	return slices.ContainsFunc(p.listedResults(), other.mayProduce) || slices.ContainsFunc(other.listedResults(), p.mayProduce)
 }

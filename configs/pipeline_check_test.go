@@ -31,6 +31,10 @@ func TestWhatTheEngineCannotDoIsRefusedAtLoad(t *testing.T) {
 		{"window: {type: cumulate, size: 1h, slide: 1m}", "window: {type: tumbling, size: 1h}", "counted twice"},
 		{minute + ", output: {rename: [{from: min, to: max}]}", "", "already"},
 		{minute + ", fields: [v], output: {rename: [{from: v_min, to: v_max}]}", "", "already"},
+		{"fields: [{name: cycle, aggregates: [time_mean]}, cycle_time], " + minute, "", `both be named "cycle_time_mean"`},
+		{minute + ", fields: [v], top: {n: 1, by: v_min}, output: {rename: [{from: v_max, to: rank}]}", "", "already"},
+		{minute + `, fields: [v], aggregates: [max], output: {measurement: m}`,
+			minute + `, aggregates: [min], output: {measurement: m, field_name: "{field}_max"}`, "overwrite each other"},
 		{minute + ", fields: [{name: v, hidden: true}]", "", "every field is hidden"},
 		{minute + ", fields: [v, {name: w, hidden: true}], output: {rename: [{from: w_mean, to: x}]}", "", "no result has"},
 		{"format: accumulators, allowed_lateness: 1s, " + minute, "", "sees no readings"},
@@ -49,5 +53,24 @@ func TestWhatTheEngineCannotDoIsRefusedAtLoad(t *testing.T) {
 		if _, err := configs.Parse("weir.yaml", []byte(text), configs.ForReplay); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%sgot %v, want an error with %q", text, err, tc.want)
 		}
+	}
+}
+
+func TestSlicesAreJudgedByWhatTheUpstreamsNeed(t *testing.T) {
+	const day = `pipelines: [{name: a, topic: "s/{device}", window: {type: sliding, size: 24h, slide: 1s}}]` + "\n"
+	_, err := configs.Parse("weir.yaml", []byte(day+`upstreams: [{type: victoriametrics, url: "http://127.0.0.1:8428"}]`), configs.ForRun)
+	if err == nil || !strings.Contains(err.Error(), "cannot overwrite a point, each reading is added to each of its 86400 windows") {
+		t.Errorf("to VictoriaMetrics: got %v", err)
+	}
+	if _, err := configs.Parse("weir.yaml", []byte(day+`upstreams: [{type: influxdb, url: "http://127.0.0.1:8086", database: d}]`), configs.ForRun); err != nil {
+		t.Errorf("to InfluxDB: got %v", err)
+	}
+}
+
+func TestPipelinesWhoseFieldsAreRenamedApartMayShareAMeasurement(t *testing.T) {
+	const common = `topic: "s/{device}", window: {type: tumbling, size: 1m}, fields: [v], aggregates: [max], output: {measurement: m`
+	text := "pipelines: [{name: a, " + common + "}}, {name: b, " + common + ", rename: [{from: v_max, to: peak}]}}]"
+	if _, err := configs.Parse("weir.yaml", []byte(text), configs.ForReplay); err != nil {
+		t.Error(err)
 	}
 }

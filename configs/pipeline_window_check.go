@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"weir/triggers"
 )
 
 const (
-	// MaxConditions bounds the conditions of one trigger, nested ones included.
-	MaxConditions = 64
-
 	longestDays     = 1100      // keeps the arithmetic on times within 64 bits
 	maxOverlap      = 1_000_000 // sliding windows that one reading is in
 	maxOverlapApart = 3600      // the same, where they cannot share slices
@@ -149,8 +148,8 @@ func (w *Window) checkAdaptive(c checker) {
 func (p *Pipeline) checkFiring(c checker) {
 	if p.Trigger != nil {
 		p.Trigger.check(c.at("trigger"), true)
-		if n := p.Trigger.conditions(); n > MaxConditions {
-			c.at("trigger").fail("it has %d conditions, and the limit is %d; remove some", n, MaxConditions)
+		if n := p.Trigger.conditions(); n > triggers.MaxConditions {
+			c.at("trigger").fail("it has %d conditions, and the limit is %d; remove some", n, triggers.MaxConditions)
 		}
 	} else if p.Window.Type == Global {
 		c.at("trigger").fail("a global window never ends, so nothing would be emitted; add a trigger, such as {count: 100}")
@@ -169,10 +168,6 @@ func (p *Pipeline) checkFiring(c checker) {
 	}
 	if p.Window.slidesByCount() {
 		c.refuse("a sliding count window has its own trigger and evictor, which a global window lets you choose", "trigger", "evictor")
-	}
-	if n := p.Window.overlap(); n > maxOverlapApart && (p.Trigger != nil || p.Evictor != nil || p.Top != nil) {
-		c.at("window").at("slide").fail("with a trigger, an evictor or top, each reading is added to each of its %d windows, and the limit is %d; lengthen the slide",
-			n, maxOverlapApart)
 	}
 }
 
@@ -245,12 +240,12 @@ func (t *Trigger) check(c checker, outermost bool) {
 	checkNestedTriggers(c.at("all"), t.All)
 }
 
-func checkNestedTriggers(c checker, triggers []Trigger) {
-	if c.set() && len(triggers) == 0 {
+func checkNestedTriggers(c checker, nested []Trigger) {
+	if c.set() && len(nested) == 0 {
 		c.fail("the list is empty; add triggers, such as [{count: 100}, {timeout: 1m}]")
 	}
-	for i := range triggers {
-		triggers[i].check(c.index(i), false)
+	for i := range nested {
+		nested[i].check(c.index(i), false)
 	}
 }
 

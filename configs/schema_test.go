@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"weir/configs"
-	"weir/internal/testing/rig"
+	"weir/internal/testing/conformance"
 )
 
 func schemaValidator(t *testing.T) func(text string) error {
@@ -38,9 +38,11 @@ func schemaValidator(t *testing.T) func(text string) error {
 
 func TestSchemaAcceptsWorkingConfigs(t *testing.T) {
 	validate := schemaValidator(t)
-	cases, _ := filepath.Glob(filepath.Join(rig.Shared(t, "conformance"), "*", "weir.yaml"))
-	examples, _ := filepath.Glob("examples/*.yaml")
-	for _, path := range append(cases, examples...) {
+	paths, _ := filepath.Glob("examples/*.yaml")
+	for _, c := range conformance.Cases(t) {
+		paths = append(paths, c.Config)
+	}
+	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -13,7 +13,7 @@ import (
 const berlin = `topic: s, time: {field: t, zone: Europe/Berlin`
 
 func timeOf(d *payload.Decoder, text string, arrival int64) (at time.Time, fellBack bool) {
-	outcome := d.Decode([]byte("s"), []byte(`{"t":`+text+`,"v":1}`), arrival, func(r *stream.Reading) { at = time.Unix(0, r.Time).UTC() })
+	outcome := d.Decode([]byte("s"), []byte(`{"t":`+text+`,"v":1}`), arrival, func(r *stream.Reading) { at = r.Time.UTC() })
 	return at, outcome.TimeFallbacks == 1 && at.UnixNano() == arrival
 }
 
@@ -106,7 +106,7 @@ func TestHourlyRecordingsFillBothPassesOfTheRepeatedHour(t *testing.T) {
 			want := time.Date(2025, 10, 26, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * step)
 			for _, device := range []string{"a", "b"} {
 				var got int64
-				d.Decode([]byte(device), []byte(want.In(zone).Format(`{"t":"2006-01-02 15:04","v":`)+"1}"), 0, func(r *stream.Reading) { got = r.Time })
+				d.Decode([]byte(device), []byte(want.In(zone).Format(`{"t":"2006-01-02 15:04","v":`)+"1}"), 0, func(r *stream.Reading) { got = int64(r.Time) })
 				if got != want.UnixNano() {
 					t.Errorf("%s, by %v: got %v, want %v", device, step, time.Unix(0, got).UTC(), want)
 				}

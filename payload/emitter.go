@@ -2,7 +2,6 @@ package payload
 
 import (
 	"fmt"
-	"slices"
 
 	"weir/payload/clock"
 	"weir/payload/document"
@@ -19,13 +18,12 @@ type record struct {
 
 // emitter passes a message's readings on, and counts them.
 type emitter struct {
-	report      *Report
-	clock       *clock.Clock
-	timeName    string // under which times that fall back to arrival are counted
-	maxFields   int
-	labelFields *labelFields // nil if there are none
-	batch       batch
-	reading     stream.Reading
+	report    *Report
+	clock     *clock.Clock
+	timeName  string // under which times that fall back to arrival are counted
+	maxFields int
+	batch     batch
+	reading   stream.Reading
 
 	// Of the message in hand.
 	arrival int64
@@ -33,7 +31,7 @@ type emitter struct {
 }
 
 func newEmitter(spec *Spec, from *Source, deviceClock *clock.Clock, report *Report) emitter {
-	return emitter{report: report, clock: deviceClock, timeName: from.Time.Field, maxFields: spec.Limits.Fields, labelFields: newLabelFields(spec)}
+	return emitter{report: report, clock: deviceClock, timeName: from.Time.Field, maxFields: spec.Limits.Fields}
 }
 
 // allows refuses the message if a reading would have too many numbers.
@@ -78,51 +76,7 @@ func (e *emitter) send(device, key stream.Labels, at clock.Stamp, fields []strea
 	if e.arrival == 0 {
 		at.Time = e.clock.PlaceInRepeatedHour(at.Time, device, fields)
 	}
-	if e.labelFields != nil {
-		fields = e.labelFields.join(fields, device)
-	}
 	r := &e.reading
-	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields //nolint:unconvert // the clock counts plain nanoseconds
+	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields
 	e.emit(r)
-}
-
-// labelFields gives a reading, as text, the labels that Wanted.Texts names.
-type labelFields struct {
-	names  []string // for each of the device's labels; empty if it is not wanted
-	texts  textCache
-	fields []stream.Field
-}
-
-func newLabelFields(spec *Spec) *labelFields {
-	isWanted := func(name string) bool { return slices.Contains(spec.Wanted.Texts, name) }
-	if !slices.ContainsFunc(spec.Labels, isWanted) {
-		return nil
-	}
-	l := &labelFields{names: make([]string, len(spec.Labels)), texts: textCache{}}
-	for i, name := range spec.Labels {
-		if isWanted(name) {
-			l.names[i] = name
-		}
-	}
-	return l
-}
-
-func (l *labelFields) join(fields []stream.Field, device stream.Labels) []stream.Field {
-	r := stream.Reading{Fields: append(l.fields[:0], fields...)}
-	names := l.names
-	for value := range device.All() {
-		name := names[0]
-		names = names[1:]
-		if name == "" {
-			continue
-		}
-		text := l.texts.intern(value)
-		if i := r.Index(name); i >= 0 {
-			r.Fields[i].Value = r.Fields[i].Value.Spelled(text)
-		} else {
-			r.Fields = append(r.Fields, stream.Field{Name: name, Value: stream.Text(text)})
-		}
-	}
-	l.fields = r.Fields
-	return r.Fields
 }

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"weir/configs"
 	"weir/internal/testing/families"
@@ -62,7 +61,7 @@ func familyDecoder(t testing.TB, family string) *payload.Decoder {
 
 func plain(r *stream.Reading) families.Reading {
 	labels := stream.SplitLabels(nil, string(r.Key))
-	out := families.Reading{Time: time.Unix(0, r.Time).UTC(), OnArrival: r.OnArrival, Fields: map[string]float64{}}
+	out := families.Reading{Time: r.Time.UTC(), OnArrival: r.OnArrival, Fields: map[string]float64{}}
 	out.Device = strings.Trim(strings.ReplaceAll(strings.Join(labels, "/"), "//", "/"), "/")
 	for _, v := range r.Fields {
 		out.Fields[v.Name] = v.Value.Float()

@@ -40,7 +40,7 @@ func show(r *stream.Reading) string {
 	if !slices.Equal(r.Key, r.Device) {
 		text += "(" + strings.Join(stream.SplitLabels(nil, string(r.Device)), ",") + ")"
 	}
-	if at := time.Unix(0, r.Time); r.OnArrival {
+	if at := r.Time.UTC(); r.OnArrival {
 		text += " ~" + at.Sub(arrival).String()
 	} else {
 		text += " @" + at.Sub(arrival.Truncate(time.Hour)).String()

@@ -100,14 +100,14 @@ func TestRecords(t *testing.T) {
 }
 
 func TestWantedNames(t *testing.T) {
-	check(t, payload.Wanted{Numbers: []string{"t", "rssi", "id"}, Texts: []string{"mode", "device"}}, []row{
-		{"only those", untimed, `s/d {"t":1,"x":2,"mode":"eco","y":"z"}`, `d ~0s t=1 mode="eco" device="d"`},
-		{"text alone is a reading", untimed, `s/d {"mode":"ON"}`, `d ~0s mode="ON" device="d"`},
-		{"a path replaces the field of that name", untimed + `, fields: [{name: t, path: a.0.b}]`, `s/d {"t":1,"a":[{"b":2}]}`, `d ~0s t=2 device="d"`},
-		{"a path outside the values", untimed + `, values: v, fields: [t, {name: rssi, path: rx.0.rssi}]`, `s/d {"v":{"t":1},"rx":[{"rssi":-9}]}`, `d ~0s t=1 rssi=-9 device="d"`},
-		{"a path to a name from the topic", `topic: "{device}/{field...}", fields: [{name: t, path: a_b}]`, `d/a/b 1`, `d ~0s t=1 device="d"`},
-		{"asking overrides skip", untimed + `, skip: [id]`, `s/d {"id":4}`, `d ~0s id=4 device="d"`},
-		{"every sample has the texts", untimed + `, samples: {rate: 1}`, `s/d {"mode":"a","t":[1,2],"id":3}`, `d ~-1s t=1 mode="a" device="d"; d ~0s t=2 id=3 mode="a" device="d"`},
+	check(t, payload.Wanted{Numbers: []string{"t", "rssi", "id"}, Texts: []string{"mode"}}, []row{
+		{"only those", untimed, `s/d {"t":1,"x":2,"mode":"eco","y":"z"}`, `d ~0s t=1 mode="eco"`},
+		{"text alone is a reading", untimed, `s/d {"mode":"ON"}`, `d ~0s mode="ON"`},
+		{"a path replaces the field of that name", untimed + `, fields: [{name: t, path: a.0.b}]`, `s/d {"t":1,"a":[{"b":2}]}`, `d ~0s t=2`},
+		{"a path outside the values", untimed + `, values: v, fields: [t, {name: rssi, path: rx.0.rssi}]`, `s/d {"v":{"t":1},"rx":[{"rssi":-9}]}`, `d ~0s t=1 rssi=-9`},
+		{"a path to a name from the topic", `topic: "{device}/{field...}", fields: [{name: t, path: a_b}]`, `d/a/b 1`, `d ~0s t=1`},
+		{"asking overrides skip", untimed + `, skip: [id]`, `s/d {"id":4}`, `d ~0s id=4`},
+		{"every sample has the texts", untimed + `, samples: {rate: 1}`, `s/d {"mode":"a","t":[1,2],"id":3}`, `d ~-1s t=1 mode="a"; d ~0s t=2 id=3 mode="a"`},
 	})
 }
 

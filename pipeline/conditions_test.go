@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"math"
@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"weir/aggregates/sketch"
-	"weir/expression/refine"
 	"weir/stream"
 )
 
@@ -42,6 +41,10 @@ func TestWhenAndHaving(t *testing.T) {
 			a 1s v=1
 			a 11s v=2
 			finish > a final 0s 3`},
+		{"a name means what results have under it", prompt + "aggregates: [mean], top: {n: 1, by: cycle_time_mean}, " + tenSeconds, `
+			a 1s cycle=99 cycle_time=5
+			b 1s cycle=1 cycle_time=50
+			finish > b final 0s 1 50 1`},
 		{"top ranks by what it does not emit, among those that having leaves", sums + "having: count > 1, top: {n: 1, by: v_min}, " + tenSeconds, `
 			a 1s v=99
 			b 1s v=1
@@ -56,12 +59,8 @@ func TestDerivedFieldsAndFiltersReachTheWindow(t *testing.T) {
 	b := newBench(t, settingsOf(t, `fields: [{name: t, ignore: [85]}, {name: hot, expr: "t > 30", hidden: true}], filter: "t > 0", aggregates: [variance, count], `+
 		`trigger: {when: hot_sum >= 2}, output: {rename: [{from: variance, to: s2}]}, `+tenSeconds), restarting)
 	p := &b.settings.Pipelines[0]
-	refiner, err := refine.New(p)
-	must(t, err)
 	for _, v := range []float64{31, 85, -4, 29, 33} {
-		if r := reading(p, "a", epoch, stream.Field{Name: "t", Value: stream.Float(v)}); refiner.Apply(r) {
-			b.add(r)
-		}
+		b.add(reading(p, "a", epoch, stream.Field{Name: "t", Value: stream.Float(v)}))
 	}
 	want := []stream.Field{{Name: "t_s2", Value: stream.Float(4)}, {Name: "t_count", Value: stream.Integer(3)}}
 	if len(b.results) != 1 || !slices.Equal(b.results[0].Fields, want) {
@@ -82,10 +81,10 @@ func TestSketchesAreThoseOfTheWindowsReadings(t *testing.T) {
 		var times []int64
 		var values []float64
 		for i := range int64(300) {
-			times, values = append(times, epoch+(i*500+random.Int64N(9000))*millisecond), append(values, math.Round(random.NormFloat64()*30))
+			times, values = append(times, epoch+(i*500+random.Int64N(9000))*1e6), append(values, math.Round(random.NormFloat64()*30))
 			b.add(reading(&b.settings.Pipelines[0], "a", times[i], stream.Field{Name: "v", Value: stream.Float(values[i])}))
 		}
-		b.core.Finish()
+		b.graph.Finish()
 		top := slices.DeleteFunc(b.results, func(r stream.Result) bool { return r.Pipeline != b.settings.Pipelines[len(pipelines)-1].Name })
 		if len(top) < 2 {
 			t.Fatalf("%v: %d results", pipelines, len(top))
@@ -93,7 +92,7 @@ func TestSketchesAreThoseOfTheWindowsReadings(t *testing.T) {
 		for _, r := range top {
 			var in []float64
 			for i, at := range times {
-				if r.Start <= at && at < r.End {
+				if int64(r.Start) <= at && at < int64(r.End) {
 					in = append(in, values[i])
 				}
 			}

@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 
 	"weir/configs"
 	"weir/internal/testing/conformance"
-	"weir/payload"
 	"weir/results"
 )
 
@@ -19,14 +18,11 @@ func TestConformance(t *testing.T) {
 				must(t, err)
 				input, err := os.ReadFile(c.Input)
 				must(t, err)
-				decoder, err := payload.NewDecoder(config.Pipelines[0].DecoderSpec(config.Limits, payload.Wanted{All: true}))
-				must(t, err)
-				b := newBench(t, Settings{Pipelines: config.Pipelines, Limits: config.Limits}, storage)
+				b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits}, storage)
 				for line := range bytes.Lines(input) {
-					topic, body, _ := bytes.Cut(line, []byte(" "))
-					decoder.Decode(topic, body, 0, b.add)
+					b.send(line)
 				}
-				b.core.Finish()
+				b.graph.Finish()
 				var output []byte
 				for i := range b.results {
 					output = append(bytes.TrimSpace(results.AppendJSON(output, &b.results[i])), '\n')

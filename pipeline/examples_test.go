@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"bytes"
@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"weir/configs"
-	"weir/payload"
 	"weir/results"
 )
 
@@ -24,19 +23,16 @@ func TestExamples(t *testing.T) {
 			must(t, err)
 			config, err := configs.Parse(path, text, configs.ForReplay)
 			must(t, err)
-			b := newBench(t, Settings{Pipelines: config.Pipelines, Limits: config.Limits}, restarting)
-			decoder, err := payload.NewDecoder(config.Pipelines[0].DecoderSpec(config.Limits, payload.Wanted{All: true}))
-			must(t, err)
+			b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits}, restarting)
 			var got, want strings.Builder
 			for line := range bytes.Lines(text) {
 				if message, ok := bytes.CutPrefix(line, []byte("#> ")); ok {
-					topic, body, _ := bytes.Cut(message, []byte(" "))
-					decoder.Decode(topic, body, 0, b.add)
+					b.send(message)
 				} else if result, ok := bytes.CutPrefix(line, []byte("#< ")); ok {
 					want.Write(result)
 				}
 			}
-			b.core.Finish()
+			b.graph.Finish()
 			printer, err := results.NewPrinter(&got, "line")
 			must(t, err)
 			for i := range b.results {

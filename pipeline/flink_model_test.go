@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"fmt"
@@ -181,7 +181,7 @@ func TestAgainstFlinkModel(t *testing.T) {
 				}
 			}
 		}
-		b.core.Finish()
+		b.graph.Finish()
 		for device, m := range models {
 			m.advance(math.MaxInt64)
 			got := linesByWindow(b.results, device)

@@ -1,6 +1,7 @@
-package pipeline
+package pipeline_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,13 +10,15 @@ import (
 
 	"weir/configs"
 	"weir/internal/testing/memstore"
+	"weir/pipeline"
+	"weir/source"
 	"weir/stream"
 )
 
 // epoch is 2026-01-01T00:00:00Z. Tests give times as durations since then.
 const epoch = 1767225600 * int64(time.Second)
 
-// storage is how a bench treats the core's state between steps. It must never change a result.
+// storage is how a bench treats the graph's state between steps. It must never change a result.
 type storage int
 
 const (
@@ -26,13 +29,14 @@ const (
 
 func (s storage) String() string { return [...]string{"memory", "restarting", "evicting"}[s] }
 
-// bench steps a core and collects its results.
+// bench steps a graph and collects its results.
 type bench struct {
 	t        testing.TB
-	settings Settings
+	settings configs.Job
+	origin   string
 	storage  storage
 	store    *memstore.Store
-	core     *Core
+	graph    *pipeline.Graph
 	now      time.Duration
 	steps    int
 	results  []stream.Result
@@ -48,7 +52,7 @@ func must(t testing.TB, err error) {
 
 // settingsOf loads pipelines, each given as the inside of a YAML flow map. The first is named p,
 // and by default they read the topic {site}/{device} and are keyed by both.
-func settingsOf(t testing.TB, pipelines ...string) Settings {
+func settingsOf(t testing.TB, pipelines ...string) configs.Job {
 	t.Helper()
 	text := "pipelines:\n"
 	for i, p := range pipelines {
@@ -61,38 +65,61 @@ func settingsOf(t testing.TB, pipelines ...string) Settings {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	return Settings{Pipelines: config.Pipelines, Limits: config.Limits, StateTTL: time.Duration(config.StateTTL), Origin: "test"}
+	job := config.Job("")
+	job.Tags, job.MemoryLimit = nil, 0
+	return job
 }
 
-func newBench(t testing.TB, s Settings, storage storage) *bench {
-	b := &bench{t: t, settings: s, storage: storage, store: memstore.New()}
+func newBench(t testing.TB, s configs.Job, storage storage) *bench {
+	b := &bench{t: t, settings: s, origin: "test", storage: storage, store: memstore.New()}
 	b.open()
 	return b
 }
 
-func (b *bench) sized(s Settings) Settings {
+func (b *bench) spec(s configs.Job) pipeline.Spec {
 	if b.storage == evicting {
 		s.MemoryLimit = 1
 	}
-	return s
+	spec, err := s.Graph(b.origin)
+	must(b.t, err)
+	return spec
+}
+
+func (b *bench) clock() stream.Now {
+	return stream.Now{Running: stream.Running(b.now), Wall: stream.Time(epoch + int64(b.now))}
+}
+
+// send gives the graph a line of a recording: a topic, a space and a payload.
+func (b *bench) send(line []byte) {
+	topic, body, _ := bytes.Cut(line, []byte(" "))
+	b.graph.SetNow(stream.Now{Running: stream.Running(b.now)}) // a recording has no arrival times
+	b.graph.Handle(&source.Message{Topic: topic, Payload: body, Size: len(body)})
+	b.stepped()
+}
+
+// merge gives a hub a gateway's message, and returns why it was refused, if it was.
+func (b *bench) merge(message []byte) (err error) {
+	b.graph.Hooks.Refused = func(r pipeline.Refusal) { err = r.Reason }
+	b.graph.Handle(&source.Message{Topic: []byte("fleet/gateway"), Payload: message, Size: len(message)})
+	return err
 }
 
 func (b *bench) open() {
 	var err error
-	b.core, err = Open(b.sized(b.settings), b.store, func(r *stream.Result) {
+	b.graph, err = pipeline.Open(b.spec(b.settings), b.store, func(r *stream.Result) {
 		kept := *r
 		kept.Key, kept.Fields = append([]stream.Label(nil), r.Key...), append([]stream.Field(nil), r.Fields...)
 		kept.Increment, kept.Accumulators = append([]stream.Field(nil), r.Increment...), slices.Clone(r.Accumulators)
 		b.results = append(b.results, kept)
 	})
 	must(b.t, err)
-	b.core.now, b.core.wall = int64(b.now), epoch+int64(b.now) // as Advance would, but without a step that other storages lack
+	b.graph.SetNow(b.clock())
 }
 
 func (b *bench) checkpoint() {
-	b.core.Save(b.store)
+	b.graph.Save(b.store)
 	b.store.Commit()
-	b.core.Saved(true)
+	b.graph.Saved(true)
 }
 
 func (b *bench) stepped() {
@@ -103,23 +130,23 @@ func (b *bench) stepped() {
 		b.open()
 	case b.storage != evicting:
 	case b.steps%2 == 1:
-		b.core.Save(b.store)
+		b.graph.Save(b.store)
 	case b.steps%10 == 0:
 		b.store.Abort()
-		b.core.Saved(false)
+		b.graph.Saved(false)
 	default:
 		b.store.Commit()
-		b.core.Saved(true)
+		b.graph.Saved(true)
 		b.checkpoint()
 	}
-	if b.core.Damaged() > 0 {
-		b.t.Fatal("a record that the core wrote would not decode")
+	if b.graph.Damaged() > 0 {
+		b.t.Fatal("a record that the graph wrote would not decode")
 	}
 }
 
 func (b *bench) add(r *stream.Reading) {
 	b.t.Helper()
-	must(b.t, b.core.Add(0, r))
+	must(b.t, b.graph.Add(0, r))
 	b.stepped()
 }
 
@@ -127,21 +154,21 @@ func (b *bench) add(r *stream.Reading) {
 func (b *bench) wait(d time.Duration) {
 	until := b.now + d
 	for {
-		due, ok := b.core.NextDue()
-		if b.now = until; ok && due < until {
-			b.now = due
+		due, ok := b.graph.NextDue()
+		if b.now = until; ok && due.Duration() < until {
+			b.now = due.Duration()
 		}
-		b.core.Advance(Now{Running: b.now, Wall: epoch + int64(b.now)})
-		if due, ok = b.core.NextDue(); b.now == until && (!ok || due > until) {
+		b.graph.Advance(b.clock())
+		if due, ok = b.graph.NextDue(); b.now == until && (!ok || due.Duration() > until) {
 			b.stepped()
 			return
 		}
 	}
 }
 
-func (b *bench) reconfigure(s Settings) {
+func (b *bench) reconfigure(s configs.Job) {
 	b.settings = s
-	must(b.t, b.core.Reconfigure(b.sized(s)))
+	must(b.t, b.graph.Reconfigure(b.spec(s)))
 	b.stepped()
 }
 
@@ -152,12 +179,15 @@ func reading(p *configs.Pipeline, device string, at int64, values ...stream.Fiel
 		site, name = "s", device
 	}
 	labels := map[string]string{"site": site, "device": name}
-	r := &stream.Reading{Time: at, Fields: values}
-	for _, label := range p.KeyLabels() {
-		r.Key = stream.Labels(r.Key).Append([]byte(labels[label]))
-	}
+	r := &stream.Reading{Time: stream.Time(at), Fields: values}
 	for _, label := range p.DeviceLabels() {
 		r.Device = stream.Labels(r.Device).Append([]byte(labels[label]))
 	}
 	return r
+}
+
+func specOf(t testing.TB, job configs.Job) pipeline.Spec {
+	spec, err := job.Graph("test")
+	must(t, err)
+	return spec
 }

@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"cmp"
@@ -117,9 +117,9 @@ func randomStory(seed uint64) (s story) {
 }
 
 func (s *story) play(t *testing.T, storage storage, finish bool) *bench {
-	settings := func(pipelines []string) Settings {
+	settings := func(pipelines []string) configs.Job {
 		settings := settingsOf(t, pipelines...)
-		settings.Needs, settings.StateTTL = []configs.Needs{s.needs, s.needs}, s.ttl
+		settings.Needs, settings.StateTTL = []configs.Needs{s.needs, s.needs}, configs.Duration(s.ttl)
 		return settings
 	}
 	b := newBench(t, settings(s.pipelines), storage)
@@ -132,7 +132,7 @@ func (s *story) play(t *testing.T, storage storage, finish bool) *bench {
 		b.add(r)
 	}
 	if finish {
-		b.core.Finish()
+		b.graph.Finish()
 	} else {
 		b.wait(10 * 24 * time.Hour)
 	}
@@ -148,8 +148,8 @@ func TestInvariants(t *testing.T) {
 			for i := range b.settings.Pipelines {
 				s.checkPoints(t, &b.settings.Pipelines[i], b.results)
 			}
-			for _, stats := range b.core.Stats() {
-				if (seed%2 == 0 || s.ttl > 0) && (stats.Keys != 0 || b.core.pipelines[0].openings != 0) {
+			for _, stats := range b.graph.Stats() {
+				if (seed%2 == 0 || s.ttl > 0) && (stats.Keys != 0 || stats.OpenWindows != 0) {
 					t.Errorf("at the end: %+v", stats)
 				}
 			}
@@ -210,7 +210,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []stream.
 		var windows []int64
 		for _, r := range live {
 			if setOf(r.Fields).has(i) {
-				if windows = append(windows, cmp.Or(r.End, r.Start)); r.Shape == stream.Bounded && (step.at < r.Start || step.at >= r.End) {
+				if windows = append(windows, int64(cmp.Or(r.End, r.Start))); r.Shape == stream.Bounded && (step.at < int64(r.Start) || step.at >= int64(r.End)) {
 					t.Fatalf("reading %d, %+v, is in %+v", i, step, r)
 				}
 			}

@@ -1,169 +1,197 @@
 package pipeline
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
+	"time"
 
 	"weir/aggregates"
-	"weir/configs"
-	"weir/state"
-	"weir/state/wire"
+	"weir/devices"
+	"weir/hub"
+	"weir/operator"
+	"weir/stages"
 	"weir/stream"
-	"weir/triggers"
-	"weir/windows"
+	"weir/watermark"
 )
 
-const (
-	never = state.Never
-
-	defaultRawReadings = 100_000
-	keptSlides         = 16 // closed sliding windows that a straggler corrects in place, each with a result
-)
-
-// pipeline is one configured pipeline, compiled.
+// pipeline takes readings through its stages to its operators.
 type pipeline struct {
-	configs.Pipeline
-	core   *Core
-	needs  configs.Needs
-	limits configs.Limits
-	ttl    int64
-	shape  string // pipelines of one shape can read each other's keys
+	*PipelineSpec
+	graph    *common
+	progress *progress
+	marks    watermark.Generator
+	out      output
 
-	keyLabels, deviceLabels []string
-	parent                  *pipeline
-	children                []*pipeline
+	devices   *store
+	stores    []*store // the devices', then those of operators whose keys gather devices
+	operators []*binding
 
-	grid       *windows.Grid // tumbling, sliding and cumulate windows only
-	bounded    bool          // the windows have a start and an end
-	sliced     bool          // overlapping windows share slices
-	merges     bool          // the input is accumulators
-	shelves    bool          // closed windows are kept, out of memory, for the state's TTL
-	keepsFresh bool          // someone wants the readings that a window has not yet passed on
-	oneClock   bool          // scope: pipeline
-
-	disorder  int64 // how far the mark trails the newest time
-	patience  int64 // silence after a window's end, before its preview
-	retention int64 // how long after its end a closed window is kept
-
-	trigger       *triggers.Trigger
-	triggerID     uint32
-	whens         []*condition
-	having        *condition
-	rankBy        reference
-	batch         int64 // count windows fire at this many readings
-	rawLimit      int
-	slidesByCount bool
-
-	fieldRules
-	progress
-	keys, shelf *state.Space
-	stats       Stats
-	scratch
+	// Memory for the element in hand, which would otherwise be allocated for each.
+	reading stream.Reading
+	element operator.Element
+	credits []aggregates.Credit
+	name    stream.Labels
+	message hub.Message
 }
 
-// scratch is memory that steps reuse.
-type scratch struct {
-	in         input
-	stirred    stirred
-	codec      wire.Codec
-	result     stream.Result
-	increment  []stream.Field
-	folded     aggregates.Set
-	view       pane // a sliced window, while it is emitted
-	spareKeys  []*key
-	sparePanes []*pane
-	ranking    []ranked
-	labels     []string
-	name       []byte
-	message    message
-	outgoing   []byte
-	solo       [1]*device
+func newPipeline(graph *common, spec *PipelineSpec, ttl time.Duration, progress *progress) *pipeline {
+	p := &pipeline{PipelineSpec: spec, graph: graph, progress: progress, marks: watermark.Generator{Strategy: spec.Watermark, Pipeline: &progress.clock}}
+	p.out = output{graph: graph, pipeline: p}
+	p.devices = p.newStore(progress.devicesID, ttl)
+	for i, op := range spec.Operators {
+		p.operators = append(p.operators, p.bind(op, progress.operators[i], ttl))
+	}
+	return p
 }
 
-func (c *Core) compile(s Settings) ([]*pipeline, error) {
-	pipelines := make([]*pipeline, len(s.Pipelines))
-	for i := range s.Pipelines {
-		p := &pipeline{Pipeline: s.Pipelines[i], core: c, limits: s.Limits, ttl: cmp.Or(int64(s.StateTTL), never)}
-		if i < len(s.Needs) {
-			p.needs = s.Needs[i]
-		}
-		if err := p.compile(pipelines[:i]); err != nil {
-			return nil, fmt.Errorf("pipeline %q: %w", p.Name, err)
-		}
-		pipelines[i] = p
-	}
-	return pipelines, nil
+func (p *pipeline) now() operator.Now {
+	return operator.Now{Now: p.graph.now, Mark: p.marks.SharedMark()}
 }
 
-func (p *pipeline) compile(earlier []*pipeline) error {
-	p.limits.Keys, p.limits.Fields = cmp.Or(p.limits.Keys, math.MaxInt), cmp.Or(p.limits.Fields, math.MaxInt)
-	p.keyLabels, p.deviceLabels = p.KeyLabels(), p.DeviceLabels()
-	if p.Format == "accumulators" {
-		p.merges, p.shelves, p.deviceLabels = true, true, []string{"origin", "key"}
-	}
-	if p.From != "" {
-		i := slices.IndexFunc(earlier, func(e *pipeline) bool { return e.Name == p.From })
-		if i < 0 {
-			return fmt.Errorf("no pipeline above it is named %q", p.From)
+// take steps a decoded reading, of which it looks only at the names in reads, unless that is nil.
+func (p *pipeline) take(decoded *stream.Reading, reads []string, passed func(*PipelineSpec, *stream.Reading)) error {
+	r := &p.reading
+	fields := append(r.Fields[:0], decoded.Fields...)
+	if reads != nil {
+		fields = slices.DeleteFunc(fields, func(f stream.Field) bool { return !slices.Contains(reads, f.Name) })
+		if len(fields) == 0 {
+			return nil // it is another pipeline's
 		}
-		parent := earlier[i]
-		p.parent = parent
-		p.merges, p.shelves, p.deviceLabels = true, parent.shelves, parent.keyLabels
-		parent.children, parent.keepsFresh = append(parent.children, p), true
 	}
-	if why := p.CannotFeed(); why != "" && p.needs.Accumulators {
-		return fmt.Errorf("an upstream wants its accumulators, but %s; send it a plain tumbling pipeline", why)
+	*r = *decoded
+	r.Fields = fields
+
+	intake := &p.progress.stats.Intake
+	intake.Readings++
+	for _, stage := range p.Stages {
+		if !stage.Apply(r) {
+			intake.Filtered++
+			return nil
+		}
 	}
-	p.keepsFresh = p.needs.Accumulators || p.needs.Increments
-	if err := p.compileWindow(); err != nil {
+	return p.finishStep(p.add(r, passed))
+}
+
+// finishStep counts a refusal, and tidies up now that no key is in use.
+func (p *pipeline) finishStep(err error) error {
+	if err != nil {
+		p.progress.stats.Refused++
+	}
+	p.wakeForSharedMark()
+	p.graph.table.Trim()
+	return err
+}
+
+func (p *pipeline) add(r *stream.Reading, passed func(*PipelineSpec, *stream.Reading)) error {
+	if r.Time < -stream.Limit || r.Time > stream.Limit {
+		return fmt.Errorf("the time %s is outside the years 1705 to 2234; check time.unit", r.Time.UTC().Format(time.DateOnly))
+	}
+	d, err := p.findDevice(r.Device)
+	if err != nil {
 		return err
 	}
-	shape, err := json.Marshal([]any{p.From, p.merges, p.keyLabels, p.Window, p.Evictor, p.Top != nil, p.Output.Timestamp})
-	if p.shape = string(shape); err != nil {
-		return err
+	if p.applyDeviceStages(d.device, r) {
+		if passed != nil {
+			passed(p.PipelineSpec, r)
+		}
+		if err := p.admit(d, r); err != nil {
+			if d.slot != nil && len(p.DeviceStages) > 0 { // they may have changed it
+				p.devices.release(d)
+			}
+			return err
+		}
+		p.deliver(p.settleDevice(d, r.Device), r)
+	} else {
+		d = p.settleDevice(d, r.Device)
+		d.heard = p.graph.now.Running
+		p.devices.release(d)
 	}
-	if p.Trigger != nil {
-		written, err := json.Marshal(p.Trigger)
+	return nil
+}
+
+// findDevice returns a device's record. That of a new one has no slot until settleDevice.
+func (p *pipeline) findDevice(name stream.Labels) (held, error) {
+	d, err := p.devices.find(name)
+	if err != nil || d.record != nil {
+		return d, err
+	}
+	if p.MaxDevices > 0 && p.progress.devices >= int64(p.MaxDevices) {
+		return d, fmt.Errorf("%w: pipeline %q has %d; raise limits.keys, or shorten state_ttl", operator.ErrTooManyKeys, p.Name, p.progress.devices)
+	}
+	return held{record: p.devices.newRecord(p.graph.now.Running)}, nil
+}
+
+func (p *pipeline) settleDevice(d held, name stream.Labels) held {
+	if d.slot == nil {
+		d = p.devices.insert(string(name), d.record)
+	}
+	if !d.isDevice {
+		d.isDevice = true
+		p.progress.devices++
+	}
+	return d
+}
+
+// applyDeviceStages reports whether the reading goes on, and if so gives it its key.
+func (p *pipeline) applyDeviceStages(d *devices.Device, r *stream.Reading) bool {
+	for _, stage := range p.DeviceStages {
+		switch stage.Apply(d, r) {
+		case stages.Filtered:
+			p.progress.stats.Intake.Filtered++
+			return false
+		case stages.Duplicate:
+			d.Tally.Duplicates++
+			p.progress.stats.Duplicates++
+			return false
+		}
+	}
+	p.KeyBy.Apply(d, r)
+	return true
+}
+
+func (p *pipeline) admit(d held, r *stream.Reading) error {
+	for _, b := range p.operators {
+		k, err := b.peek(d, r.Key)
+		if err == nil {
+			err = b.Admit(k, r)
+		}
 		if err != nil {
 			return err
 		}
-		p.trigger, p.triggerID = triggers.New(p.Trigger), digest(string(written))
-	}
-	return p.compileFields()
-}
-
-func (p *pipeline) compileWindow() (err error) {
-	w := &p.Window
-	p.oneClock = p.Watermark.Scope == configs.PipelineScope
-	p.patience = int64(p.Watermark.OutOfOrderness + p.Watermark.IdleTimeout)
-	if !p.merges { // marks that come with accumulators have waited already
-		p.disorder = int64(p.Watermark.OutOfOrderness)
-	}
-	switch w.Type {
-	case configs.Tumbling, configs.Sliding, configs.Cumulate:
-		if p.grid, err = windows.NewGrid(*w); err != nil {
-			return err
-		}
-		size, slide := p.grid.Lengths()
-		p.bounded, p.retention = true, slide*min(p.grid.Overlap(), keptSlides)
-		p.sliced = size > slide && p.Trigger == nil && p.Evictor == nil && p.Top == nil && !p.needs.Increments && !p.shelves
-	case configs.Session:
-		p.bounded, p.retention = true, int64(cmp.Or(w.Gap, p.Watermark.IdleTimeout))
-	case configs.Adaptive:
-		p.bounded, p.retention = true, int64(w.MinSize)
-	case configs.Count:
-		p.batch = int64(cmp.Or(w.Slide.Readings, w.Size.Readings))
-		p.slidesByCount = p.batch != int64(w.Size.Readings)
-	}
-	if p.AllowedLateness != nil {
-		p.retention = int64(*p.AllowedLateness)
-	}
-	p.rawLimit = cmp.Or(p.limits.RawReadings, defaultRawReadings)
-	if p.Evictor != nil && p.Evictor.Count > 0 {
-		p.rawLimit = max(p.rawLimit, p.Evictor.Count*3/2+4)
 	}
 	return nil
+}
+
+// deliver moves the device's clock, and gives the reading to each operator.
+func (p *pipeline) deliver(d held, r *stream.Reading) {
+	now, device, e := p.now(), d.device, &p.element
+	device.Tally.Count(&device.Clock, devices.Arrival{Time: r.Time, Mark: p.marks.Mark(&device.Clock), Wall: now.Wall, Pause: now.Running.Sub(d.heard)})
+	d.heard = now.Running
+	e.Device, e.Key, e.Reading = r.Device, r.Key, r
+	e.Timing = p.marks.Observe(&device.Clock, r, now.Running)
+	if p.Series != nil {
+		e.Credits = p.Series.Track(e.Credits[:0], &device.Series, r, e.Timing)
+		d.due.Lower(p.Series.Due(&device.Series, e.Lag))
+	}
+	tooLate := false
+	for _, b := range p.operators {
+		h, k := b.open(d, r.Key, now)
+		h.heard = now.Running
+		tooLate = b.OnReading(k, e, now) == operator.TooLate || tooLate
+		b.close(h)
+	}
+	if tooLate {
+		device.Tally.TooLate++
+		p.progress.stats.TooLate++
+	} else {
+		p.progress.stats.Counted++
+	}
+	p.devices.release(d)
+}
+
+// keyOf works out the key of a device that has sent nothing just now.
+func (p *pipeline) keyOf(d *devices.Device, name stream.Labels) stream.Labels {
+	p.reading.Device, p.reading.Fields = name, p.reading.Fields[:0]
+	p.KeyBy.Apply(d, &p.reading)
+	return p.reading.Key
 }

@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"fmt"
@@ -16,8 +16,11 @@ const fleetAggregates = "aggregates: [count, mean, stddev, min, p95], "
 
 func newGateway(t testing.TB, site string) *bench {
 	s := settingsOf(t, "window: {type: tumbling, size: 10m}")
-	s.Origin, s.Needs, s.Tags = site, []configs.Needs{{Accumulators: true}}, []stream.Label{{Name: "region", Value: "eu"}}
-	return newBench(t, s, inMemory)
+	s.Needs, s.Tags = []configs.Needs{{Accumulators: true}}, []configs.Tag{{Name: "region", Value: "eu"}}
+	b := newBench(t, s, inMemory)
+	b.origin = site
+	b.open()
+	return b
 }
 
 func newHub(t testing.TB, storage storage) *bench {
@@ -28,7 +31,7 @@ func newHub(t testing.TB, storage storage) *bench {
 func lastAtEachPoint(emitted []stream.Result) map[string][]stream.Field {
 	points := map[string][]stream.Field{}
 	for _, r := range emitted {
-		points[fmt.Sprint(r.Pipeline, time.Duration(r.Point-epoch))] = r.Fields
+		points[fmt.Sprint(r.Pipeline, time.Duration(int64(r.Point)-epoch))] = r.Fields
 	}
 	return points
 }
@@ -41,7 +44,7 @@ func TestAHubEqualsOneWeirFedEverything(t *testing.T) {
 			"from: p, "+fleetAggregates+"window: {type: tumbling, size: 2h}"), inMemory)
 		deliver := func(g *bench) {
 			for i := max(0, g.shown-random.IntN(3)); i < len(g.results); i++ { // some are sent again
-				must(t, hub.core.Merge(0, g.results[i].Accumulators))
+				must(t, hub.merge(g.results[i].Accumulators))
 				hub.stepped()
 			}
 			g.shown = len(g.results)
@@ -65,7 +68,7 @@ func TestAHubEqualsOneWeirFedEverything(t *testing.T) {
 			deliver(g)
 		}
 		hub.wait(5 * time.Hour)
-		whole.core.Finish()
+		whole.graph.Finish()
 		got, want := lastAtEachPoint(hub.results), lastAtEachPoint(whole.results)
 		if len(got) != len(want) {
 			t.Errorf("%v: %d points, not %d", storage, len(got), len(want))
@@ -85,15 +88,15 @@ func oneMessage(t testing.TB, size string) []byte {
 	g.settings.Pipelines = settingsOf(t, "aggregates: [median, distinct, increase], window: {type: tumbling, size: "+size+"}").Pipelines
 	g.open()
 	g.play("a 1s v=1\na 2s v=2")
-	g.core.Finish()
+	g.graph.Finish()
 	return g.results[0].Accumulators
 }
 
 func TestAHubSaysWhyItRefusesAMessage(t *testing.T) {
 	newer := oneMessage(t, "10m")
-	newer[len(messageMagic)+1] += 2
+	newer[len("weir")+1] += 2
 	for want, message := range map[string][]byte{"does not fit": oneMessage(t, "1h"), "not a message": []byte(`{"v":1}`), "newer weir": newer} {
-		if err := newHub(t, inMemory).core.Merge(0, message); err == nil || !strings.Contains(err.Error(), want) {
+		if err := newHub(t, inMemory).merge(message); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -104,9 +107,9 @@ func FuzzMerge(f *testing.F) {
 	settings := newHub(f, inMemory).settings
 	f.Fuzz(func(t *testing.T, message []byte) {
 		hub := newBench(t, settings, restarting)
-		err := hub.core.Merge(0, message)
+		err := hub.merge(message)
 		hub.stepped()
-		if hub.core.Finish(); err != nil && len(hub.results) > 0 {
+		if hub.graph.Finish(); err != nil && len(hub.results) > 0 {
 			t.Errorf("a refused message gave %v", hub.results)
 		}
 	})

@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"log/slog"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"weir/pipeline"
 	"weir/snapshots"
 	"weir/stream"
 )
@@ -29,33 +30,32 @@ func BenchmarkMillionKeys(b *testing.B) {
 		var counted, resident int64
 		var longestSave time.Duration
 		emit := func(r *stream.Result) { counted += int64(r.Fields[0].Value.Float()) }
-		core, err := Open(s, store, emit)
+		graph, err := pipeline.Open(specOf(b, s), store, emit)
 		must(b, err)
 		checkpoint := func() {
 			c := store.Begin()
 			start := cpuTime(b)
-			core.Save(c)
+			graph.Save(c)
 			longestSave = max(longestSave, cpuTime(b)-start)
 			must(b, c.Commit())
-			core.Saved(true)
-			resident = max(resident, core.Resident())
+			graph.Saved(true)
+			resident = max(resident, graph.Resident())
 		}
-		r := &stream.Reading{Time: epoch, Fields: []stream.Field{{Name: "temperature", Value: stream.Float(21.5)}, {Name: "humidity", Value: stream.Float(0)}, {Name: "pressure", Value: stream.Float(0)}}}
+		r := &stream.Reading{Time: stream.Time(epoch), Fields: []stream.Field{{Name: "temperature", Value: stream.Float(21.5)}, {Name: "humidity", Value: stream.Float(0)}, {Name: "pressure", Value: stream.Float(0)}}}
 		for i := range 2 * devices {
-			core.Advance(Now{Running: time.Duration(i/200) * 20 * time.Millisecond})
-			r.Key = stream.Labels(r.Key[:0]).Append([]byte("device-" + strconv.Itoa(i%devices)))
-			r.Device = r.Key
-			if must(b, core.Add(0, r)); core.Pressed() {
+			graph.Advance(stream.Now{Running: stream.Running(i/200) * 20e6})
+			r.Device = r.Device[:0].AppendString("s").AppendString("device-" + strconv.Itoa(i%devices))
+			if must(b, graph.Add(0, r)); graph.Pressed() {
 				checkpoint()
 			}
 		}
 		checkpoint()
 		start := time.Now()
-		core, err = Open(s, store, emit)
+		graph, err = pipeline.Open(specOf(b, s), store, emit)
 		b.ReportMetric(time.Since(start).Seconds()*1e3, "open-ms")
 		must(b, err)
-		for due, ok := core.NextDue(); ok && due <= time.Hour; due, ok = core.NextDue() {
-			if core.Advance(Now{Running: time.Hour}); core.Pressed() {
+		for due, ok := graph.NextDue(); ok && due.Duration() <= time.Hour; due, ok = graph.NextDue() {
+			if graph.Advance(stream.Now{Running: stream.Running(time.Hour)}); graph.Pressed() {
 				checkpoint()
 			}
 		}

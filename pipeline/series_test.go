@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"weir/aggregates"
 	"weir/stream"
 )
 
@@ -25,16 +24,21 @@ func totals(emitted []stream.Result, pipeline, field string) map[int64]float64 {
 	for _, r := range points {
 		for _, f := range r.Fields {
 			if f.Name == field {
-				sums[r.Start] += f.Value.Float()
+				sums[int64(r.Start)] += f.Value.Float()
 			}
 		}
 	}
 	return sums
 }
 
+type sample struct {
+	Time  int64
+	Value float64
+}
+
 // inOrder works out a window's integral and increase from a device's sorted samples.
-func inOrder(samples []aggregates.Sample, start, end, hold int64) (integral, increase float64) {
-	holdsOne := slices.ContainsFunc(samples, func(s aggregates.Sample) bool { return start <= s.Time && s.Time < end })
+func inOrder(samples []sample, start, end, hold int64) (integral, increase float64) {
+	holdsOne := slices.ContainsFunc(samples, func(s sample) bool { return start <= s.Time && s.Time < end })
 	for i, s := range samples {
 		until := end
 		if i+1 < len(samples) {
@@ -72,13 +76,13 @@ func TestIntegralAndIncreaseHoldUnderDisorder(t *testing.T) {
 		}
 		type arrival struct {
 			device string
-			aggregates.Sample
+			sample
 			at int64
 		}
 		var arrivals []arrival
-		samples := map[string][]aggregates.Sample{}
+		samples := map[string][]sample{}
 		for _, device := range []string{"a", "b"} {
-			s := aggregates.Sample{Time: epoch}
+			s := sample{Time: epoch}
 			for i := range 200 {
 				s.Time += 1e8 * pick[int64](random, 1, 10, 10, 20, 25, 50, pick[int64](random, 10, 400))
 				if s.Value += float64(random.IntN(9)); random.IntN(30) == 0 {

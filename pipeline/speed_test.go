@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"fmt"
@@ -7,23 +7,25 @@ import (
 	"testing"
 	"time"
 
+	"weir/configs"
 	"weir/internal/testing/memstore"
+	"weir/pipeline"
 	"weir/state"
 	"weir/stream"
 )
 
-// load feeds a core three fields from each of some devices in turn, 10,000 readings to a second.
+// load feeds a graph three fields from each of some devices in turn, 10,000 readings to a second.
 type load struct {
-	core     *Core
+	graph    *pipeline.Graph
 	readings []*stream.Reading
 	sent     int64
 	emitted  int64
 }
 
-func newLoad(t testing.TB, devices int, stored state.Reader, s Settings) *load {
+func newLoad(t testing.TB, devices int, stored state.Reader, s configs.Job) *load {
 	l := &load{}
 	var err error
-	l.core, err = Open(s, stored, func(*stream.Result) { l.emitted++ })
+	l.graph, err = pipeline.Open(specOf(t, s), stored, func(*stream.Result) { l.emitted++ })
 	must(t, err)
 	values := []stream.Field{{Name: "temperature", Value: stream.Float(0)}, {Name: "humidity", Value: stream.Float(0)}, {Name: "pressure", Value: stream.Float(0)}}
 	for i := range devices {
@@ -36,14 +38,14 @@ func (l *load) step(t testing.TB) {
 	const interval = 100 * time.Microsecond
 	now := time.Duration(l.sent) * interval
 	if l.sent%200 == 0 {
-		l.core.Advance(Now{Running: now})
+		l.graph.Advance(stream.Now{Running: stream.Running(now)})
 	}
 	r := l.readings[l.sent%int64(len(l.readings))]
-	r.Time = epoch + int64(now) - l.sent*7919%1000*1e6
+	r.Time = stream.Time(epoch + int64(now) - l.sent*7919%1000*1e6)
 	for i := range r.Fields {
 		r.Fields[i].Value = stream.Float(float64(20 + (l.sent*31+int64(i))%97))
 	}
-	if err := l.core.Add(0, r); err != nil {
+	if err := l.graph.Add(0, r); err != nil {
 		t.Fatal(err)
 	}
 	l.sent++
@@ -99,19 +101,45 @@ func BenchmarkAdd(b *testing.B) {
 	b.Run("100,000 devices", func(b *testing.B) { benchmarkAdd(b, 100_000, tenSeconds) })
 }
 
-func TestATumblingReadingAllocatesNothing(t *testing.T) {
-	for _, devices := range []int{1000, 10_000} {
-		l := newLoad(t, devices, nil, settingsOf(t, "window: {type: tumbling, size: 3s}, watermark: {out_of_orderness: 1s}"))
-		for range 120_000 {
+// allocations counts those of a graph's readings, once it has warmed up.
+func allocations(t *testing.T, devices, readings int, pipeline string) float64 {
+	l := newLoad(t, devices, nil, settingsOf(t, pipeline))
+	steps := func() {
+		for range readings {
 			l.step(t)
 		}
-		const readings = 30_000
-		if n := testing.AllocsPerRun(1, func() {
-			for range readings {
-				l.step(t)
-			}
-		}); n > 0 {
-			t.Errorf("%d devices: %v allocations for %d readings", devices, n, readings)
+	}
+	steps()
+	steps()
+	steps()
+	return testing.AllocsPerRun(1, steps)
+}
+
+func TestNoKindOfWindowAllocatesForAReading(t *testing.T) {
+	const brief = "watermark: {out_of_orderness: 1s}, window: {type: "
+	const tumbling = brief + "tumbling, size: 500ms}"
+	for _, pipeline := range []string{
+		tumbling, brief + "sliding, size: 1s, slide: 250ms}", brief + "sliding, size: 2s, slide: 50ms}", brief + "cumulate, size: 1s, slide: 250ms}",
+		brief + "sliding, size: 1s, slide: 250ms}, trigger: {count: 50}", brief + "session, gap: 20ms}", brief + "count, size: 100}",
+		brief + "count, size: 100, slide: 10}", brief + "global}, trigger: {count: 100, timeout: 1s, purge: true}",
+		brief + "adaptive, target: 100, min_size: 250ms, max_size: 4s}", brief + "none}",
+		tumbling + ", trigger: {every: 100ms}", tumbling + ", trigger: {when: humidity_median > 500}", tumbling + ", trigger: {delta: {field: humidity, threshold: 50}}",
+		tumbling + ", evictor: {count: 5}", tumbling + ", evictor: {age: 100ms}", tumbling + ", evictor: {delta: {field: humidity, threshold: 20}}",
+		tumbling + ", evictor: {count: 5}, trigger: {when: humidity_max > 500}", tumbling + ", key: []", tumbling + ", top: {n: 3, by: humidity_mean}",
+		tumbling + ", dedup: {}", tumbling + ", aggregates: [stddev, last, time_mean]",
+	} {
+		// A list may still outgrow its longest length so far, now and then.
+		const readings = 20_000
+		if n := allocations(t, 10, readings, pipeline); n > readings/500 {
+			t.Errorf("%s: %v allocations for %d readings", pipeline, n, readings)
+		}
+	}
+}
+
+func TestATumblingReadingAllocatesNothing(t *testing.T) {
+	for _, devices := range []int{1000, 10_000} {
+		if n := allocations(t, devices, 30_000, "window: {type: tumbling, size: 3s}, watermark: {out_of_orderness: 1s}"); n > 0 {
+			t.Errorf("%d devices: %v allocations", devices, n)
 		}
 	}
 }
@@ -137,9 +165,9 @@ func BenchmarkMemory(b *testing.B) {
 			l.step(b)
 		}
 		b.ReportMetric(float64(heapInUse()-before)/devices, "B/key")
-		b.ReportMetric(float64(l.core.Resident())/devices, "estimated-B/key")
+		b.ReportMetric(float64(l.graph.Resident())/devices, "estimated-B/key")
 		start := time.Now()
-		l.core.Save(discard{})
+		l.graph.Save(discard{})
 		b.ReportMetric(float64(time.Since(start))/devices, "save-ns/key")
 	}
 }
@@ -147,32 +175,32 @@ func BenchmarkMemory(b *testing.B) {
 func TestColdKeysAndTheirTimersLiveInTheStoreAlone(t *testing.T) {
 	const devices, limit = 10_000, 512 << 10
 	s, store := settingsOf(t, "window: {type: tumbling, size: 1m}"), memstore.New()
-	s.MemoryLimit, s.StateTTL = limit, time.Hour
+	s.MemoryLimit, s.StateTTL = limit, configs.Duration(time.Hour)
 	l := newLoad(t, devices, store, s)
 	var peak int64
 	checkpoint := func() {
-		peak = max(peak, l.core.Resident())
-		l.core.Save(store)
+		peak = max(peak, l.graph.Resident())
+		l.graph.Save(store)
 		store.Commit()
-		l.core.Saved(true)
+		l.graph.Saved(true)
 	}
 	for range devices {
-		if l.step(t); l.core.Pressed() {
+		if l.step(t); l.graph.Pressed() {
 			checkpoint()
 		}
 	}
 	checkpoint()
-	if l.core.Save(store); store.Pending() != 0 {
-		t.Errorf("an idle core wrote %d records", store.Pending())
+	if l.graph.Save(store); store.Pending() != 0 {
+		t.Errorf("an idle graph wrote %d records", store.Pending())
 	}
-	l.core.Saved(true)
+	l.graph.Saved(true)
 	for _, now := range []time.Duration{10 * time.Minute, 2 * time.Hour} {
-		for due, ok := l.core.NextDue(); ok && due <= now; due, ok = l.core.NextDue() {
-			l.core.Advance(Now{Running: now})
+		for due, ok := l.graph.NextDue(); ok && due.Duration() <= now; due, ok = l.graph.NextDue() {
+			l.graph.Advance(stream.Now{Running: stream.Running(now)})
 			checkpoint()
 		}
 	}
-	got := fmt.Sprint(l.core.Stats()[0].Firings[stream.Idle], l.core.Stats()[0].Keys, len(store.Records))
+	got := fmt.Sprint(l.graph.Stats()[0].Firings[stream.Idle], l.graph.Stats()[0].Keys, len(store.Records))
 	if want := fmt.Sprint(devices, 0, 1); got != want || peak > 3*limit {
 		t.Errorf("previews, keys and records: got %s, want %s; %d bytes were resident under a limit of %d", got, want, peak, limit)
 	}

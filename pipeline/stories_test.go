@@ -1,4 +1,4 @@
-package pipeline
+package pipeline_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"weir/configs"
+	"weir/operator"
 	"weir/stream"
 )
 
@@ -27,7 +28,7 @@ func show(r *stream.Result) string {
 	if n := len(r.Key); n > 0 {
 		words = append(words, r.Key[n-1].Value)
 	}
-	words = append(words, map[bool]string{false: r.Pane.String(), true: "superseded"}[r.Superseded], time.Duration(r.Start-epoch).String())
+	words = append(words, map[bool]string{false: r.Pane.String(), true: "superseded"}[r.Superseded], time.Duration(int64(r.Start)-epoch).String())
 	if n := r.N(); n >= 100_000 {
 		words = append(words, "+far")
 	} else if n != 0 {
@@ -55,9 +56,9 @@ func (b *bench) play(script string) {
 		case "edit":
 			b.reconfigure(settingsOf(b.t, strings.Join(words[1:], " ")))
 		case "distrust":
-			b.core.Distrust(1)
+			b.graph.Distrust(1)
 		case "finish":
-			b.core.Finish()
+			b.graph.Finish()
 		default:
 			r := reading(&b.settings.Pipelines[0], words[0], epoch+int64(duration(b.t, strings.TrimPrefix(words[1], "~"))))
 			r.OnArrival = words[1][0] == '~'
@@ -381,6 +382,19 @@ func TestReconfigure(t *testing.T) {
 			a 2s v=2
 			a 1m v=4 > a final 0s +1 2
 			finish > a final 1m0s 4`},
+		{"a meter outlives an edit of its window", prompt + "aggregates: [increase], " + tenSeconds, `
+			a 1s v=100
+			a 2s v=101
+			edit ` + prompt + `aggregates: [increase], key: [], window: {type: tumbling, size: 1m} > a final 0s 1
+			a 1m v=105
+			finish > final 1m0s 4`},
+		{"windows outlive an edit of what a device is", sums + "key: [device], " + tenSeconds, `
+			a 1s v=1
+			edit ` + sums + `topic: "s/{device}", time: {field: ts}, ` + tenSeconds + `
+			a 2s v=2
+			edit ` + sums + "key: [device], " + tenSeconds + `
+			a 3s v=4
+			a 10s v=0 > a final 0s 7`},
 		{"a trigger comes and goes on sliding windows", sums + sliding, `
 			a 1s v=1
 			edit ` + sums + "trigger: {count: 1}, " + sliding + `
@@ -402,17 +416,17 @@ func TestLimitsRefuseAndChangeNothing(t *testing.T) {
 		reading *stream.Reading
 		want    error
 	}{
-		{reading(p, "b", epoch, v), ErrTooManyKeys},
-		{reading(p, "a", epoch, v, x), ErrTooManyFields},
+		{reading(p, "b", epoch, v), operator.ErrTooManyKeys},
+		{reading(p, "a", epoch, v, x), operator.ErrTooManyFields},
 		{reading(p, "a", 9e18, v), nil},
 		{reading(p, strings.Repeat("x", 40_000), epoch, v), nil},
 	} {
-		if err := b.core.Add(0, tc.reading); err == nil || tc.want != nil && !errors.Is(err, tc.want) {
+		if err := b.graph.Add(0, tc.reading); err == nil || tc.want != nil && !errors.Is(err, tc.want) {
 			t.Errorf("got %v, want a refusal (%v)", err, tc.want)
 		}
 	}
-	if b.core.Save(b.store); b.store.Pending() != 0 || b.core.Stats()[0].Refused != 4 {
-		t.Errorf("%d records changed; %+v", b.store.Pending(), b.core.Stats())
+	if b.graph.Save(b.store); b.store.Pending() != 0 || b.graph.Stats()[0].Refused != 4 {
+		t.Errorf("%d records changed; %+v", b.store.Pending(), b.graph.Stats())
 	}
 	b.play("a 2s v=2\nfinish > a final 0s 3 1")
 }
@@ -432,7 +446,7 @@ func TestALongBacklogIsHeldInBoundedMemory(t *testing.T) {
 	if held := 3000 - len(b.results); held > 520 {
 		t.Errorf("%d supplements are held", held)
 	}
-	if b.core.Finish(); len(totals(b.results, "p", "v_count")) != 3001 || len(b.results) != 3001 {
+	if b.graph.Finish(); len(totals(b.results, "p", "v_count")) != 3001 || len(b.results) != 3001 {
 		t.Errorf("%d results for 3001 windows", len(b.results))
 	}
 }

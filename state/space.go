@@ -25,9 +25,13 @@ type Space struct {
 	timers [clocks]timers
 }
 
-// Space opens the entries stored under id. Call it once for an id.
+// Space opens the entries stored under id. If they are open already, they keep their packer.
 func (t *Table) Space(id uint32, packer Packer) *Space {
+	if sp := t.spaces[id]; sp != nil {
+		return sp
+	}
 	sp := &Space{ID: id, table: t, packer: packer, slots: map[string]*Slot{}}
+	t.spaces[id] = sp
 	for clock := range clocks {
 		sp.timers[clock] = timers{clock: clock, cold: timer{due: Never}}
 		if t.stored != nil {
@@ -39,7 +43,19 @@ func (t *Table) Space(id uint32, packer Packer) *Space {
 }
 
 // SetPacker replaces the packer with one that reads the same records.
-func (sp *Space) SetPacker(packer Packer) { sp.packer = packer }
+// It packs every entry first, so that the new one meets no value of the old one's making.
+func (sp *Space) SetPacker(packer Packer) {
+	if packer == sp.packer {
+		return
+	}
+	for _, s := range sp.slots {
+		if s.value != nil {
+			sp.table.packNow(s)
+			sp.table.measure(s)
+		}
+	}
+	sp.packer = packer
+}
 
 func appendPrefix(b []byte, kind byte, id uint32) []byte {
 	return binary.BigEndian.AppendUint32(append(b, kind), id)
@@ -193,6 +209,7 @@ func (sp *Space) Drop() {
 	for _, s := range sp.slots {
 		sp.release(s)
 	}
+	delete(sp.table.spaces, sp.ID)
 	sp.table.Dropped = append(sp.table.Dropped, sp.ID)
 }
 

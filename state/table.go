@@ -75,6 +75,7 @@ const (
 type Table struct {
 	stored Reader
 	limit  int64
+	spaces map[uint32]*Space
 
 	entries    int   // resident ones
 	resident   int64 // bytes
@@ -97,7 +98,7 @@ type Table struct {
 // NewTable opens a table over the last checkpoint. With a nil Reader or no limit, nothing is evicted.
 // onDamage hears of each record that will not decode, which is then treated as absent.
 func NewTable(stored Reader, limit int64, onDamage func(record []byte)) *Table {
-	return &Table{stored: stored, limit: limit, onDamage: onDamage}
+	return &Table{stored: stored, limit: limit, spaces: map[uint32]*Space{}, onDamage: onDamage}
 }
 
 // SetLimit changes the memory limit, from the next Trim.
@@ -160,17 +161,21 @@ func (t *Table) pack(s *Slot) {
 		return
 	}
 	if size := int(s.size) - slotOverhead - cap(s.packed); size <= smallValue || size <= middleValue && t.resident > plenty {
-		t.buf = s.space.packer.Pack(t.buf[:0], s.value)
-		if cap(s.packed) < len(t.buf) {
-			s.packed = slices.Grow([]byte(nil), len(t.buf)+4) // room for small changes; append would double it
-		}
-		s.packed = append(s.packed[:0], t.buf...)
-		s.space.packer.Recycle(s.value)
-		s.value = nil
+		t.packNow(s)
 	} else {
 		s.packed = nil
 	}
 	t.measure(s)
+}
+
+func (t *Table) packNow(s *Slot) {
+	t.buf = s.space.packer.Pack(t.buf[:0], s.value)
+	if cap(s.packed) < len(t.buf) {
+		s.packed = slices.Grow([]byte(nil), len(t.buf)+4) // room for small changes; append would double it
+	}
+	s.packed = append(s.packed[:0], t.buf...)
+	s.space.packer.Recycle(s.value)
+	s.value = nil
 }
 
 func (t *Table) measure(s *Slot) {

@@ -32,14 +32,41 @@ func (l Labels) All() iter.Seq[[]byte] {
 	}
 }
 
+// At returns one value, as a part of l, or nil if there is none at that place.
+func (l Labels) At(place int) []byte {
+	for value := range l.All() {
+		if place == 0 {
+			return value
+		}
+		place--
+	}
+	return nil
+}
+
 // SplitLabels appends the values of Labels that were kept as a string. It copies no text.
 func SplitLabels(values []string, joined string) []string {
-	for len(joined) > 0 {
-		value, used := protowire.ConsumeBytes([]byte(joined))
-		if used < 0 {
-			break
-		}
-		values, joined = append(values, joined[used-len(value):used]), joined[used:]
+	for value, rest, ok := cutLabel(joined); ok; value, rest, ok = cutLabel(rest) {
+		values = append(values, value)
 	}
 	return values
+}
+
+// NameLabels appends the values of Labels that were kept as a string, each with its name. It copies no text.
+func NameLabels(labels []Label, names []string, joined string) []Label {
+	for _, name := range names {
+		value, rest, ok := cutLabel(joined)
+		if !ok {
+			break
+		}
+		labels, joined = append(labels, Label{name, value}), rest
+	}
+	return labels
+}
+
+func cutLabel(joined string) (value, rest string, ok bool) {
+	bytes, used := protowire.ConsumeBytes([]byte(joined))
+	if used < 0 {
+		return "", "", false
+	}
+	return joined[used-len(bytes) : used], joined[used:], true
 }

@@ -56,7 +56,7 @@ type Result struct {
 // N is what was added to the window's start, or end, to give the result a point of its own.
 func (r *Result) N() int64 {
 	if r.Shape == Bounded && r.Point >= r.End {
-		return r.Point - r.End
+		return int64(r.Point - r.End)
 	}
-	return r.Point - r.Start
+	return int64(r.Point - r.Start)
 }

@@ -5,32 +5,44 @@
 package triggers
 
 import (
-	"math"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
-	"weir/configs"
-	"weir/state"
 	"weir/state/wire"
-	"weir/windows"
+	"weir/stream"
 )
 
-type kind uint8
+// MaxConditions bounds the conditions of one trigger, nested ones included.
+const MaxConditions = 64
 
-const (
-	count kind = iota
-	every
-	timeout
-	delta
-	when
-)
-
-type condition struct {
-	kind      kind
-	amount    int64
-	threshold float64
-	input     int // an index into Fields or Expressions
+// Spec describes a trigger. It is met when any of the parts that are set is.
+type Spec struct {
+	Count   int
+	Every   time.Duration
+	Timeout time.Duration
+	Delta   *Delta
+	When    string // an expression over the window's aggregates
+	Any     []Spec
+	All     []Spec
 }
 
+// Delta compares a field with a reference value.
+type Delta struct {
+	Field     string
+	Threshold float64
+}
+
+// Trigger is the rules, shared by all windows of a pipeline.
+type Trigger struct {
+	Expressions []string // its when conditions
+
+	conditions []condition
+	root       group
+}
+
+// group is met when any, or all, of its conditions and groups are.
 type group struct {
 	all        bool
 	conditions uint64 // a bit for each
@@ -44,99 +56,82 @@ func (g *group) met(met uint64) bool {
 	return met&g.conditions != 0 || slices.ContainsFunc(g.groups, func(g group) bool { return g.met(met) })
 }
 
-// Trigger is the rules, shared by all windows of a pipeline.
-type Trigger struct {
-	Purge       bool
-	Fields      []string // what its delta conditions watch
-	Expressions []string // its when conditions
-
-	conditions []condition
-	root       group
-}
-
-// New compiles a trigger of at most configs.MaxConditions conditions.
-func New(c *configs.Trigger) *Trigger {
-	t := &Trigger{Purge: c.Purge}
-	t.root = t.compile(c)
+// New compiles a trigger of at most MaxConditions conditions.
+func New(spec Spec) *Trigger {
+	t := new(Trigger)
+	t.root = t.compile(spec)
 	return t
 }
 
-func (t *Trigger) compile(c *configs.Trigger) (g group) {
+func (t *Trigger) compile(spec Spec) (g group) {
 	add := func(c condition) {
 		g.conditions |= 1 << len(t.conditions)
 		t.conditions = append(t.conditions, c)
 	}
-	for i, amount := range []int64{count: int64(c.Count), every: int64(c.Every), timeout: int64(c.Timeout)} {
-		if amount > 0 {
-			add(condition{kind: kind(i), amount: amount})
-		}
+	if spec.Count > 0 {
+		add(count(spec.Count))
 	}
-	if c.Delta != nil {
-		add(condition{kind: delta, threshold: c.Delta.Threshold, input: len(t.Fields)})
-		t.Fields = append(t.Fields, c.Delta.Field)
+	if spec.Every > 0 {
+		add(every(spec.Every))
 	}
-	if c.When != "" {
-		add(condition{kind: when, input: len(t.Expressions)})
-		t.Expressions = append(t.Expressions, c.When)
+	if spec.Timeout > 0 {
+		add(timeout(spec.Timeout))
 	}
-	for i := range c.Any {
-		g.groups = append(g.groups, t.compile(&c.Any[i]))
+	if spec.Delta != nil {
+		add(delta(*spec.Delta))
 	}
-	if len(c.All) > 0 {
+	if spec.When != "" {
+		add(when{len(t.Expressions), spec.When})
+		t.Expressions = append(t.Expressions, spec.When)
+	}
+	for _, inner := range spec.Any {
+		g.groups = append(g.groups, t.compile(inner))
+	}
+	if len(spec.All) > 0 {
 		all := group{all: true}
-		for i := range c.All {
-			all.groups = append(all.groups, t.compile(&c.All[i]))
+		for _, inner := range spec.All {
+			all.groups = append(all.groups, t.compile(inner))
 		}
 		g.groups = append(g.groups, all)
 	}
 	return g
 }
 
-// State is one window's progress. The zero value is a window with no readings.
-type State struct {
-	Unreported int64 // readings since the last firing
-	since      int64 // running time at which the first of them arrived
-	met        uint64
-	memory     []int64 // by condition: the next tick, or the bits of the reference; unset until a reading gives one
-}
-
-const unset = state.Never // also the bits of a NaN
-
-// Reading is what conditions look at.
-type Reading struct {
-	Time, Now int64
-	Count     int64     // 1, unless it is a merged window
-	Fields    []float64 // as Trigger.Fields, NaN where missing
-}
-
-// OnReading reports whether the window fires. holds evaluates one of Expressions over the window, reading included.
-func (t *Trigger) OnReading(s *State, r Reading, holds func(expression int) bool) bool {
-	if s.Unreported == 0 {
-		s.since = r.Now
+// Fingerprint is the same for triggers that can read each other's State.
+func (t *Trigger) Fingerprint() string {
+	var b strings.Builder
+	for _, c := range t.conditions {
+		b.WriteString(c.String() + "; ")
 	}
-	s.Unreported += r.Count
+	return fmt.Sprint(&b, t.root)
+}
+
+// Element is what conditions look at: a reading, or a merged window from below.
+type Element struct {
+	Time    stream.Time
+	Now     stream.Running
+	Count   int64           // its readings
+	Reading *stream.Reading // nil for a merged window
+	Window  Window
+}
+
+// Window is the window that an element has just been added to.
+type Window interface {
+	// Holds evaluates one of the trigger's Expressions.
+	Holds(expression int) bool
+}
+
+// OnElement reports whether the window fires.
+func (t *Trigger) OnElement(s *State, e Element) bool {
+	if s.Unreported == 0 {
+		s.since = e.Now
+	}
+	s.Unreported += e.Count
 	for len(s.memory) < len(t.conditions) {
 		s.memory = append(s.memory, unset)
 	}
 	for i, c := range t.conditions {
-		met := false
-		switch memory := &s.memory[i]; c.kind {
-		case count:
-			met = s.Unreported >= c.amount
-		case every:
-			if *memory == unset {
-				*memory = windows.Floor(r.Time, c.amount) + c.amount
-			}
-		case delta:
-			v := r.Fields[c.input]
-			met = math.Abs(v-math.Float64frombits(uint64(*memory))) > c.threshold
-			if met || *memory == unset && !math.IsNaN(v) {
-				*memory = int64(math.Float64bits(v))
-			}
-		case when:
-			met = holds(c.input)
-		}
-		if met {
+		if c.onElement(&s.memory[i], s.Unreported, e) {
 			s.met |= 1 << i
 		}
 	}
@@ -144,11 +139,11 @@ func (t *Trigger) OnReading(s *State, r Reading, holds func(expression int) bool
 }
 
 // NextTick is the event time that the mark must pass for OnMark to have work.
-func (t *Trigger) NextTick(s *State) int64 {
-	next := int64(state.Never)
-	for i, tick := range s.memory {
-		if i < len(t.conditions) && t.conditions[i].kind == every {
-			next = min(next, tick)
+func (t *Trigger) NextTick(s *State) stream.Time {
+	next := stream.EndOfTime
+	for i, tick := range s.memory[:min(len(s.memory), len(t.conditions))] {
+		if _, ticks := t.conditions[i].(every); ticks {
+			next = min(next, stream.Time(tick))
 		}
 	}
 	return next
@@ -156,44 +151,46 @@ func (t *Trigger) NextTick(s *State) int64 {
 
 // OnMark passes the ticks before mark, and reports whether the window fires.
 // Ticks that come together would give identical results, so they count as one.
-func (t *Trigger) OnMark(s *State, mark int64) bool {
-	for i, c := range t.conditions {
-		if c.kind == every && i < len(s.memory) && s.memory[i] < mark {
-			s.memory[i] = windows.Floor(mark-1, c.amount) + c.amount
-			if s.Unreported > 0 {
-				s.met |= 1 << i
-			}
+func (t *Trigger) OnMark(s *State, mark stream.Time) bool {
+	for i, tick := range s.memory[:min(len(s.memory), len(t.conditions))] {
+		c, ticks := t.conditions[i].(every)
+		if !ticks || stream.Time(tick) >= mark {
+			continue
 		}
-	}
-	return t.root.met(s.met)
-}
-
-// NextTimeout is the running time at which OnTime next has work.
-func (t *Trigger) NextTimeout(s *State) int64 {
-	next := int64(state.Never)
-	for i, c := range t.conditions {
-		if c.kind == timeout && s.Unreported > 0 && s.met&(1<<i) == 0 {
-			next = min(next, s.since+c.amount)
-		}
-	}
-	return next
-}
-
-// OnTime reports whether the window fires at running time now.
-func (t *Trigger) OnTime(s *State, now int64) bool {
-	for i, c := range t.conditions {
-		if c.kind == timeout && s.Unreported > 0 && s.since+c.amount <= now {
+		s.memory[i] = c.after(mark - 1)
+		if s.Unreported > 0 {
 			s.met |= 1 << i
 		}
 	}
 	return t.root.met(s.met)
 }
 
-// Fired starts the conditions afresh. Ticks and references carry on.
-func (s *State) Fired() { s.Unreported, s.met = 0, 0 }
+// NextTimeout is the running time at which OnTime next has work.
+func (t *Trigger) NextTimeout(s *State) stream.Running {
+	next := stream.Never
+	for i := range t.conditions {
+		next = min(next, t.timeoutOf(s, i))
+	}
+	return next
+}
 
-// Forget drops what belonged to the conditions of another trigger.
-func (s *State) Forget() { s.met, s.memory = 0, s.memory[:0] }
+// OnTime reports whether the window fires at running time now.
+func (t *Trigger) OnTime(s *State, now stream.Running) bool {
+	for i := range t.conditions {
+		if t.timeoutOf(s, i) <= now {
+			s.met |= 1 << i
+		}
+	}
+	return t.root.met(s.met)
+}
+
+func (t *Trigger) timeoutOf(s *State, condition int) stream.Running {
+	wait, times := t.conditions[condition].(timeout)
+	if !times || s.Unreported == 0 || s.met&(1<<condition) != 0 {
+		return stream.Never
+	}
+	return s.since.Add(time.Duration(wait))
+}
 
 // Absorb merges the state of a later session into s.
 func (t *Trigger) Absorb(s, later *State) {
@@ -202,11 +199,12 @@ func (t *Trigger) Absorb(s, later *State) {
 	}
 	s.Unreported += later.Unreported
 	s.met |= later.met
-	for i, memory := range later.memory {
+	for i, memory := range later.memory[:min(len(later.memory), len(t.conditions))] {
+		_, ticks := t.conditions[i].(every)
 		switch {
 		case i >= len(s.memory):
 			s.memory = append(s.memory, memory)
-		case i < len(t.conditions) && t.conditions[i].kind == every:
+		case ticks:
 			s.memory[i] = min(s.memory[i], memory)
 		case memory != unset:
 			s.memory[i] = memory
@@ -214,16 +212,33 @@ func (t *Trigger) Absorb(s, later *State) {
 	}
 }
 
+// State is one window's progress. The zero value is a window with no readings.
+type State struct {
+	Unreported int64          // readings since the last firing
+	since      stream.Running // when the first of them arrived
+	met        uint64
+	memory     []int64 // by condition: the next tick, or the bits of the reference; unset until a reading gives one
+}
+
+const unset = int64(stream.EndOfTime) // also the bits of a NaN
+
+// Fired starts the conditions afresh. Ticks and references carry on.
+func (s *State) Fired() { s.Unreported, s.met = 0, 0 }
+
+// Forget drops what belonged to the conditions of another trigger.
+func (s *State) Forget() { s.met, s.memory = 0, s.memory[:0] }
+
 // Code writes or reads the state.
 func (s *State) Code(c *wire.Codec) {
-	if c.Int(&s.Unreported); s.Unreported > 0 {
+	c.Int(&s.Unreported)
+	if s.Unreported > 0 {
 		c.Running(&s.since)
 	}
 	met := int64(s.met)
 	c.Int(&met)
 	s.met = uint64(met)
 	for i := range wire.List(c, &s.memory) {
-		wrapped := s.memory[i] - unset
+		wrapped := s.memory[i] - unset // so that unset takes one byte
 		c.Int(&wrapped)
 		s.memory[i] = wrapped + unset
 	}

@@ -1,72 +1,111 @@
 package windows
 
 import (
+	"fmt"
 	"slices"
+	"time"
 
-	"weir/configs"
 	"weir/state/wire"
+	"weir/stream"
 )
+
+// Adaptive assigns windows of about Target readings. Each is MinSize doubled some times,
+// and starts at a multiple of its size, so windows neither overlap nor leave gaps.
+type Adaptive struct {
+	Target           int64
+	MinSize, MaxSize time.Duration
+}
+
+// Traits implements Assigner.
+func (a Adaptive) Traits() Traits {
+	return Traits{Fingerprint: fmt.Sprintf("adaptive %d %d %d", a.Target, a.MinSize, a.MaxSize), Retention: a.MinSize, Overlap: 1, Longest: a.MaxSize}
+}
+
+// Assign implements Assigner.
+func (a Adaptive) Assign(to []Window, at Placing, k *Key) []Window {
+	if k.sizes == nil {
+		k.sizes = new(Sizes)
+	}
+	if !at.Doubtful {
+		a.observe(k.sizes, at.Time)
+	}
+	// A doubtful reading may have opened a window of another size here.
+	if p := k.panes.holding(at.Time); p != nil {
+		return append(to, p.Window)
+	}
+	size := a.sizeAt(k.sizes, at.Time)
+	for size > a.MinSize && k.panes.overlaps(around(at.Time, size)) {
+		size /= 2
+	}
+	return append(to, around(at.Time, size))
+}
+
+func around(t stream.Time, size time.Duration) Window {
+	start := t.Floor(size)
+	return Window{start, start.Add(size)}
+}
 
 const maxEras = 32
 
-// Adaptive is the sizes that one key's windows have had. Each is the smallest size doubled
-// some times, and starts at a multiple of itself, so windows neither overlap nor leave gaps.
-type Adaptive struct {
+// Sizes is the sizes that one key's adaptive windows have had.
+type Sizes struct {
 	eras     []era
-	frontier int64 // the end of the latest window
-	readings int64 // in that window
+	frontier stream.Time // the end of the latest window
+	readings int64       // in that window
 }
 
-type era struct{ from, size int64 }
+type era struct {
+	from stream.Time
+	size time.Duration
+}
 
-// Observe counts a reading. The first one past the latest window decides the size of the next.
-func (a *Adaptive) Observe(t int64, w *configs.Window) {
-	if len(a.eras) == 0 {
-		a.eras, a.frontier = append(a.eras, era{-Forever, int64(w.MinSize)}), -Forever
-	} else if t >= a.frontier {
-		a.resize(t, w)
+// observe counts a reading. The first one past the latest window decides the size of the next.
+func (a Adaptive) observe(s *Sizes, t stream.Time) {
+	if len(s.eras) == 0 {
+		s.eras, s.frontier = append(s.eras, era{-stream.Forever, a.MinSize}), -stream.Forever
+	} else if t >= s.frontier {
+		a.resize(s, t)
 	}
-	if _, end := a.Window(t, w); end > a.frontier {
-		a.frontier, a.readings = end, 1
-	} else if end == a.frontier {
-		a.readings++
+	if end := around(t, a.sizeAt(s, t)).End; end > s.frontier {
+		s.frontier, s.readings = end, 1
+	} else if end == s.frontier {
+		s.readings++
 	}
 }
 
 // resize keeps counts between 2/3 and 3/2 of the target: a band wider than one doubling, so sizes settle.
-func (a *Adaptive) resize(t int64, w *configs.Window) {
-	size, target := a.eras[len(a.eras)-1].size, int64(w.Target)
-	switch aligned := Floor(a.frontier+size, 2*size); {
-	case 2*a.readings > 3*target && size > int64(w.MinSize):
-		a.eras = append(a.eras, era{a.frontier, size / 2})
-	case 3*a.readings < 2*target && size <= int64(w.MaxSize)/2 && aligned <= t:
-		a.eras = append(a.eras, era{aligned, size * 2})
+func (a Adaptive) resize(s *Sizes, t stream.Time) {
+	size := s.eras[len(s.eras)-1].size
+	doubledFrom := s.frontier.Add(size).Floor(2 * size)
+	switch {
+	case 2*s.readings > 3*a.Target && size > a.MinSize:
+		s.eras = append(s.eras, era{s.frontier, size / 2})
+	case 3*s.readings < 2*a.Target && size <= a.MaxSize/2 && doubledFrom <= t:
+		s.eras = append(s.eras, era{doubledFrom, size * 2})
 	}
-	if len(a.eras) > maxEras {
-		a.eras = slices.Delete(a.eras, 0, 1)
+	if len(s.eras) > maxEras {
+		s.eras = slices.Delete(s.eras, 0, 1)
 	}
 }
 
-// Window gives the bounds around t. Before the sizes that are remembered, it is the smallest.
-func (a *Adaptive) Window(t int64, w *configs.Window) (start, end int64) {
-	size := int64(w.MinSize)
-	for _, e := range slices.Backward(a.eras) {
+// sizeAt gives the smallest size for a time before those that are remembered.
+func (a Adaptive) sizeAt(s *Sizes, t stream.Time) time.Duration {
+	for _, e := range slices.Backward(s.eras) {
 		if e.from <= t {
-			size = e.size
-			break
+			return e.size
 		}
 	}
-	start = Floor(t, size)
-	return start, start + size
+	return a.MinSize
 }
 
 // Code writes or reads the sizes.
-func (a *Adaptive) Code(c *wire.Codec) {
-	for i := range wire.List(c, &a.eras) {
-		c.Time(&a.eras[i].from)
-		c.Int(&a.eras[i].size)
-		c.Require(a.eras[i].size > 1 && a.eras[i].size < Forever-Limit)
+func (s *Sizes) Code(c *wire.Codec) {
+	for i := range wire.List(c, &s.eras) {
+		e := &s.eras[i]
+		c.Time(&e.from)
+		wire.Small(c, &e.size)
+		c.Require(e.size > 1 && e.size < stream.Forever.Sub(stream.Limit))
 	}
-	c.Time(&a.frontier)
-	c.Int(&a.readings)
+	c.Time(&s.frontier)
+	c.Int(&s.readings)
 }

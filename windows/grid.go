@@ -1,167 +1,141 @@
 package windows
 
 import (
-	"cmp"
+	"fmt"
 	"time"
 
-	"weir/configs"
+	"weir/stream"
 )
 
-const day = int64(24 * time.Hour)
+const (
+	day = 24 * time.Hour
+	// keptSlides is how many closed sliding windows a key keeps in memory.
+	keptSlides = 16
+)
 
-// Grid numbers the tumbling, sliding or cumulating windows of a pipeline. Window 0 starts at the epoch, plus the offset.
+// Number counts a Grid's windows, in the order of their ends.
+type Number int64
+
+// A Ruler marks time off in numbered units: nanoseconds, or the days or months of a calendar.
+type Ruler interface {
+	Start(unit int64) stream.Time
+	// Unit is the last unit that starts at or before t.
+	Unit(t stream.Time) int64
+	// Shortest is the least that so many units can last.
+	Shortest(units int64) time.Duration
+	fmt.Stringer
+}
+
+// Nanoseconds is the ruler of fixed lengths. Its value is the offset from the epoch.
+type Nanoseconds time.Duration
+
+// Start implements Ruler.
+func (n Nanoseconds) Start(unit int64) stream.Time { return stream.Time(unit + int64(n)) }
+
+// Unit implements Ruler.
+func (n Nanoseconds) Unit(t stream.Time) int64 { return int64(t) - int64(n) }
+
+// Shortest implements Ruler.
+func (Nanoseconds) Shortest(units int64) time.Duration { return time.Duration(units) }
+
+func (n Nanoseconds) String() string { return fmt.Sprintf("ns from %d", int64(n)) }
+
+// Grid assigns tumbling, sliding and cumulating windows. Window 0 starts at its ruler's unit 0.
 type Grid struct {
-	size, slide int64 // in units: nanoseconds, or those of the calendar
-	reach       int64 // from window × slide to the window's end
-	offset      int64
-	calendar    *calendar
-	cumulates   bool  // a window starts with its period of size, and each is a slide longer than the last
-	even        int64 // size / slide, where that is whole and Range needs but one division
+	ruler       Ruler
+	size, slide int64 // in units
+	reach       int64 // from number × slide to the window's end
+	period      int64 // a window starts at a multiple of it
 
-	from, to, first, last int64 // the slice that Range found last
+	latest gridSlice // most readings are in the same slice as the one before
 }
 
-// NewGrid fails only for a time zone that is not known.
-func NewGrid(w configs.Window) (*Grid, error) {
-	g := &Grid{size: w.Size.Units(), slide: cmp.Or(w.Slide.Units(), w.Size.Units()), offset: int64(w.Offset), cumulates: w.Type == configs.Cumulate}
-	if g.reach = g.size; g.cumulates {
-		g.reach = g.slide
-	}
-	if w.Size.Duration != 0 {
-		if g.size%g.slide == 0 && !g.cumulates {
-			g.even = g.size / g.slide
-		}
-		return g, nil
-	}
-	zone, err := time.LoadLocation(w.Zone)
-	g.calendar = &calendar{zone: zone, offset: time.Duration(w.Offset), months: w.Size.Months > 0}
-	if w.Size.Weeks > 0 {
-		g.calendar.firstDay = 4 // 5 January 1970 was a Monday
-	}
-	return g, err
+// gridSlice is a span of time that is in the same windows throughout. Between windows, first is above last.
+type gridSlice struct {
+	Window
+	first, last Number
+	latest      Window // the bounds of last
 }
 
-func (g *Grid) edge(unit int64) int64 {
-	if g.calendar != nil {
-		return g.calendar.start(unit)
-	}
-	return unit + g.offset
+// Sliding returns windows of size units, one for each slide. They tumble if the two are equal.
+func Sliding(ruler Ruler, size, slide int64) *Grid {
+	return &Grid{ruler: ruler, size: size, slide: slide, reach: size, period: slide}
 }
 
-func (g *Grid) unit(t int64) int64 {
-	t = min(max(t, -Forever), Forever)
-	if g.calendar != nil {
-		return g.calendar.unit(t)
-	}
-	return t - g.offset
+// Cumulating returns windows that start with their period of size units, each a step longer than the last.
+func Cumulating(ruler Ruler, size, step int64) *Grid {
+	return &Grid{ruler: ruler, size: size, slide: step, reach: step, period: size}
 }
 
-// Start is the first instant of a window.
-func (g *Grid) Start(window int64) int64 {
-	if g.cumulates {
-		return g.edge(Floor(window*g.slide, g.size))
-	}
-	return g.edge(window * g.slide)
+func (g *Grid) unit(t stream.Time) int64 {
+	return g.ruler.Unit(min(max(t, -stream.Forever), stream.Forever))
 }
 
-// End is the first instant after a window.
-func (g *Grid) End(window int64) int64 { return g.edge(window*g.slide + g.reach) }
-
-// Closed is the last window that ends at or before mark.
-func (g *Grid) Closed(mark int64) int64 { return FloorDiv(g.unit(mark)-g.reach, g.slide) }
-
-// Range gives the windows that hold t. Between windows, first is above last.
-func (g *Grid) Range(t int64) (first, last int64) {
-	switch {
-	case g.from <= t && t < g.to:
-	case g.even > 0:
-		g.last = FloorDiv(t-g.offset, g.slide)
-		g.first, g.from = g.last-g.even+1, g.last*g.slide+g.offset
-		g.to = g.from + g.slide
-	case g.cumulates:
-		steps := g.size / g.slide
-		g.first = g.Closed(t) + 1
-		g.last, g.from, g.to = Floor(g.first, steps)+steps-1, g.End(g.first-1), g.End(g.first)
-	default:
-		g.first, g.last = g.Closed(t)+1, FloorDiv(g.unit(t), g.slide)
-		g.from, g.to = max(g.Start(g.last), g.End(g.first-1)), min(g.Start(g.last+1), g.End(g.first))
-	}
-	return g.first, g.last
+func (g *Grid) start(n Number) stream.Time {
+	return g.ruler.Start(stream.FloorDiv(int64(n)*g.slide, g.period) * g.period)
 }
 
-// SliceEnd is the first instant after t that belongs to other windows.
-func (g *Grid) SliceEnd(t int64) int64 {
-	g.Range(t)
-	return g.to
+func (g *Grid) end(n Number) stream.Time { return g.ruler.Start(int64(n)*g.slide + g.reach) }
+func (g *Grid) window(n Number) Window   { return Window{g.start(n), g.end(n)} }
+
+// closed is the last window that ends at or before mark.
+func (g *Grid) closed(mark stream.Time) Number {
+	return Number(stream.FloorDiv(g.unit(mark)-g.reach, g.slide))
 }
 
-// Overlap is the most windows that one instant belongs to.
-func (g *Grid) Overlap() int64 { return (g.size + g.slide - 1) / g.slide }
-
-// Lengths gives the size and the slide in nanoseconds; on the calendar, the least that they can be.
-func (g *Grid) Lengths() (size, slide int64) {
-	switch {
-	case g.calendar == nil:
-		return g.size, g.slide
-	case g.calendar.months:
-		return g.size*28*day - int64(time.Hour), g.slide*28*day - int64(time.Hour)
+func (g *Grid) sliceAt(t stream.Time) *gridSlice {
+	s := &g.latest
+	if s.Start <= t && t < s.End {
+		return s
 	}
-	return g.size*day - int64(time.Hour), g.slide*day - int64(time.Hour)
+	nextPeriod := (stream.FloorDiv(g.unit(t), g.period) + 1) * g.period
+	s.first, s.last = g.closed(t)+1, Number(nextPeriod/g.slide-1)
+	s.latest = g.window(s.last)
+	s.Start, s.End = max(s.latest.Start, g.end(s.first-1)), min(g.ruler.Start(nextPeriod), g.end(s.first))
+	return s
 }
 
-// calendar numbers local days or months.
-type calendar struct {
-	zone     *time.Location
-	offset   time.Duration // on the wall clock: 6h is 06:00 on every day
-	months   bool
-	firstDay int64
-
-	known [4]struct { // the latest answers of start, which every reading asks for
-		unit, start int64
-		set         bool
+// Assign implements Assigner.
+func (g *Grid) Assign(to []Window, at Placing, _ *Key) []Window {
+	s := g.sliceAt(at.Time)
+	if s.first == s.last {
+		return append(to, s.latest)
 	}
+	return g.appendWindows(to, s.first, s.last)
 }
 
-func (c *calendar) start(unit int64) int64 {
-	known := &c.known[unit&3]
-	if !known.set || known.unit != unit {
-		wall := time.Date(1970, 1, 1+int(unit+c.firstDay), 0, 0, 0, 0, time.UTC)
-		if c.months {
-			wall = time.Date(1970, time.Month(1+unit), 1, 0, 0, 0, 0, time.UTC)
-		}
-		known.unit, known.start, known.set = unit, c.reaches(wall.Add(c.offset)).UnixNano(), true
+func (g *Grid) appendWindows(to []Window, first, last Number) []Window {
+	for n := last; n >= first; n-- {
+		to = append(to, g.window(n))
 	}
-	return known.start
+	return to
 }
 
-// reaches finds when the local clock first shows wall or later. time.Date promises neither
-// answer for a time that summer time skips or repeats, and in some zones midnight is one.
-func (c *calendar) reaches(wall time.Time) time.Time {
-	for at := wall.Add(-24 * time.Hour).In(c.zone); ; {
-		_, east := at.Zone()
-		_, change := at.ZoneBounds()
-		shown := wall.Add(-time.Duration(east) * time.Second)
-		switch {
-		case shown.Before(at):
-			return at
-		case !change.After(at) || shown.Before(change):
-			return shown
-		}
-		at = change
-	}
+// Span implements Aligned.
+func (g *Grid) Span(t stream.Time) (from, to stream.Time) {
+	s := g.sliceAt(t)
+	return g.start(s.first), s.latest.End
 }
 
-func (c *calendar) unit(t int64) int64 {
-	unit := FloorDiv(t-int64(c.offset), day) - c.firstDay
-	if c.months {
-		year, month, _ := time.Unix(0, t-int64(c.offset)).UTC().Date()
-		unit = int64(year-1970)*12 + int64(month) - 1
+// SliceEnd implements Aligned.
+func (g *Grid) SliceEnd(t stream.Time) stream.Time { return g.sliceAt(t).End }
+
+// LastEnd implements Aligned.
+func (g *Grid) LastEnd(t stream.Time) stream.Time { return g.end(g.closed(t)) }
+
+// NextEnd implements Aligned.
+func (g *Grid) NextEnd(t stream.Time) stream.Time { return g.end(g.closed(t) + 1) }
+
+// Next implements Aligned.
+func (g *Grid) Next(t stream.Time) Window { return g.window(g.closed(t) + 1) }
+
+// Traits implements Assigner.
+func (g *Grid) Traits() Traits {
+	size, slide := g.ruler.Shortest(g.size), g.ruler.Shortest(g.slide)
+	overlap := (g.size + g.slide - 1) / g.slide
+	return Traits{
+		Fingerprint: fmt.Sprintf("grid %d %d %d in %v", g.size, g.slide, g.period, g.ruler),
+		Retention:   slide * time.Duration(min(overlap, keptSlides)),
+		Overlap:     overlap, Spacing: slide, Longest: size + size/8, // months differ
 	}
-	for c.start(unit) > t {
-		unit--
-	}
-	for c.start(unit+1) <= t {
-		unit++
-	}
-	return unit
 }

@@ -18,18 +18,20 @@ type Slices struct {
 	nodes    map[node]*aggregates.Set
 	levels   int   // of the tallest node made
 	foldedTo int64 // no node covers a later id, if there are nodes
-	spare    []aggregates.Cell
+
+	spare      [][]aggregates.Cell // of slices that were dropped
+	spareNodes []*aggregates.Set
 }
 
 // slice belongs to the windows first to last.
 type slice struct {
-	first, last int64
+	first, last Number
 	set         aggregates.Set
 	folded      bool // into a node, since it last changed
 }
 
 // id rises by one at each edge of a window.
-func (s *slice) id() int64 { return s.first + s.last }
+func (s *slice) id() int64 { return int64(s.first + s.last) }
 
 type node struct {
 	level int
@@ -39,6 +41,8 @@ type node struct {
 const (
 	fanBits = 4
 	fewer   = 8 // slices that are not worth a node
+
+	maxSpareNodes, maxSpareSlices = 4, 64
 )
 
 // Empty reports whether there are no slices.
@@ -46,8 +50,8 @@ func (s *Slices) Empty() bool { return len(s.list) == 0 }
 
 // Change returns the slice of the windows first to last, to add to. opened is how many
 // windows later than closed had no slice before.
-func (s *Slices) Change(first, last, closed int64) (set *aggregates.Set, opened int64) {
-	id, i := first+last, len(s.list)-1
+func (s *Slices) Change(first, last, closed Number) (set *aggregates.Set, opened int64) {
+	id, i := int64(first+last), len(s.list)-1
 	if i < 0 || s.list[i].id() < id {
 		i++
 	} else if s.list[i].id() > id {
@@ -61,9 +65,8 @@ func (s *Slices) Change(first, last, closed int64) (set *aggregates.Set, opened 
 		if i < len(s.list) {
 			through = min(through, s.list[i].first-1)
 		}
-		opened = max(through-after, 0)
-		s.list = slices.Insert(s.list, i, slice{first, last, aggregates.Set{Cells: s.spare[:0]}, id <= s.foldedTo})
-		s.spare = nil
+		opened = int64(max(through-after, 0))
+		s.list = slices.Insert(s.list, i, slice{first, last, aggregates.Set{Cells: pop(&s.spare)[:0]}, id <= s.foldedTo})
 	}
 	if s.list[i].folded {
 		s.list[i].folded = false
@@ -78,18 +81,22 @@ func (s *Slices) from(lo, hi int, id int64) int {
 }
 
 // reaching finds the first slice that belongs to that window or a later one.
-func (s *Slices) reaching(window int64) int {
+func (s *Slices) reaching(window Number) int {
 	return sort.Search(len(s.list), func(i int) bool { return s.list[i].last >= window })
 }
 
 func (s *Slices) invalidate(id int64) {
 	for level := 1; level <= s.levels; level++ {
-		delete(s.nodes, node{level, id >> (fanBits * level)})
+		at := node{level, id >> (fanBits * level)}
+		if set := s.nodes[at]; set != nil && len(s.spareNodes) < maxSpareNodes {
+			s.spareNodes = append(s.spareNodes, set)
+		}
+		delete(s.nodes, at)
 	}
 }
 
 // Next finds the first window later than after that has a slice.
-func (s *Slices) Next(after int64) (window int64, ok bool) {
+func (s *Slices) Next(after Number) (window Number, ok bool) {
 	i := s.reaching(after + 1)
 	if i == len(s.list) {
 		return 0, false
@@ -98,7 +105,7 @@ func (s *Slices) Next(after int64) (window int64, ok bool) {
 }
 
 // Readings counts those of a window.
-func (s *Slices) Readings(window int64) (readings int64) {
+func (s *Slices) Readings(window Number) (readings int64) {
 	for i := s.reaching(window); i < len(s.list) && s.list[i].first <= window; i++ {
 		readings += s.list[i].set.Readings
 	}
@@ -106,7 +113,7 @@ func (s *Slices) Readings(window int64) (readings int64) {
 }
 
 // Fold merges a window's slices into a set.
-func (s *Slices) Fold(into *aggregates.Set, window int64, plans []aggregates.Plan) {
+func (s *Slices) Fold(into *aggregates.Set, window Number, plans []aggregates.Plan) {
 	lo := s.reaching(window)
 	hi := sort.Search(len(s.list), func(i int) bool { return s.list[i].first > window })
 	if lo < hi {
@@ -144,20 +151,32 @@ func (s *Slices) newNode(at node, lastID int64) *aggregates.Set {
 	if s.nodes == nil {
 		s.nodes, s.foldedTo = map[node]*aggregates.Set{}, lastID
 	}
-	set := new(aggregates.Set)
+	set := pop(&s.spareNodes)
+	need(&set).Reset()
 	s.nodes[at], s.levels, s.foldedTo = set, max(s.levels, at.level), max(s.foldedTo, lastID)
 	return set
 }
 
-// Uncache drops the partial results, which were made by plans that have changed.
-func (s *Slices) Uncache() { s.nodes, s.levels = nil, 0 }
-
 // Drop forgets the slices that no window later than through needs.
-func (s *Slices) Drop(through int64) {
-	for len(s.list) > 0 && s.list[0].last <= through {
-		s.invalidate(s.list[0].id())
-		s.spare, s.list[0], s.list = s.list[0].set.Cells, slice{}, s.list[1:]
+func (s *Slices) Drop(through Number) {
+	gone := s.reaching(through + 1)
+	for i := range gone {
+		s.invalidate(s.list[i].id())
+		if len(s.spare) < maxSpareSlices {
+			s.spare = append(s.spare, s.list[i].set.Cells)
+		}
 	}
+	s.list = dropFirst(s.list, gone)
+}
+
+// dropFirst removes n items. A short list keeps its memory; a long one is not worth moving, and seldom needs more.
+func dropFirst[T any](list []T, n int) []T {
+	const short = 256
+	if len(list) <= short {
+		return slices.Delete(list, 0, n)
+	}
+	clear(list[:n])
+	return list[n:]
 }
 
 // Size is about how many bytes the slices hold. It looks at one of them, to stay cheap.
@@ -165,20 +184,20 @@ func (s *Slices) Size() int {
 	if len(s.list) == 0 {
 		return 0
 	}
-	return (len(s.list) + 2*len(s.nodes)) * (64 + s.list[len(s.list)/2].set.Size())
+	return (len(s.list) + len(s.spare) + 2*len(s.nodes)) * (64 + s.list[len(s.list)/2].set.Size())
 }
 
 // Code writes or reads the slices, of at most that many fields.
 func (s *Slices) Code(c *wire.Codec, fields int) {
 	if c.Reading() {
-		s.Uncache()
+		s.nodes, s.levels = nil, 0
 	}
 	var previous slice
 	for i := range wire.List(c, &s.list) {
 		item := &s.list[i]
 		first, last := item.first-previous.first, item.last-previous.last
-		c.Int(&first)
-		c.Int(&last)
+		wire.Small(c, &first)
+		wire.Small(c, &last)
 		item.first, item.last = previous.first+first, previous.last+last
 		c.Require(item.first <= item.last && (i == 0 || first >= 0 && last >= 0 && first+last > 0))
 		item.set.Code(c, fields)

@@ -150,7 +150,7 @@ func describeReading(p *configs.Pipeline, r *stream.Reading) string {
 	for i, value := range stream.SplitLabels(nil, string(r.Key)) {
 		line += fmt.Sprintf(" %s=%q", names[i], value)
 	}
-	line += " at " + time.Unix(0, r.Time).UTC().Format(time.RFC3339Nano)
+	line += " at " + r.Time.UTC().Format(time.RFC3339Nano)
 	if r.OnArrival {
 		line += " (arrival)"
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"weir/configs"
+	"weir/internal/testing/families"
 	"weir/internal/testing/rig"
 )
 
@@ -63,7 +64,7 @@ func valuesCounted(t *testing.T, config, recording string) (total int) {
 }
 
 func TestInitCountsEveryValueOfEveryFamily(t *testing.T) {
-	recordings, _ := filepath.Glob(filepath.Join(rig.Shared(t, "payloads"), "*", "messages.*"))
+	recordings, _ := filepath.Glob(filepath.Join(families.Dir(t), "*", "messages.*"))
 	if len(recordings) != len(configs.Presets())+1 {
 		t.Fatalf("found %d families", len(recordings))
 	}

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"weir/internal/testing/families"
 	"weir/internal/testing/rig"
 )
 
@@ -49,7 +50,7 @@ func TestEveryFamilyReplaysToItsReadings(t *testing.T) {
 		}
 		return all
 	}
-	recordings, _ := filepath.Glob(filepath.Join(rig.Shared(t, "payloads"), "*", "messages.*"))
+	recordings, _ := filepath.Glob(filepath.Join(families.Dir(t), "*", "messages.*"))
 	if len(recordings) == 0 {
 		t.Fatal("found no family")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"weir/agent"
+	"weir/pipeline"
 	"weir/stream"
 )
 
@@ -55,7 +56,7 @@ func printMessageCounts(w io.Writer, trial *agent.Trial) {
 		tally{s.Unreadable, "unreadable and skipped"}))
 }
 
-func readingCounts(p agent.PipelineSummary) string {
+func readingCounts(p pipeline.Stats) string {
 	return fmt.Sprintf("%s: %s counted%s", p.Name, counted(p.Counted, "reading"), nonzero(
 		tally{p.TooLate, "too late"},
 		tally{p.Intake.Filtered, "filtered"},
@@ -64,7 +65,7 @@ func readingCounts(p agent.PipelineSummary) string {
 		tally{p.Intake.TimeFallbacks, "with no usable time"}))
 }
 
-func printSkips(w io.Writer, trial *agent.Trial, p agent.PipelineSummary) {
+func printSkips(w io.Writer, trial *agent.Trial, p pipeline.Stats) {
 	for _, skip := range p.Skips {
 		where := ""
 		if line := trial.FirstLine(p.Name, skip); line > 0 {

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"weir/stream"
 )
 
 // ErrMalformed means that bytes are not what a Codec wrote.
@@ -87,7 +89,7 @@ func (c *Codec) Uint(v *uint64) {
 }
 
 // Small codes a narrower integer as Int does.
-func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
+func Small[T ~int | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 	wide := int64(*v)
 	c.Int(&wide)
 	*v = T(wide)
@@ -95,7 +97,8 @@ func Small[T ~int | ~int32 | ~uint8 | ~uint16 | ~uint32](c *Codec, v *T) {
 }
 
 // Time codes an event time as its distance from the previous one.
-func (c *Codec) Time(t *int64) {
+func (c *Codec) Time(instant *stream.Time) {
+	t := (*int64)(instant)
 	const sentinel = 8.5e18 // beyond it are the times that mean never, which no other is near
 	c.Since(t, c.instant)
 	if -sentinel < *t && *t < sentinel {
@@ -104,7 +107,8 @@ func (c *Codec) Time(t *int64) {
 }
 
 // Running codes a running time as its distance from the first one.
-func (c *Codec) Running(t *int64) {
+func (c *Codec) Running(running *stream.Running) {
+	t := (*int64)(running)
 	c.Since(t, c.running)
 	if c.running == 0 {
 		c.running = *t

@@ -3,6 +3,8 @@ package wire
 import (
 	"math"
 	"testing"
+
+	"weir/stream"
 )
 
 func FuzzRoundTrip(f *testing.F) {
@@ -19,8 +21,8 @@ func FuzzRoundTrip(f *testing.F) {
 		code := func(r *record) {
 			v := math.Float64frombits(r.bits)
 			c.Float(&v)
-			c.Time(&r.a)
-			c.Time(&r.b)
+			c.Time((*stream.Time)(&r.a))
+			c.Time((*stream.Time)(&r.b))
 			c.String(&r.s)
 			r.bits = math.Float64bits(v)
 		}

@@ -119,7 +119,7 @@ func deliveryTo(upstream string, r *stream.Result) delivery {
 	if upstream == "hub" {
 		return delivery{Accumulators: append([]byte{}, r.Accumulators...)}
 	}
-	d := delivery{Measurement: cmp.Or(r.Measurement, r.Pipeline), Time: r.Point, Pane: r.Pane.String(), Fields: map[string]float64{}}
+	d := delivery{Measurement: cmp.Or(r.Measurement, r.Pipeline), Time: int64(r.Point), Pane: r.Pane.String(), Fields: map[string]float64{}}
 	for _, label := range r.Key {
 		if label.Name == "device" {
 			d.Device = label.Value

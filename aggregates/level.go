@@ -1,0 +1,49 @@
+package aggregates
+
+import (
+	"weir/state/wire"
+	"weir/stream"
+)
+
+// level is the area under a field whose values each stand until the next.
+type level struct {
+	area    float64 // value × seconds
+	covered int64   // nanoseconds
+	held    Sample  // the latest value that stood in the window
+	started bool
+}
+
+func (l *level) Credit(c Credit) {
+	area := float64(c.amount() * seconds(int64(c.To-c.From)))
+	l.include(level{area: area, covered: c.span(), held: Sample{c.To, orZero(c.Is)}})
+}
+
+func (l *level) Merge(from *Cell, _ Plan) { l.include(*from.accumulator(Level).(*level)) }
+
+func (l *level) include(other level) {
+	l.area += other.area
+	l.covered += other.covered
+	if !l.started || other.held.Time >= l.held.Time {
+		l.held = other.held
+	}
+	l.started = true
+}
+
+func (l *level) integral() stream.Value { return finite(l.area) }
+
+func (l *level) mean() stream.Value {
+	if l.covered <= 0 {
+		return stream.Value{}
+	}
+	return finite(l.area / seconds(l.covered))
+}
+
+func (l *level) Reset()    { *l = level{} }
+func (l *level) Size() int { return 40 }
+
+func (l *level) Code(c *wire.Codec) {
+	c.Float(&l.area)
+	c.Int(&l.covered)
+	l.held.Code(c)
+	l.started = true
+}

@@ -1,0 +1,197 @@
+package aggregates
+
+import (
+	"slices"
+
+	"weir/stream"
+)
+
+// Schema numbers a key's fields. A key only ever moves to a schema that extends its own,
+// and keys with the same fields share one.
+type Schema struct {
+	Joined string // the names, as stream.Labels
+	Names  []string
+	Plans  []Plan
+
+	selection *Selection
+	fields    []*Field
+	index     map[string]int
+	searches  int
+}
+
+// FirstSchema is the schema of a new key: the listed fields, in their order.
+func (s *Selection) FirstSchema() *Schema {
+	var joined stream.Labels
+	for _, f := range s.spec.Listed {
+		joined = joined.AppendString(f.Name)
+	}
+	return s.Schema(joined)
+}
+
+// Schema returns the one with those names.
+func (s *Selection) Schema(joined stream.Labels) *Schema {
+	if known := s.schemas[string(joined)]; known != nil {
+		return known
+	}
+	made := &Schema{selection: s, Joined: string(joined)}
+	made.Names = stream.SplitLabels(nil, made.Joined)
+	made.fields, made.Plans = make([]*Field, len(made.Names)), make([]Plan, len(made.Names))
+	for i, name := range made.Names {
+		made.fields[i] = s.Field(name)
+		made.Plans[i] = made.fields[i].Plan
+	}
+	if len(s.schemas) >= maxSchemas {
+		clear(s.schemas)
+	}
+	s.schemas[made.Joined] = made
+	return made
+}
+
+// Find gives a field's number, or -1.
+func (s *Schema) Find(name string) int {
+	// Most schemas of a key that is still gaining fields are asked only a few times,
+	// so the index waits until it would have paid for itself.
+	const searchesFirst = 32
+	if s.index == nil && s.searches < searchesFirst {
+		s.searches++
+		return slices.Index(s.Names, name)
+	}
+	if s.index == nil {
+		s.index = make(map[string]int, len(s.Names))
+		for i, known := range s.Names {
+			s.index[known] = i
+		}
+	}
+	if i, found := s.index[name]; found {
+		return i
+	}
+	return -1
+}
+
+// Lacks reports whether the pipeline takes a field that the schema has no number for.
+func (s *Schema) Lacks(name string) bool { return s.Find(name) < 0 && s.selection.Selects(name) }
+
+// Room is how many more fields the key may have.
+func (s *Schema) Room() (fields int, limited bool) {
+	limit := s.selection.spec.MaxFields
+	return limit - len(s.Names), limit > 0 && len(s.selection.listed) == 0
+}
+
+// numbering hands out field numbers, and collects the names that its schema lacks.
+type numbering struct {
+	*Schema
+	next     int // fields mostly come in the schema's order
+	added    int
+	extended stream.Labels
+}
+
+// number returns a field's number, or -1 if the pipeline does not take it.
+func (n *numbering) number(name string) int {
+	i := n.next
+	if i >= len(n.Names) || n.Names[i] != name {
+		i = n.Find(name)
+	}
+	switch {
+	case i >= 0 && n.fields[i].selected:
+		n.next = i + 1
+		return i
+	case i >= 0 || !n.selection.Selects(name):
+		return -1
+	case n.added == 0:
+		n.extended = stream.Labels(n.Joined)
+	}
+	n.extended = n.extended.AppendString(name)
+	n.added++
+	return len(n.Names) + n.added - 1
+}
+
+func (n *numbering) schema() *Schema {
+	if n.added == 0 {
+		return n.Schema
+	}
+	return n.selection.Schema(n.extended)
+}
+
+// With returns a field's number, and the schema or the extension of it that has the field.
+func (s *Schema) With(name string) (int, *Schema) {
+	n := numbering{Schema: s}
+	i := n.number(name)
+	return i, n.schema()
+}
+
+// Arrange sets a row's columns to the selected fields, and returns the schema that numbers them.
+func (s *Schema) Arrange(row *Row, fields []stream.Field) *Schema {
+	n := numbering{Schema: s}
+	row.Columns = row.Columns[:0]
+	for i := range fields {
+		f := &fields[i]
+		if !f.Value.IsNumber() {
+			continue
+		}
+		if number := n.number(f.Name); number >= 0 {
+			row.Columns = append(row.Columns, Column{number, f.Value})
+		}
+	}
+	return n.schema()
+}
+
+// Renumber sets into to a partial's selected fields, and returns the schema that numbers them.
+func (s *Schema) Renumber(into *Set, p *Partial) *Schema {
+	n := numbering{Schema: s}
+	for i := range p.Set.Cells {
+		if p.Set.Has(i) {
+			n.number(p.Fields[i])
+		}
+	}
+	n = numbering{Schema: n.schema()}
+	into.Reset()
+	into.Readings = p.Set.Readings
+	for i := range p.Set.Cells {
+		if !p.Set.Has(i) {
+			continue
+		}
+		if number := n.number(p.Fields[i]); number >= 0 {
+			into.Cell(number, len(n.Plans)).Merge(&p.Set.Cells[i], n.Plans[number])
+		}
+	}
+	return n.Schema
+}
+
+// AddReferred adds to a set those of a row's values that a condition looks at.
+func (s *Schema) AddReferred(set *Set, row *Row) {
+	set.Readings++
+	for _, c := range row.Columns {
+		if f := s.fields[c.Field]; f.referred {
+			set.Cell(c.Field, len(s.fields)).Add(Observation{row.Time, c.Value, row.Weight}, f.Plan)
+		}
+	}
+}
+
+// AppendResults computes a result's fields.
+func (s *Schema) AppendResults(fields []stream.Field, set *Set) []stream.Field {
+	for i, f := range s.fields {
+		for j := range f.outputs {
+			o := &f.outputs[j]
+			v := set.Value(i, o.Aggregate)
+			if v.Kind() == stream.KindNull && o.always {
+				v = stream.Float(0)
+			}
+			if v.Kind() != stream.KindNull {
+				fields = append(fields, stream.Field{Name: o.name, Value: typed(v, o.integer)})
+			}
+		}
+	}
+	return fields
+}
+
+// AppendZeros gives the fields of a result that is withdrawn: 0 for each that adds up.
+func (s *Schema) AppendZeros(fields []stream.Field) []stream.Field {
+	for _, f := range s.fields {
+		for _, o := range f.outputs {
+			if o.Additive() {
+				fields = append(fields, stream.Field{Name: o.name, Value: typed(stream.Float(0), o.integer)})
+			}
+		}
+	}
+	return fields
+}

@@ -1,0 +1,100 @@
+package configs
+
+import (
+	"fmt"
+	"slices"
+
+	"weir/aggregates"
+	"weir/payload"
+	"weir/stages"
+)
+
+// refining is a pipeline's stages, and what its decoder must read for them and for the window.
+type refining struct {
+	stages       []stages.Stage
+	deviceStages []stages.DeviceStage
+	wanted       payload.Wanted
+	derived      []string
+}
+
+// compile puts the stages in this order: valid and ignore, derived fields as they are listed, the filter, dedup.
+func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
+	r.wanted.All = len(p.Fields) == 0
+	var derivations []stages.Stage
+	for _, f := range p.Fields {
+		if f.Expr == "" {
+			r.want(f.Name)
+			if f.Valid != nil || len(f.Ignore) > 0 {
+				r.stages = append(r.stages, &stages.Valid{Field: f.Name, Bounds: f.bounds()})
+			}
+			continue
+		}
+		formula, err := r.formula(f.Expr, p)
+		if err != nil {
+			return fmt.Errorf("field %q: %w", f.Name, err)
+		}
+		r.wanted.Empty = r.wanted.Empty || formula.NeedsNoField()
+		r.derived = append(r.derived, f.Name)
+		derivations = append(derivations, &stages.Derive{Field: f.Name, Formula: formula, Bounds: f.bounds()})
+	}
+	r.stages = append(r.stages, derivations...)
+	if p.Filter != "" {
+		formula, err := r.formula(p.Filter, p)
+		if err != nil {
+			return fmt.Errorf("filter: %w", err)
+		}
+		r.stages = append(r.stages, stages.Filter{Formula: formula})
+	}
+	r.stages = append(r.stages, stages.Require{Selects: selection.Selects})
+	if p.Dedup != nil {
+		r.want(p.Dedup.Sequence)
+		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep})
+	}
+	r.wantForWindow(p)
+	return nil
+}
+
+func (f *Field) bounds() stages.Bounds {
+	b := stages.Bounds{Ignore: f.Ignore}
+	if f.Valid != nil {
+		b.Min, b.Max = f.Valid.Min, f.Valid.Max
+	}
+	return b
+}
+
+func (r *refining) wantForWindow(p *Pipeline) {
+	r.want(p.Weight)
+	r.want(p.Window.GapFrom)
+	if p.Evictor != nil && p.Evictor.Delta != nil {
+		r.want(p.Evictor.Delta.Field)
+	}
+	p.Trigger.uses(func(t *Trigger) bool {
+		if t.Delta != nil {
+			r.want(t.Delta.Field)
+		}
+		return false
+	})
+}
+
+func (r *refining) want(name string) {
+	if name != "" && !slices.Contains(r.derived, name) {
+		r.wanted.Numbers = appendNew(r.wanted.Numbers, name)
+	}
+}
+
+func (r *refining) formula(source string, p *Pipeline) (*stages.Formula, error) {
+	formula, err := stages.Compile(source, p.DeviceLabels())
+	if err != nil {
+		return nil, err
+	}
+	for i, in := range formula.Inputs {
+		if !formula.ReadsField(i) {
+			continue
+		}
+		r.want(in.Name)
+		if in.WantsText && !slices.Contains(r.derived, in.Name) {
+			r.wanted.Texts = appendNew(r.wanted.Texts, in.Name)
+		}
+	}
+	return formula, nil
+}

@@ -1,0 +1,163 @@
+package migrate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"time"
+
+	"weir/configs"
+	"weir/pipeline"
+	"weir/points"
+	"weir/state"
+	"weir/state/wire"
+	"weir/stream"
+	"weir/windows"
+)
+
+// target is one pipeline's place in format 2. In format 1 each had one operator.
+type target struct {
+	old    *progress
+	spec   *pipeline.PipelineSpec
+	window *windows.Spec // nil if it forwards
+	ttl    time.Duration
+
+	keysAreDevices         bool
+	devices, keys, archive *state.Space
+	deviceCount            int64
+	oldTrigger, newTrigger uint32
+}
+
+func newTarget(old *progress, config *configs.Pipeline, spec *pipeline.PipelineSpec, ttl time.Duration, table *state.Table) *target {
+	space := func(of string) *state.Space { return table.Space(digest(fmt.Sprint(of, old.keysID)), raw{}) }
+	t := &target{
+		old: old, spec: spec, ttl: cmp.Or(ttl, math.MaxInt64), keysAreDevices: spec.KeysAreDevices(spec.Operators[0]),
+		devices: space("devices"), keys: space("keys"), archive: space("archive"),
+	}
+	t.window, _ = spec.Operators[0].(*windows.Spec)
+	if config.Trigger != nil {
+		text, _ := json.Marshal(config.Trigger) // it came from JSON
+		t.oldTrigger, t.newTrigger = digest(string(text)), windows.TriggerID(t.window.Trigger)
+	}
+	return t
+}
+
+func digest(text string) uint32 {
+	h := fnv.New32a()
+	h.Write([]byte(text))
+	return h.Sum32()
+}
+
+func graphRecord(old *core, targets []*target) []byte {
+	var c wire.Codec
+	c.Int(new(int64(pipeline.RecordVersion)))
+	c.Int(&old.generation)
+	wire.Small(&c, &old.era)
+	c.Int(&old.floor)
+	wire.Map(&c, &old.forgotten, func(l *points.Ledger) { l.Code(&c) })
+	c.Int(&old.sequence)
+	for i := range wire.List(&c, &old.dropped) {
+		wire.Small(&c, &old.dropped[i])
+	}
+	for _, t := range wire.List(&c, &targets) {
+		c.View(t.spec.Name)
+		c.View(t.spec.Fingerprint())
+		wire.Small(&c, &t.devices.ID)
+		c.Int(&t.deviceCount)
+		t.old.clock.Code(&c)
+		t.old.inbox.Code(&c)
+		c.Len(1)
+		c.View(t.spec.FingerprintOf(t.spec.Operators[0]))
+		wire.Small(&c, &t.keys.ID)
+		wire.Small(&c, &t.archive.ID)
+		c.Flags(&t.keysAreDevices)
+		c.Int(&t.old.keys)
+		c.Int(&t.old.open)
+	}
+	return c.Bytes()
+}
+
+// convertKey writes a key, and each of its devices apart from it.
+func (t *target) convertKey(name string, record []byte) {
+	home := t.keys
+	if t.keysAreDevices {
+		home = t.devices
+	}
+	var k key
+	if !read(record, k.code) {
+		put(home, name, nil, stream.Due{Event: stream.EndOfTime}) // the engine finds it damaged at once, and acts on that
+		return
+	}
+	for i := range k.devices {
+		d := &k.devices[i]
+		if !d.named {
+			d.name = name
+		}
+		for field, s := range d.series {
+			d.Series.Restore(stream.SplitLabels(nil, k.fields)[field], s)
+		}
+		if t.spec.KeyBy == nil {
+			d.Key = name + d.member
+		}
+	}
+	due := stream.Due{Running: k.due.Running, Event: stream.EndOfTime}
+	if t.spec.Watermark.Shared {
+		due.Event = max(k.due.Event, k.mark+1)
+	}
+	if t.keysAreDevices {
+		put(home, name, t.record(k.heard, due, &k.devices[0], &k), due)
+		t.deviceCount++
+		return
+	}
+	put(home, name, t.record(k.heard, due, nil, &k), due)
+	for i := range k.devices {
+		t.putDevice(&k.devices[i])
+	}
+}
+
+func (t *target) putDevice(d *device) {
+	due := stream.Due{Running: d.heard.Add(t.ttl), Event: stream.EndOfTime}
+	if len(d.series) > 0 { // it wakes at once, and sets the timers that its key used to keep
+		due.Running = d.heard
+	}
+	put(t.devices, d.name, t.record(d.heard, due, d, nil), due)
+	t.deviceCount++
+}
+
+// record is as pipeline's, of a device or a key or both.
+func (t *target) record(heard stream.Running, due stream.Due, d *device, k *key) []byte {
+	var c wire.Codec
+	c.Int(new(int64(pipeline.RecordVersion)))
+	c.Flags(new(d != nil), new(true), new(true))
+	c.Running(&heard)
+	c.Running(&due.Running)
+	c.Time(&due.Event)
+	if d != nil {
+		d.Device.Code(&c)
+	}
+	if k == nil {
+		c.Len(0)
+		return c.Bytes()
+	}
+	var part wire.Codec
+	if t.window == nil {
+		k.ledger.Code(&part)
+	} else {
+		t.writeKey(&part, k)
+	}
+	c.Len(1)
+	wire.Small(&c, &t.keys.ID)
+	c.Blob(part.Bytes())
+	return c.Bytes()
+}
+
+func (t *target) convertClosedWindow(name string, record []byte, now stream.Running) {
+	var p pane
+	if t.window != nil && read(record, p.code) {
+		var c wire.Codec
+		t.writePane(&c, &p)
+		put(t.archive, name, c.Bytes(), stream.Due{Running: now.Add(t.ttl), Event: stream.EndOfTime})
+	}
+}

@@ -1,0 +1,171 @@
+// Package operator is the contract between a pipeline and what it hands readings to: windows, forwarding, alarms.
+//
+// As in Flink, an operator has state for each key, and timers on it. The pipeline finds, stores and expires
+// that state, and wakes it when it is due. An operator does no I/O and reads no clock, so the same calls
+// always give the same results.
+package operator
+
+import (
+	"errors"
+	"time"
+
+	"weir/aggregates"
+	"weir/points"
+	"weir/state/wire"
+	"weir/stream"
+	"weir/watermark"
+)
+
+// Refusals past a limit wrap these.
+var (
+	ErrTooManyKeys   = errors.New("too many keys")
+	ErrTooManyFields = errors.New("too many fields")
+)
+
+// Spec describes an operator. Package configs makes one from a pipeline's settings.
+type Spec interface {
+	// Fingerprint is the same for operators that can read each other's stored keys.
+	Fingerprint() string
+	Scope() Scope
+	Build(env Env) Operator
+}
+
+// Scope says whose readings share a Key.
+type Scope uint8
+
+// The scopes.
+const (
+	PerKey    Scope = iota // those with the same stream.Reading.Key
+	PerDevice              // those of one device
+	Whole                  // all of the pipeline's
+)
+
+// Operator turns elements and the passing of time into results. It is for one goroutine.
+type Operator interface {
+	// NewKey returns the state of a key that has had no element.
+	NewKey(name string, now Now) Key
+	// Unpack reads what Key.Pack wrote.
+	Unpack(name string, c *wire.Codec) Key
+	// Recycle says that a Key has been packed, and its memory may serve for another.
+	Recycle(k Key)
+
+	// Admit returns why a reading is past a limit, if it is, and changes nothing. k is nil for a new key.
+	Admit(k Key, r *stream.Reading) error
+	OnReading(k Key, e *Element, now Now) Outcome
+	// OnTimer is called when the key may be due.
+	OnTimer(k Key, now Now)
+	// Retire emits what the key still has to say. Unless the cause is Expired, it must then let the key go.
+	Retire(k Key, cause Cause, now Now) (keep bool)
+}
+
+// Key is an operator's state for one key.
+type Key interface {
+	// Due is no later than the key's next work. Its event time counts only under a shared watermark.
+	Due() stream.Due
+	Size() int // about how many bytes of memory it holds
+	Pack(c *wire.Codec)
+}
+
+// Now is the time of one call.
+type Now struct {
+	stream.Now
+	// Mark is the shared watermark before this element, or -stream.Forever if each device has its own.
+	Mark stream.Time
+}
+
+// Origin is the device that an element comes from.
+type Origin struct {
+	Device, Key stream.Labels
+	watermark.Timing
+}
+
+// Element is a reading, with all that the pipeline has worked out about it.
+type Element struct {
+	Origin
+	Reading *stream.Reading
+	Credits []aggregates.Credit // what it changes between its neighbours
+}
+
+// Outcome is what became of a reading.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Counted Outcome = iota
+	TooLate
+)
+
+// Cause is why a key is retired.
+type Cause uint8
+
+// The causes.
+const (
+	Expired  Cause = iota // it has been silent for the state's TTL
+	Edited                // the operator has been changed or removed
+	Finished              // the recording has ended
+)
+
+// A Creditor is an operator that takes credits without a reading, as a silent device's values stand on.
+type Creditor interface {
+	OnCredits(k Key, from *Origin, credits []aggregates.Credit, now Now)
+}
+
+// A Merger is an operator that takes the windows of a pipeline below, or of a gateway.
+type Merger interface {
+	// AdmitPartial is as Operator.Admit.
+	AdmitPartial(k Key, p *aggregates.Partial) error
+	// OnPartial takes part of a window, or with a nil one only the mark in from.
+	OnPartial(k Key, from *Origin, p *aggregates.Partial, now Now)
+}
+
+// A Lister is an operator that can show a key's open windows. member is the stream.Reading.Key asked about.
+type Lister interface {
+	OpenWindows(k Key, member string, limit int) []OpenWindow
+}
+
+// OpenWindow is a window that has a result still to give.
+type OpenWindow struct {
+	Start, End stream.Time // End is 0 for count and global windows
+	Readings   int64
+	Supplement bool
+}
+
+// Env is what a pipeline gives each of its operators.
+type Env struct {
+	Pipeline     string
+	KeyLabels    []string
+	DeviceLabels []string
+	Gathers      bool // one Key may have readings of several devices
+	Watermark    watermark.Strategy
+	TTL          time.Duration
+
+	Out     Emitter
+	Points  *points.Registry
+	Gauges  *Gauges
+	Archive Archive
+}
+
+// Gauges is an operator's figures. The pipeline stores them.
+type Gauges struct {
+	OpenWindows int64
+	MarkLag     time.Duration // wall time less the mark of the key that last had a reading; not stored
+}
+
+// Archive is an operator's records that belong to no resident key.
+type Archive interface {
+	Put(name string, record []byte, expires stream.Running)
+	// Take removes a record and returns it, or nil.
+	Take(name string) []byte
+	// Damaged is told of a record that will not decode.
+	Damaged()
+}
+
+// Emitter takes an operator's output. It keeps nothing that it is given.
+type Emitter interface {
+	Result(r *stream.Result)
+	// Window is Result for a window of a key, with the readings that no earlier result had.
+	// closes says that the key's mark has passed the window's end.
+	Window(r *stream.Result, key string, fresh aggregates.Partial, closes bool)
+	// Mark says how far a key's windows are complete, and that it may have no more to say for as long as quiet.
+	Mark(key string, mark stream.Time, quiet time.Duration)
+}

@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"bytes"
+	"time"
+
+	"weir/operator"
+	"weir/state"
+	"weir/stream"
+)
+
+// binding is an operator in a pipeline, with the place where its keys are kept.
+type binding struct {
+	operator.Operator
+	id       uint32 // marks its keys in their records
+	progress *operatorProgress
+	home     *store
+	index    int  // among its home's operators
+	whole    bool // it has one key, with no name
+	archive  archive
+}
+
+func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time.Duration) *binding {
+	b := &binding{id: progress.id, progress: progress, home: p.devices, whole: spec.Scope() == operator.Whole}
+	if !progress.keysAreDevices {
+		b.home = p.newStore(progress.id, ttl)
+	}
+	b.index, b.home.operators = len(b.home.operators), append(b.home.operators, b)
+	b.archive = archive{p.graph, p.graph.table.Space(progress.archiveID, archivePacker{})}
+	b.Operator = spec.Build(operator.Env{
+		Pipeline: p.Name, KeyLabels: p.KeyLabels, DeviceLabels: p.DeviceLabels, Gathers: !progress.keysAreDevices,
+		Watermark: p.Watermark, TTL: ttl, Out: &p.out, Points: &p.graph.points, Gauges: &progress.gauges, Archive: b.archive,
+	})
+	return b
+}
+
+func (b *binding) nameOf(key stream.Labels) []byte {
+	if b.whole {
+		return nil
+	}
+	return key
+}
+
+// peek returns the operator's state for a device's key, or nil if there is none.
+func (b *binding) peek(device held, key stream.Labels) (k operator.Key, err error) {
+	h := device
+	if !b.home.ofDevices {
+		h, err = b.home.find(b.nameOf(key))
+	}
+	if h.record != nil {
+		k = h.keys[b.index]
+	}
+	return k, err
+}
+
+// open returns the operator's state for a device's key, and makes it if need be. Call close afterwards.
+func (b *binding) open(device held, key stream.Labels, now operator.Now) (held, operator.Key) {
+	h := device
+	if !b.home.ofDevices {
+		h = b.home.findOrCreate(b.nameOf(key), now.Running)
+	}
+	if h.keys[b.index] == nil {
+		h.keys[b.index] = b.NewKey(h.name, now)
+		b.progress.keys++
+	}
+	return h, h.keys[b.index]
+}
+
+func (b *binding) close(h held) {
+	if !b.home.ofDevices {
+		b.home.release(h)
+	}
+}
+
+// retire reports whether the operator still keeps the key.
+func (b *binding) retire(r *record, cause operator.Cause, now operator.Now) (kept bool) {
+	k := r.keys[b.index]
+	if k == nil || b.Retire(k, cause, now) {
+		return k != nil
+	}
+	r.keys[b.index] = nil
+	b.progress.keys--
+	return false
+}
+
+// findOrCreate ignores a failure to read, after which the table is abandoned anyway.
+func (s *store) findOrCreate(name []byte, now stream.Running) held {
+	h, _ := s.find(name)
+	if h.record == nil {
+		h = s.insert(string(name), s.newRecord(now))
+	}
+	return h
+}
+
+// archive implements operator.Archive.
+type archive struct {
+	graph *common
+	space *state.Space
+}
+
+type archived []byte
+
+func (a archived) Size() int { return len(a) }
+
+type archivePacker struct{}
+
+func (archivePacker) Pack(b []byte, v state.Value) []byte { return append(b, v.(archived)...) }
+func (archivePacker) Recycle(state.Value)                 {}
+
+func (archivePacker) Unpack(_ string, record []byte) (state.Value, error) {
+	return archived(bytes.Clone(record)), nil
+}
+
+func (a archive) Put(name string, record []byte, expires stream.Running) {
+	a.space.Changed(a.space.Create(name, archived(record)), state.Dues{state.Running: int64(expires), state.Event: state.Never})
+}
+
+func (a archive) Take(name string) []byte {
+	slot, v := a.space.Find([]byte(name))
+	if slot == nil {
+		return nil
+	}
+	a.space.Delete(slot)
+	return v.(archived)
+}
+
+func (a archive) Damaged() { a.graph.damaged++ }
+
+func (a archive) expire(now stream.Running) {
+	for range wakesPerStep {
+		slot, _ := a.space.Due(state.Running, int64(now))
+		if slot == nil {
+			return
+		}
+		a.space.Delete(slot)
+	}
+}

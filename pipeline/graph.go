@@ -1,0 +1,164 @@
+package pipeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"weir/operator"
+	"weir/state"
+	"weir/stream"
+)
+
+// Graph holds every pipeline, with its devices and keys.
+type Graph struct {
+	*common
+	router
+	pipelines []*pipeline
+	saved     savedGraph
+}
+
+// common is what all of a graph's pipelines use.
+type common struct {
+	spec    Spec
+	table   *state.Table
+	emit    func(*stream.Result)
+	now     stream.Now
+	damaged int
+	graphState
+}
+
+// Open starts from the last checkpoint, for which spec was in force. A nil Reader means no state and no eviction.
+func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, error) {
+	g := &Graph{common: &common{emit: emit}}
+	g.table = state.NewTable(stored, spec.MemoryLimit, g.noteDamage)
+	progresses, err := g.restore(stored, spec)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := newInputs(spec)
+	if err != nil {
+		return nil, err
+	}
+	g.adopt(spec, inputs, g.compile(spec, progresses))
+	return g, cmp.Or(g.restoreDecoders(stored), g.Err())
+}
+
+// Reconfigure moves to another spec. An operator whose fingerprint is unchanged keeps its keys;
+// the others emit what they hold first, with the old tags. After an error the old spec is still in force.
+func (g *Graph) Reconfigure(spec Spec) error {
+	inputs, err := newInputs(spec)
+	if err != nil {
+		return err
+	}
+	next := g.compile(spec, g.progresses())
+	for _, old := range g.pipelines {
+		old.handOver(named(next, old.Name), operator.Edited)
+	}
+	inheritDecoders(inputs, g.inputs)
+	g.adopt(spec, inputs, next)
+	return g.Err()
+}
+
+// Finish ends a recording: it closes every time window, previews the others, and forgets all keys.
+func (g *Graph) Finish() {
+	for _, p := range g.pipelines {
+		p.handOver(nil, operator.Finished)
+	}
+	var blank []*progress
+	for _, p := range g.pipelines {
+		blank = append(blank, p.progress.emptied())
+	}
+	g.adopt(g.spec, g.inputs, g.compile(g.spec, blank))
+}
+
+// compile builds the pipelines, each on what earlier state of its name it can read. It touches no key.
+func (g *Graph) compile(spec Spec, earlier []*progress) []*pipeline {
+	spec.TTL = cmp.Or(spec.TTL, math.MaxInt64)
+	pipelines := make([]*pipeline, len(spec.Pipelines))
+	for i := range spec.Pipelines {
+		s := &spec.Pipelines[i]
+		before := new(progress)
+		if j := slices.IndexFunc(earlier, func(p *progress) bool { return p.name == s.Name }); j >= 0 {
+			before = earlier[j]
+		}
+		pipelines[i] = newPipeline(g.common, s, spec.TTL, g.succeed(before, s))
+		if below := named(pipelines[:i], s.From); below != nil {
+			below.out.above = append(below.out.above, pipelines[i])
+		}
+	}
+	return pipelines
+}
+
+func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
+	for _, p := range pipelines {
+		for _, s := range p.stores {
+			s.space.SetPacker(s)
+		}
+	}
+	g.spec, g.pipelines = spec, pipelines
+	g.router.connect(g.common, inputs, pipelines)
+	g.table.SetLimit(spec.MemoryLimit)
+}
+
+func named(pipelines []*pipeline, name string) *pipeline {
+	if i := slices.IndexFunc(pipelines, func(p *pipeline) bool { return p.Name == name }); i >= 0 {
+		return pipelines[i]
+	}
+	return nil
+}
+
+// Now is the time of the latest step.
+func (g *Graph) Now() stream.Now { return g.now }
+
+// SetNow sets the time for the messages that follow, and fires nothing.
+func (g *Graph) SetNow(now stream.Now) {
+	g.now = stream.Now{Running: max(g.now.Running, now.Running), Wall: now.Wall}
+}
+
+// Advance sets the time, and fires what is due. If very many keys are due it leaves some, and NextDue says so.
+func (g *Graph) Advance(now stream.Now) {
+	g.SetNow(now)
+	for _, p := range g.pipelines {
+		if p.nextDue() <= g.now.Running {
+			p.advance()
+		}
+	}
+}
+
+// NextDue is the running time at which Advance next has work. It may be early, never late.
+func (g *Graph) NextDue() (stream.Running, bool) {
+	next := stream.Never
+	for _, p := range g.pipelines {
+		next = min(next, p.nextDue())
+	}
+	return max(next, g.now.Running), next != stream.Never && g.Err() == nil
+}
+
+// Add gives a decoded reading to one pipeline. An error is a refusal past a limit, and then no window has changed.
+func (g *Graph) Add(pipeline int, r *stream.Reading) error {
+	return g.pipelines[pipeline].take(r, nil, g.Hooks.Passed)
+}
+
+// Distrust says that state was lost: from here on no result lands on a point that might have been written.
+func (g *Graph) Distrust(salt uint64) { g.points.Distrust(salt) }
+
+func (c *common) noteDamage(record []byte) {
+	c.damaged++
+	c.points.Distrust(uint64(digest(string(record))) + uint64(c.now.Running))
+}
+
+// Pressed reports that changed keys fill the memory limit, or would make Save slow: checkpoint soon.
+func (g *Graph) Pressed() bool { return g.table.Pressed() }
+
+// Err is the first failure to read the store. The Graph must then be abandoned, unsaved.
+func (g *Graph) Err() error { return g.table.Err() }
+
+// Damaged counts the records that would not decode. Each was dropped, with a Distrust.
+func (g *Graph) Damaged() int { return g.damaged }
+
+// Resident estimates the bytes of memory that keys hold.
+func (g *Graph) Resident() int64 { return g.table.Resident() }
+
+// Tags returns those on every result.
+func (g *Graph) Tags() []stream.Label { return g.spec.Tags }

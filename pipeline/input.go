@@ -1,0 +1,150 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"weir/mqtt/topics"
+	"weir/payload"
+	"weir/source"
+	"weir/state"
+	"weir/stream"
+)
+
+// decoderPrefix, and then the name of its first pipeline, is the key of what a decoder remembers.
+const decoderPrefix = "a/decoder/"
+
+// input decodes the messages of some topics once, for all the pipelines that read them in the same way.
+type input struct {
+	*InputSpec
+	name      string           // of its first pipeline
+	decoder   *payload.Decoder // nil for the accumulators of gateways
+	consumers []consumer
+	accept    func(*stream.Reading)
+}
+
+type consumer struct {
+	*pipeline
+	reads    []string
+	rejected int   // readings of the message in hand that the pipeline refused
+	reason   error // why
+}
+
+func (c *consumer) note(err error) {
+	if err != nil {
+		c.rejected++
+		c.reason = err
+	}
+}
+
+func newInputs(spec Spec) ([]*input, error) {
+	var inputs []*input
+	for i := range spec.Inputs {
+		in := &input{InputSpec: &spec.Inputs[i]}
+		in.name = spec.Pipelines[in.Consumers[0].Pipeline].Name
+		if in.Decoder != nil {
+			var err error
+			if in.decoder, err = payload.NewDecoder(*in.Decoder); err != nil {
+				return nil, fmt.Errorf("pipeline %q: %w", in.name, err)
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
+	in.consumers = nil
+	for _, c := range in.Consumers {
+		in.consumers = append(in.consumers, consumer{pipeline: pipelines[c.Pipeline], reads: c.Reads})
+	}
+	in.accept = func(r *stream.Reading) {
+		for i := range in.consumers {
+			c, arrived := &in.consumers[i], r.Time
+			var err error
+			if hooks.Screen != nil {
+				err = hooks.Screen(c.PipelineSpec, r)
+			}
+			if err == nil {
+				err = c.take(r, c.reads, hooks.Passed)
+			}
+			c.note(err)
+			r.Time = arrived
+		}
+	}
+}
+
+// offer steps a message if it is on one of the input's topics. tooLarge is why it cannot be, if it cannot.
+func (in *input) offer(m *source.Message, arrival stream.Time, tooLarge error) payload.Outcome {
+	switch {
+	case in.decoder != nil && tooLarge == nil && m.Topic == nil:
+		return in.decoder.DecodeBare(m.Payload, int64(arrival), in.accept)
+	case in.decoder != nil && tooLarge == nil:
+		return in.decoder.Decode(m.Topic, m.Payload, int64(arrival), in.accept)
+	}
+	labels, matches := topicLabels(in.Patterns, m.Topic)
+	switch {
+	case !matches && m.Topic != nil:
+		return payload.Outcome{Verdict: payload.Unmatched}
+	case tooLarge != nil:
+		return payload.Outcome{Verdict: payload.Refused, Reason: tooLarge}
+	}
+	for i := range in.consumers {
+		in.consumers[i].note(in.consumers[i].mergeMessage(m.Payload, labels))
+	}
+	return payload.Outcome{Verdict: payload.Decoded, Readings: 1}
+}
+
+func topicLabels(patterns []topics.Pattern, topic []byte) (labels []stream.Label, matches bool) {
+	for _, p := range patterns {
+		if values, ok := p.Match(topic, nil); ok {
+			for i, name := range p.Labels() {
+				labels = append(labels, stream.Label{Name: name, Value: string(values[i])})
+			}
+			return labels, true
+		}
+	}
+	return nil, false
+}
+
+// inheritDecoders hands on what decoders remember, such as Sparkplug's births. A new
+// pipeline takes that of another in the same format, since the devices will not tell it again.
+func inheritDecoders(next, old []*input) {
+	for _, in := range next {
+		alike := slices.DeleteFunc(slices.Clone(old), func(o *input) bool { return o.decoder == nil || o.Format != in.Format })
+		if in.decoder == nil || len(alike) == 0 {
+			continue
+		}
+		from := alike[max(slices.IndexFunc(alike, func(o *input) bool { return o.name == in.name }), 0)]
+		_ = in.decoder.Restore(from.decoder.AppendState(nil)) // its own encoding always decodes
+	}
+}
+
+func (r *router) restoreDecoders(stored state.Reader) (err error) {
+	for _, in := range r.inputs {
+		if in.decoder != nil && stored != nil {
+			var unusable error
+			failure := stored.Get([]byte(decoderPrefix+in.name), func(value []byte) { unusable = in.decoder.Restore(value) })
+			err = errors.Join(err, failure, unusable)
+		}
+	}
+	return err
+}
+
+func (r *router) saveDecoders(w state.Writer, stored state.Reader) {
+	if stored != nil { // if this fails, a stale record stays until the next checkpoint
+		_ = stored.Scan([]byte(decoderPrefix), []byte(decoderPrefix+"\xff"), func(key, _ []byte) bool {
+			w.Delete(key)
+			return true
+		})
+	}
+	for _, in := range r.inputs {
+		if in.decoder == nil {
+			continue
+		}
+		if remembered := in.decoder.AppendState(nil); len(remembered) > 0 {
+			w.Put([]byte(decoderPrefix+in.name), remembered)
+		}
+	}
+}

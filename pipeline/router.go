@@ -1,0 +1,104 @@
+package pipeline
+
+import (
+	"fmt"
+
+	"weir/payload"
+	"weir/source"
+	"weir/stream"
+)
+
+// Hooks lets the graph's owner watch its intake. Any may be nil.
+type Hooks struct {
+	Refused func(Refusal)
+	// Screen sees each reading before a pipeline does. It may change its time, or refuse it.
+	Screen func(pipeline *PipelineSpec, r *stream.Reading) error
+	// Passed is told of each reading that has passed a pipeline's stages.
+	Passed func(pipeline *PipelineSpec, r *stream.Reading)
+}
+
+// router takes each message to the inputs whose topics it has, and accounts for it.
+type router struct {
+	Hooks  Hooks
+	graph  *common
+	inputs []*input
+	ledger Ledger
+}
+
+func (r *router) connect(graph *common, inputs []*input, pipelines []*pipeline) {
+	r.graph, r.inputs = graph, inputs
+	for _, in := range inputs {
+		in.connect(pipelines, &r.Hooks)
+	}
+}
+
+// Handle takes one message, with a nil topic for a bare row of a file, and reports whether it may have changed any state.
+func (r *router) Handle(m *source.Message) (stepped bool) {
+	r.ledger.Received++
+	if m.Retained {
+		r.ledger.Ignored++
+		r.ledger.Retained++
+		return false
+	}
+	tooLarge := r.checkSize(m)
+	var verdicts verdictSet
+	for _, in := range r.inputs {
+		outcome := in.offer(m, r.graph.now.Wall, tooLarge)
+		if outcome.Verdict == payload.Unmatched {
+			continue
+		}
+		for i := range in.consumers {
+			verdicts.add(r.settle(&in.consumers[i], m, outcome))
+		}
+	}
+	r.ledger.count(verdicts, m.Topic)
+	return verdicts != 0 && tooLarge == nil
+}
+
+func (r *router) checkSize(m *source.Message) error {
+	limit := r.graph.spec.MaxMessage
+	if m.Size <= len(m.Payload) && (limit == 0 || int64(m.Size) <= limit) {
+		return nil
+	}
+	return fmt.Errorf("its %d bytes are past the limit of %d; send less at once, or raise limits.message_size", m.Size, limit)
+}
+
+// settle accounts for what one pipeline made of a message.
+func (r *router) settle(c *consumer, m *source.Message, outcome payload.Outcome) payload.Verdict {
+	intake := &c.progress.stats.Intake
+	intake.Matched++
+	intake.TimeFallbacks += uint64(outcome.TimeFallbacks)
+	intake.Skipped += uint64(outcome.Skipped)
+	if c.rejected > 0 {
+		outcome.Reason = c.reason
+		if c.rejected >= outcome.Readings {
+			outcome.Verdict = payload.Refused
+		}
+		c.rejected = 0
+	}
+	if outcome.Reason != nil && outcome.Verdict != payload.Ignored {
+		refusal := Refusal{At: r.graph.now.Wall, Pipeline: c.Name, Topic: Excerpt(m.Topic), Payload: Excerpt(m.Payload), Reason: outcome.Reason}
+		r.ledger.keep(refusal)
+		if r.Hooks.Refused != nil {
+			r.Hooks.Refused(refusal)
+		}
+	}
+	return outcome.Verdict
+}
+
+// Ledger returns the account of messages so far. It is valid until the next one.
+func (r *router) Ledger() *Ledger { return &r.ledger }
+
+// OnFirstSkip has tell called when a pipeline's decoder first skips a name for a reason.
+func (r *router) OnFirstSkip(tell func(pipeline string, s payload.Skip)) {
+	for _, in := range r.inputs {
+		if in.decoder == nil {
+			continue
+		}
+		in.decoder.OnFirstSkip(func(s payload.Skip) {
+			for i := range in.consumers {
+				tell(in.consumers[i].Name, s)
+			}
+		})
+	}
+}

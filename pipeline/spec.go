@@ -1,0 +1,88 @@
+// Package pipeline is the graph of a config's pipelines: messages and time go in, results come out.
+//
+// A message is routed by its topic and decoded once. Each pipeline that reads it runs its stages on the
+// readings, follows their devices, and hands them to its operators, whose keys it stores and wakes.
+//
+// The graph reads no clock and starts no goroutine. Its only I/O is through the state.Reader that it is given,
+// for keys that have left memory. The same state and inputs give the same results in the same order, whether
+// or not a save and restore came between. A Graph is for one goroutine, and emit must not call it.
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"weir/mqtt/topics"
+	"weir/operator"
+	"weir/payload"
+	"weir/series"
+	"weir/stages"
+	"weir/stream"
+	"weir/watermark"
+)
+
+// Spec is what a Graph runs. Its stages and operators have caches, so it serves one graph at a time.
+type Spec struct {
+	Inputs    []InputSpec
+	Pipelines []PipelineSpec // each after the one that feeds it
+
+	Tags        []stream.Label // on every result
+	Origin      string         // names this state to a hub
+	TTL         time.Duration  // of a silent device or key
+	MemoryLimit int64          // for resident keys; 0 is none
+	MaxMessage  int64          // bytes; 0 is no limit
+}
+
+// InputSpec is some topics, and the pipelines that read them.
+type InputSpec struct {
+	Format    string
+	Patterns  []topics.Pattern
+	Decoder   *payload.Spec // nil for the accumulators of gateways
+	Consumers []Consumer
+}
+
+// Consumer is a pipeline that reads an input.
+type Consumer struct {
+	Pipeline int
+	// Reads is the names that it asked for, where the decoder reads more for others. Otherwise it is nil.
+	Reads []string
+}
+
+// PipelineSpec is one pipeline.
+type PipelineSpec struct {
+	Name         string
+	From         string // the pipeline whose windows it merges, whose keys are then its devices
+	KeyLabels    []string
+	DeviceLabels []string
+	MaxDevices   int // 0 is no limit
+	Merges       bool
+	ToHub        bool // its windows also go out as messages of accumulators
+
+	Stages       []stages.Stage
+	DeviceStages []stages.DeviceStage
+	KeyBy        stages.DeviceStage // nil on a hub, whose messages name their keys
+	Watermark    watermark.Strategy
+	Series       *series.Tracker // nil unless an aggregate depends on a reading's neighbours
+	Operators    []operator.Spec
+}
+
+// Fingerprint is the same for pipelines that can read each other's stored devices.
+func (p *PipelineSpec) Fingerprint() string {
+	return fmt.Sprintf("devices %q from %q, merging %t", p.DeviceLabels, p.From, p.Merges)
+}
+
+// FingerprintOf is the same for operators that can read each other's stored keys.
+func (p *PipelineSpec) FingerprintOf(op operator.Spec) string {
+	labels := p.KeyLabels
+	if op.Scope() == operator.PerDevice {
+		labels = p.DeviceLabels
+	}
+	return fmt.Sprintf("%s; by %q from %q, merging %t", op.Fingerprint(), labels, p.From, p.Merges)
+}
+
+// KeysAreDevices reports whether each of an operator's keys is one device, so that the two share a record.
+func (p *PipelineSpec) KeysAreDevices(op operator.Spec) bool {
+	byOwnLabels := op.Scope() == operator.PerKey && p.KeyBy != nil && slices.Equal(p.KeyLabels, p.DeviceLabels)
+	return byOwnLabels || op.Scope() == operator.PerDevice
+}

@@ -1,0 +1,122 @@
+package pipeline
+
+import (
+	"weir/aggregates"
+	"weir/operator"
+	"weir/state"
+	"weir/stream"
+	"weir/watermark"
+)
+
+// wakesPerStep bounds the records that one store wakes in one call, so that readings and checkpoints can come
+// between when a million fall due together. Any left for later lose nothing: a key catches up with the
+// shared mark before it takes a reading.
+const wakesPerStep = 1024
+
+func (p *pipeline) nextDue() stream.Running {
+	next := stream.Never
+	for _, s := range p.stores {
+		if s.sharedMark && stream.Time(s.space.NextDue(state.Event)) <= p.marks.SharedMark() {
+			return 0
+		}
+		next = min(next, stream.Running(s.space.NextDue(state.Running)))
+	}
+	for _, b := range p.operators {
+		next = min(next, stream.Running(b.archive.space.NextDue(state.Running)))
+	}
+	return next
+}
+
+func (p *pipeline) advance() {
+	p.wakeForSharedMark()
+	p.wakeAll(state.Running, int64(p.graph.now.Running))
+	for _, b := range p.operators {
+		b.archive.expire(p.graph.now.Running)
+	}
+}
+
+func (p *pipeline) wakeForSharedMark() {
+	if p.Watermark.Shared {
+		p.wakeAll(state.Event, int64(p.marks.SharedMark()))
+	}
+}
+
+// wakeAll steps the records whose timers on one clock are due. Devices go
+// first, so that their last values stand in a key's windows before those close.
+func (p *pipeline) wakeAll(clock state.Clock, reached int64) {
+	for _, s := range p.stores {
+		for range wakesPerStep {
+			slot, value := s.space.Due(clock, reached)
+			if slot == nil {
+				break
+			}
+			p.wake(s, held{slot, value.(*record)})
+			p.graph.table.Trim()
+		}
+		if s.space.NextDue(clock) <= reached {
+			return
+		}
+	}
+}
+
+func (p *pipeline) wake(s *store, h held) {
+	now := p.now()
+	expiry := h.heard.Add(s.ttl)
+	if expiry <= now.Running {
+		if !p.expire(s, h) {
+			s.space.Delete(h.slot)
+			return
+		}
+		expiry = now.Running.Add(s.ttl)
+	}
+	h.due = stream.Due{Running: expiry, Event: stream.EndOfTime}
+	if h.isDevice && p.Series != nil {
+		fields, lag := &h.device.Series, h.device.Clock.Lag()
+		p.credits = p.Series.OnTimer(p.credits[:0], fields, lag, now.Running, now.Mark)
+		p.credit(h, p.credits)
+		h.due.Lower(p.Series.Due(fields, lag))
+	}
+	for i, k := range h.keys {
+		if k != nil {
+			s.operators[i].OnTimer(k, now)
+		}
+	}
+	s.release(h)
+}
+
+// expire retires a record that has been silent for the state's TTL, and reports whether any of it is kept.
+func (p *pipeline) expire(s *store, h held) (kept bool) {
+	p.flushSeries(h, true)
+	for _, b := range s.operators {
+		kept = b.retire(h.record, operator.Expired, p.now()) || kept
+	}
+	if h.isDevice && !kept {
+		p.progress.devices--
+	}
+	return kept
+}
+
+// flushSeries credits what a device that is about to be forgotten has held back.
+func (p *pipeline) flushSeries(h held, ended bool) {
+	if h.isDevice && p.Series != nil {
+		p.credits = p.Series.Flush(p.credits[:0], &h.device.Series, watermark.Silent(&h.device.Clock), ended)
+		p.credit(h, p.credits)
+	}
+}
+
+// credit gives a silent device's credits to the operators that take them.
+func (p *pipeline) credit(d held, credits []aggregates.Credit) {
+	if len(credits) == 0 {
+		return
+	}
+	now, from := p.now(), &p.element.Origin
+	p.name = append(p.name[:0], d.name...)
+	*from = operator.Origin{Device: p.name, Key: p.keyOf(d.device, p.name), Timing: watermark.Silent(&d.device.Clock)}
+	for _, b := range p.operators {
+		if creditor, takes := b.Operator.(operator.Creditor); takes {
+			h, k := b.open(d, from.Key, now)
+			creditor.OnCredits(k, from, credits, now)
+			b.close(h)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package stages
+
+import (
+	"slices"
+	"strconv"
+
+	"weir/expression"
+	"weir/stream"
+)
+
+// Formula is an expression over a reading's fields and its device's labels.
+type Formula struct {
+	*expression.Expression
+	labels []int    // by input: its place among the device's labels, or -1
+	texts  [][]byte // by input: room for its text
+}
+
+// Compile returns a formula for readings whose devices have those labels.
+func Compile(source string, deviceLabels []string) (*Formula, error) {
+	e, err := expression.Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	f := &Formula{Expression: e, texts: make([][]byte, len(e.Inputs))}
+	for _, in := range e.Inputs {
+		f.labels = append(f.labels, slices.Index(deviceLabels, in.Name))
+	}
+	return f, nil
+}
+
+// ReadsField reports whether an input is a field, and not a label.
+func (f *Formula) ReadsField(input int) bool { return f.labels[input] < 0 }
+
+// NeedsNoField reports whether a record with none of the fields may still give a value, as it has its labels.
+func (f *Formula) NeedsNoField() bool {
+	for _, in := range f.Inputs {
+		in.Clear()
+	}
+	_, hasValue := f.Value()
+	return hasValue || slices.ContainsFunc(f.labels, func(place int) bool { return place >= 0 })
+}
+
+// Bind gives the inputs their values from a reading. A field of a label's name hides the label.
+func (f *Formula) Bind(r *stream.Reading) {
+	for i, in := range f.Inputs {
+		in.Clear()
+		v := r.Value(in.Name)
+		if v.Kind() == stream.KindNull && f.labels[i] >= 0 {
+			in.Text, in.HasText = r.Device.At(f.labels[i]), true
+			readNumber(in)
+			continue
+		}
+		in.Number = v.Float()
+		if text, ok := v.Text(); ok && in.WantsText {
+			f.texts[i] = append(f.texts[i][:0], text...)
+			in.Text, in.HasText = f.texts[i], true
+		}
+	}
+}
+
+// readNumber lets floor > 2 work, though a label is always text. A failed parse allocates, so few are tried.
+func readNumber(in *expression.Input) {
+	text := in.Text
+	looksNumeric := len(text) > 0 && isDigit(text[len(text)-1]) && (isDigit(text[0]) || text[0] == '-')
+	if !looksNumeric {
+		return
+	}
+	if v, err := strconv.ParseFloat(string(text), 64); err == nil {
+		in.Number = v
+	}
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// Derive computes a field. It replaces any of the same name, so that a field can be converted in place.
+type Derive struct {
+	Field   string
+	Formula *Formula
+	Bounds
+}
+
+// Apply implements Stage.
+func (d *Derive) Apply(r *stream.Reading) bool {
+	d.Formula.Bind(r)
+	if i := r.Index(d.Field); i >= 0 {
+		r.Fields = slices.Delete(r.Fields, i, i+1)
+	}
+	if v, ok := d.Formula.Value(); ok && d.allows(v) {
+		r.Fields = append(r.Fields, stream.Field{Name: d.Field, Value: stream.Float(v)})
+	}
+	return true
+}
+
+// Filter keeps the readings for which a formula is true.
+type Filter struct{ Formula *Formula }
+
+// Apply implements Stage.
+func (f Filter) Apply(r *stream.Reading) bool {
+	f.Formula.Bind(r)
+	return f.Formula.Holds()
+}

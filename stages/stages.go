@@ -1,0 +1,71 @@
+// Package stages has the steps that a reading takes between its decoder and its operators:
+// checking values, deriving fields, filtering, dropping repeats, and choosing its key.
+package stages
+
+import (
+	"slices"
+
+	"weir/devices"
+	"weir/stream"
+)
+
+// A Stage may change a reading, which is the pipeline's own copy, or drop it. It is for one goroutine.
+type Stage interface {
+	Apply(r *stream.Reading) (keep bool)
+}
+
+// A DeviceStage is a stage that remembers something of each device. Those come after the others.
+type DeviceStage interface {
+	Apply(d *devices.Device, r *stream.Reading) Verdict
+}
+
+// Verdict is what a DeviceStage makes of a reading.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Keep Verdict = iota
+	Filtered
+	Duplicate
+)
+
+// Bounds says which values of a field are believed.
+type Bounds struct {
+	Min, Max *float64
+	Ignore   []float64
+}
+
+func (b *Bounds) allows(v float64) bool {
+	tooLow := b.Min != nil && v < *b.Min
+	tooHigh := b.Max != nil && v > *b.Max
+	return !tooLow && !tooHigh && !slices.Contains(b.Ignore, v)
+}
+
+// Valid leaves out a field's value if it is out of bounds. The reading's other fields still count.
+type Valid struct {
+	Field string
+	Bounds
+}
+
+// Apply implements Stage.
+func (v *Valid) Apply(r *stream.Reading) bool {
+	if i := r.Index(v.Field); i >= 0 && !v.allows(r.Fields[i].Value.Float()) {
+		r.Fields = slices.Delete(r.Fields, i, i+1)
+	}
+	return true
+}
+
+// Require drops a reading that has a value for none of the pipeline's fields.
+type Require struct {
+	Selects func(field string) bool
+}
+
+// Apply implements Stage.
+func (s Require) Apply(r *stream.Reading) bool {
+	for i := range r.Fields {
+		if f := &r.Fields[i]; f.Value.IsNumber() && s.Selects(f.Name) {
+			return true
+		}
+	}
+	return false
+}

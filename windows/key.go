@@ -1,0 +1,110 @@
+package windows
+
+import (
+	"unsafe"
+
+	"weir/aggregates"
+	"weir/points"
+	"weir/state/wire"
+	"weir/stream"
+	"weir/watermark"
+)
+
+// Key is one key's windows. It implements operator.Key.
+type Key struct {
+	name   string
+	schema *aggregates.Schema
+	mark   stream.Time
+	due    stream.Due // no later than its next work
+	open   int64      // windows that the mark has not closed
+	ledger points.Ledger
+
+	panes  paneList
+	sliced *slicedWindows   // where overlapping windows share slices
+	group  *watermark.Group // where it gathers devices
+	sizes  *Sizes           // of adaptive windows
+
+	arrivals int64          // numbers the rows of an evictor
+	born     stream.Running // tells its archived windows from a namesake's
+
+	era, triggerID uint32 // as they were when it was last used
+
+	// The rest is not stored.
+	settled bool  // no ended pane that is still kept has anything to emit
+	spare   *pane // one too large for the operator to keep
+	pending pending
+}
+
+// pending is what a step has changed, for the end of the step to act on.
+type pending struct {
+	opened    bool // a pane
+	unwatched bool // and one that no mark may close
+	credited  bool // an ended pane
+}
+
+// Due implements operator.Key. A trigger's tick that is already behind the mark waits for it to rise.
+func (k *Key) Due() stream.Due {
+	return stream.Due{Running: k.due.Running, Event: max(k.due.Event, k.mark+1)}
+}
+
+// Size implements operator.Key.
+func (k *Key) Size() int {
+	size := int(unsafe.Sizeof(*k)) + k.panes.size()
+	if k.spare != nil {
+		size += k.spare.size()
+	}
+	if k.sliced != nil {
+		size += k.sliced.size()
+	}
+	if k.group != nil {
+		size += k.group.Size()
+	}
+	return size
+}
+
+// Pack implements operator.Key.
+func (k *Key) Pack(c *wire.Codec) {
+	c.View(k.schema.Joined)
+	k.code(c, nil)
+}
+
+// code writes or reads all but the schema. newPane is for reading.
+func (k *Key) code(c *wire.Codec, newPane func(*Key) *pane) {
+	fields := len(k.schema.Names)
+	c.Time(&k.mark)
+	c.Time(&k.due.Event)
+	c.Int(&k.open)
+	wire.Small(c, &k.era)
+	wire.Small(c, &k.triggerID)
+	k.ledger.Code(c)
+	timed, counts := k.due.Running != stream.Never, k.arrivals != 0 || k.born != 0
+	sliced, grouped, sized := k.sliced != nil, k.group != nil, k.sizes != nil
+	c.Flags(&timed, &counts, &sliced, &grouped, &sized)
+	if timed {
+		c.Running(&k.due.Running)
+	} else {
+		k.due.Running = stream.Never
+	}
+	if counts {
+		c.Int(&k.arrivals)
+		wire.Small(c, &k.born)
+	}
+	for i := range wire.List(c, (*[]*pane)(&k.panes)) {
+		if c.Reading() {
+			k.panes[i] = newPane(k)
+		}
+		k.panes[i].code(c, fields)
+	}
+	if sliced {
+		need(&k.sliced).code(c, fields)
+	}
+	if grouped {
+		need(&k.group).Code(c)
+	}
+	if sized {
+		need(&k.sizes).Code(c)
+	}
+}
+
+// gathers reports whether the key has heard from several devices.
+func (k *Key) gathers() bool { return k.group != nil && k.group.Several() }

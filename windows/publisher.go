@@ -1,0 +1,168 @@
+package windows
+
+import (
+	"weir/aggregates"
+	"weir/operator"
+	"weir/points"
+	"weir/stream"
+)
+
+// firing is one occasion on which a window gives its results.
+type firing struct {
+	out *publisher
+	key *Key
+	Window
+	kind       stream.Pane
+	base       stream.Time // where its point stands, before n
+	supplement bool
+
+	name string // the labels of its result
+	rank int    // 0 unless it is ranked
+}
+
+// publisher turns accumulated readings into results, each at the right point.
+type publisher struct {
+	Output
+	points.Placer
+	emitter   operator.Emitter
+	selection *aggregates.Selection
+	keyLabels []string
+	having    *aggregates.Condition
+	merging   bool // a window's bounds can move, and its point with them
+	// Time that a reading lends to a neighbouring slice must not make a result of every window around that slice.
+	needsReadings bool
+
+	result    stream.Result
+	increment []stream.Field
+}
+
+func (p *publisher) wantsUnsent() bool { return p.Increments || p.Partials }
+
+// blank reports whether a window has nothing to say.
+func (p *publisher) blank(set *aggregates.Set) bool {
+	return set.Readings == 0 && (p.needsReadings || set.Empty())
+}
+
+func (p *publisher) passes(f firing, set *aggregates.Set) bool {
+	return p.having.Holds(f.key.schema, set)
+}
+
+// offer publishes a result if it passes having, and otherwise withdraws any that did.
+func (p *publisher) offer(f firing, o *outlet, set *aggregates.Set) {
+	if p.merging {
+		p.supersede(f, o)
+	}
+	if p.passes(f, set) {
+		p.publish(f, o, set)
+	} else {
+		p.retract(f, &o.Point)
+	}
+}
+
+// supersede withdraws the points whose readings a session is about to write elsewhere.
+func (p *publisher) supersede(f firing, o *outlet) {
+	if o.Base != f.base {
+		o.outdate()
+	}
+	former := need(&o.former)
+	former.shown = f.Window
+	for i := range former.stale {
+		f.Window = former.stale[i].Window
+		p.retract(f, &former.stale[i].Point)
+	}
+	former.stale = former.stale[:0]
+}
+
+// publish writes an outlet's point, and passes on the readings that are new since it last did.
+func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
+	if !o.Placed {
+		var least int64
+		if f.supplement {
+			least = 1
+		}
+		p.Place(&f.key.ledger, &o.Point, f.base, least)
+	}
+	schema, r, fresh := f.key.schema, p.begin(f, &o.Point), set
+	r.Fields = schema.AppendResults(r.Fields, set)
+	if f.rank > 0 {
+		r.Fields = append(r.Fields, stream.Field{Name: "rank", Value: p.selection.Count(f.rank)})
+	}
+	if o.tracksUnsent() {
+		fresh = o.unsent
+	}
+	if o.tracksUnsent() && p.Increments {
+		p.increment = schema.AppendResults(p.increment[:0], fresh)
+		r.Increment = p.increment
+	}
+	closes := f.kind == stream.Final && f.key.mark < stream.Forever
+	p.emitter.Window(r, f.key.name, aggregates.Partial{Start: r.Start, End: r.End, Fields: schema.Names, Set: fresh}, closes)
+	o.markSent()
+	o.Revision++
+	p.track(o)
+}
+
+// track has an outlet that has published keep the readings that come next apart, if anyone wants them so.
+func (p *publisher) track(o *outlet) {
+	if !p.wantsUnsent() {
+		o.unsent = nil
+	} else if o.Revision > 0 {
+		need(&o.unsent)
+	}
+}
+
+// retract rewrites a point with zero counts and sums, as its readings now stand elsewhere, or nowhere.
+// It is no firing, so like a preview it has the pane idle.
+func (p *publisher) retract(f firing, point *points.Point) {
+	if !point.Placed {
+		return
+	}
+	f.kind = stream.Idle
+	r := p.begin(f, point)
+	r.Superseded, r.Fields = true, f.key.schema.AppendZeros(r.Fields)
+	p.emitter.Result(r)
+	point.Revision++
+	p.Abandon(&f.key.ledger, point)
+}
+
+// begin starts the result for a point, with no fields.
+func (p *publisher) begin(f firing, point *points.Point) *stream.Result {
+	r := &p.result
+	*r = stream.Result{
+		Measurement: p.Output.Measurement, Upstreams: p.Upstreams, Key: stream.NameLabels(r.Key[:0], p.keyLabels, f.name),
+		Start: f.Start, End: f.End, Point: p.Timestamp(point), Pane: f.kind, Fields: r.Fields[:0], Revision: point.Revision,
+	}
+	if !f.bounded() {
+		r.Shape, r.Start, r.End = stream.Unbounded, point.Base, 0
+	}
+	return r
+}
+
+// abandon leaves a pane's points as they are for good.
+func (p *publisher) abandon(k *Key, c contents) {
+	for i := 0; c.outlet(i) != nil; i++ {
+		o := c.outlet(i)
+		p.Abandon(&k.ledger, &o.Point)
+		if o.former == nil {
+			continue
+		}
+		for j := range o.former.stale {
+			p.Abandon(&k.ledger, &o.former.stale[j].Point)
+		}
+		o.former.stale = o.former.stale[:0]
+	}
+}
+
+// mover is contents that must know when their results move to a new point.
+type mover interface{ movedOn() }
+
+// moveOn sends a pane's next result to a new point, and leaves the earlier ones standing.
+func (p *publisher) moveOn(k *Key, c contents) {
+	p.abandon(k, c)
+	for i := 0; c.outlet(i) != nil; i++ {
+		c.outlet(i).Revision = 0
+		c.outlet(i).markSent()
+	}
+	if m, cares := c.(mover); cares {
+		m.movedOn()
+	}
+}
