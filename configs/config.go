@@ -17,6 +17,7 @@ type Config struct {
 	Status      Status     `json:"status"`
 	Checkpoint  Checkpoint `json:"checkpoint"`
 	Outbox      Outbox     `json:"outbox"`
+	History     History    `json:"history"`
 	Limits      Limits     `json:"limits"`
 	Tags        []Tag      `json:"tags"`
 	Upstreams   []Upstream `json:"upstreams"`
@@ -33,19 +34,6 @@ type Size int64
 
 // Secret is text that must never be printed. Convert it to a string to use it.
 type Secret string
-
-// MQTT is a connection to a broker.
-type MQTT struct {
-	URL          string   `json:"url"`
-	ClientID     string   `json:"client_id"` // empty: a name made at first start and kept with the state
-	Username     string   `json:"username"`
-	Password     Secret   `json:"password"`
-	PasswordFile string   `json:"password_file"` // Load reads it into Password
-	KeepAlive    Duration `json:"keep_alive"`
-	TLS          TLS      `json:"tls"`
-	// AtLeastOnce switches off the redelivery rule, for brokers that reuse packet ids at once.
-	AtLeastOnce bool `json:"at_least_once"`
-}
 
 // Kafka is a cluster to read from, in place of an MQTT broker.
 type Kafka struct {
@@ -82,6 +70,11 @@ type Checkpoint struct {
 
 // Outbox bounds the results that wait for an upstream.
 type Outbox struct {
+	MaxSize Size `json:"max_size"`
+}
+
+// History bounds what is kept on disk so that late readings can correct it.
+type History struct {
 	MaxSize Size `json:"max_size"`
 }
 

@@ -45,35 +45,9 @@ func (cfg *Config) checkState(c checker) {
 	positive(c.at("state_ttl"), &cfg.StateTTL, Duration(7*day))
 	positive(c.at("memory_limit"), &cfg.MemoryLimit, 64<<20)
 	positive(c.at("outbox").at("max_size"), &cfg.Outbox.MaxSize, 256<<20)
+	positive(c.at("history").at("max_size"), &cfg.History.MaxSize, 128<<20)
 	positive(c.at("checkpoint").at("interval"), &cfg.Checkpoint.Interval, Duration(5*time.Minute))
 	orDefault(c.at("checkpoint").at("min_pause"), &cfg.Checkpoint.MinPause, Duration(time.Second))
-}
-
-func (m *MQTT) check(c checker) {
-	const local = "tcp://127.0.0.1:1883"
-	orDefault(c.at("url"), &m.URL, local)
-	u := c.address(&m.URL, &m.Username, &m.Password, local, "tcp", "mqtt", "ssl", "tls", "mqtts", "ws", "wss")
-	if u != nil {
-		plain := u.Scheme == "tcp" || u.Scheme == "mqtt" || u.Scheme == "ws"
-		if plain && m.TLS != (TLS{}) {
-			c.at("url").fail("tls is set, but %s:// does not encrypt; use mqtts:// or wss://", u.Scheme)
-		}
-		if u.Port() == "" && !strings.HasPrefix(u.Scheme, "ws") {
-			port := "8883"
-			if plain {
-				port = "1883"
-			}
-			u.Host = net.JoinHostPort(u.Hostname(), port)
-			m.URL = u.String()
-		}
-	}
-	if m.Password != "" && m.Username == "" && u != nil {
-		c.at("username").fail("MQTT sends a password only with a user name; add one")
-	}
-	orDefault(c.at("keep_alive"), &m.KeepAlive, Duration(30*time.Second))
-	if m.KeepAlive < Duration(time.Second) || m.KeepAlive > Duration(18*time.Hour) {
-		c.at("keep_alive").fail("MQTT cannot announce %v; write a time from 1s to 18h", m.KeepAlive)
-	}
 }
 
 func (k *Kafka) checkSource(c checker) {

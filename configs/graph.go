@@ -25,11 +25,16 @@ type Job struct {
 	StateTTL    Duration   `json:"state_ttl"`
 	MemoryLimit Size       `json:"memory_limit"`
 	Tags        []Tag      `json:"tags"`
+	History     History    `json:"history"`
 }
+
+// ofFormat1 reports that the job was stored before there was history. What is left of its journal is stepped
+// to the very results that it gave then, since some of those have been sent.
+func (j *Job) ofFormat1() bool { return j.History.MaxSize == 0 }
 
 // Job returns the config's job on a gateway of that name.
 func (cfg *Config) Job(host string) Job {
-	j := Job{Pipelines: cfg.Pipelines, Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags}
+	j := Job{Pipelines: cfg.Pipelines, Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags, History: cfg.History}
 	if cfg.AddsHostTag() {
 		j.Tags = append(slices.Clone(cfg.Tags), Tag{Name: HostTag, Value: host})
 	}
@@ -50,7 +55,7 @@ func (cfg *Config) Job(host string) Job {
 func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 	spec := pipeline.Spec{
 		Origin: origin, Tags: j.labels(), TTL: time.Duration(j.StateTTL),
-		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize),
+		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize), MaxHistory: int64(j.History.MaxSize),
 	}
 	parts, err := j.parts()
 	if err != nil {
@@ -80,6 +85,7 @@ type part struct {
 	needs     Needs
 	below     *part
 	feeds     bool // a pipeline above merges its windows
+	ofFormat1 bool
 	selection *aggregates.Selection
 	refining  refining
 	windowing windowing
@@ -87,7 +93,7 @@ type part struct {
 
 func (j *Job) parts() (parts []*part, err error) {
 	for i := range j.Pipelines {
-		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits}
+		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits, ofFormat1: j.ofFormat1()}
 		if i < len(j.Needs) {
 			p.needs = j.Needs[i]
 		}

@@ -8,7 +8,6 @@ import (
 	"weir/aggregates"
 	"weir/forward"
 	"weir/operator"
-	"weir/series"
 	"weir/triggers"
 	"weir/windows"
 )
@@ -133,21 +132,6 @@ func (p *part) windowSpec() *windows.Spec {
 			Increments: p.needs.Increments, Partials: p.feeds || p.needs.Accumulators,
 		},
 	}
-}
-
-// tracker returns nil unless the pipeline has readings, and an aggregate that depends on their neighbours.
-func (p *part) tracker(keysAreDevices bool) *series.Tracker {
-	if p.merges() || p.windowing.assigner == nil || p.selection.Parts()&aggregates.Credited == 0 {
-		return nil
-	}
-	t := &series.Tracker{Selection: p.selection, Hold: time.Duration(p.Hold), MaxKept: p.maxRows()}
-	if aligned, is := p.windowing.assigner.(windows.Aligned); is {
-		t.Timeline = aligned
-	}
-	if keysAreDevices { // other devices may close a shared window as soon as it ends
-		t.Grace = p.strategy().Patience()
-	}
-	return t
 }
 
 // checkOverlap refuses windows that overlap too much for each to be kept apart, where they must be.

@@ -26,29 +26,6 @@ type Pipeline struct {
 	Upstreams  []string `json:"upstreams"` // nil: all; empty: none
 }
 
-// Field is one measured quantity. A bare name in the file sets Name alone.
-type Field struct {
-	Name       string    `json:"name"`
-	Path       string    `json:"path,omitempty"`
-	Expr       string    `json:"expr,omitempty"`
-	Valid      *Range    `json:"valid,omitempty"`
-	Ignore     []float64 `json:"ignore,omitempty"`
-	Aggregates []string  `json:"aggregates,omitempty"` // empty: the pipeline's
-	Hidden     bool      `json:"hidden,omitempty"`     // kept for having, when and top, and in no result
-}
-
-// Range includes both ends, and either may be open.
-type Range struct {
-	Min *float64 `json:"min,omitempty"`
-	Max *float64 `json:"max,omitempty"`
-}
-
-// Dedup drops a device's repeats: readings with the same time, or the same Sequence field.
-type Dedup struct {
-	Sequence string `json:"sequence,omitempty"`
-	Keep     int    `json:"keep"` // readings remembered for each device
-}
-
 // WindowType is the value of window.type.
 type WindowType string
 

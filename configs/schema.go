@@ -128,13 +128,13 @@ func (m schemaMaker) reference(t reflect.Type, path string) *schema {
 	return reference
 }
 
-// describe finds a key's line in keyNotes: that of its own type if there is one, else the one for any type.
+// describe finds a key's line in keyNotes(): that of its own type if there is one, else the one for any type.
 func describe(t reflect.Type, s setting) string {
 	if len(s.Index) > 1 {
 		t = t.Field(s.Index[0]).Type
 	}
 	for _, owner := range []string{t.Name(), "*"} {
-		if _, note, found := strings.Cut(keyNotes, "\n"+owner+"."+s.key+" "); found {
+		if _, note, found := strings.Cut(keyNotes(), "\n"+owner+"."+s.key+" "); found {
 			note, _, _ = strings.Cut(note, "\n")
 			return note
 		}

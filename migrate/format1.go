@@ -4,10 +4,8 @@ import (
 	"math"
 
 	"weir/aggregates"
-	"weir/devices"
 	"weir/hub"
 	"weir/points"
-	"weir/series"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/triggers"
@@ -124,32 +122,6 @@ func (o *crowd) code(c *wire.Codec) {
 	c.Time(&o.paused[1])
 	c.Running(&o.seriesDue.Running)
 	c.Time(&o.seriesDue.Event)
-}
-
-type device struct {
-	known, named, active bool // one that is not named has its key's name
-	name, member         string
-	heard, idleAt        stream.Running
-	devices.Device
-	series []series.Series // by the key's fields
-}
-
-func (d *device) code(c *wire.Codec) {
-	c.Flags(&d.known, &d.named, &d.active)
-	if d.named {
-		c.String(&d.name)
-	}
-	c.String(&d.member)
-	d.Clock.Code(c)
-	c.Running(&d.heard)
-	c.Running(&d.idleAt)
-	d.Tally.Code(c)
-	if wire.Optional(c, &d.Seen) {
-		d.Seen.Code(c)
-	}
-	for i := range wire.List(c, &d.series) {
-		d.series[i].Code(c)
-	}
 }
 
 type pane struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"weir/configs"
+	"weir/history"
 	"weir/pipeline"
 	"weir/points"
 	"weir/state"
@@ -58,6 +59,7 @@ func graphRecord(old *core, targets []*target) []byte {
 	c.Int(&old.floor)
 	wire.Map(&c, &old.forgotten, func(l *points.Ledger) { l.Code(&c) })
 	c.Int(&old.sequence)
+	new(history.Store).Code(&c)
 	for i := range wire.List(&c, &old.dropped) {
 		wire.Small(&c, &old.dropped[i])
 	}
@@ -68,6 +70,7 @@ func graphRecord(old *core, targets []*target) []byte {
 		c.Int(&t.deviceCount)
 		t.old.clock.Code(&c)
 		t.old.inbox.Code(&c)
+		new(history.Log).Code(&c)
 		c.Len(1)
 		c.View(t.spec.FingerprintOf(t.spec.Operators[0]))
 		wire.Small(&c, &t.keys.ID)
@@ -75,6 +78,7 @@ func graphRecord(old *core, targets []*target) []byte {
 		c.Flags(&t.keysAreDevices)
 		c.Int(&t.old.keys)
 		c.Int(&t.old.open)
+		new(history.Log).Code(&c)
 	}
 	return c.Bytes()
 }
@@ -95,9 +99,7 @@ func (t *target) convertKey(name string, record []byte) {
 		if !d.named {
 			d.name = name
 		}
-		for field, s := range d.series {
-			d.Series.Restore(stream.SplitLabels(nil, k.fields)[field], s)
-		}
+		d.convertSeries(stream.SplitLabels(nil, k.fields))
 		if t.spec.KeyBy == nil {
 			d.Key = name + d.member
 		}

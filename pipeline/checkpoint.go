@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"weir/history"
 	"weir/operator"
 	"weir/points"
 	"weir/state"
@@ -45,12 +46,13 @@ func (g *Graph) code(c *wire.Codec, progresses *[]*progress) {
 	c.Int(&g.spaces)
 	g.points.Code(c)
 	c.Int(&g.sequence)
+	g.history.Code(c)
 	for i := range wire.List(c, &g.table.Dropped) {
 		wire.Small(c, &g.table.Dropped[i])
 	}
 	for i := range wire.List(c, progresses) {
 		if c.Reading() {
-			(*progresses)[i] = new(progress)
+			(*progresses)[i] = &progress{samples: new(history.Log)}
 		}
 		(*progresses)[i].code(c)
 	}
@@ -63,6 +65,7 @@ func (p *progress) code(c *wire.Codec) {
 	c.Int(&p.devices)
 	p.clock.Code(c)
 	p.inbox.Code(c)
+	p.samples.Code(c)
 	for i := range wire.List(c, &p.operators) {
 		if c.Reading() {
 			p.operators[i] = new(operatorProgress)
@@ -74,6 +77,7 @@ func (p *progress) code(c *wire.Codec) {
 		c.Flags(&o.keysAreDevices)
 		c.Int(&o.keys)
 		c.Int(&o.gauges.OpenWindows)
+		o.history.Code(c)
 	}
 }
 
@@ -81,6 +85,7 @@ func (p *progress) code(c *wire.Codec) {
 func (g *Graph) Save(w state.Writer) {
 	g.saveDecoders(w, g.saved.stored)
 	g.table.Save(w)
+	g.history.Save(w)
 	var c wire.Codec
 	codeVersion(&c)
 	g.code(&c, new(g.progresses()))
@@ -96,6 +101,7 @@ func (g *Graph) Saved(ok bool) {
 		g.saved.committed = g.saved.pending
 	}
 	g.table.Saved(ok)
+	g.history.Saved(ok)
 }
 
 // restore reads the graph's own record, and returns the progress of the pipelines that it has.
@@ -116,6 +122,7 @@ func (g *Graph) restore(stored state.Reader, spec Spec) (progresses []*progress,
 		g.saved.committed = bytes.Clone(record)
 		if c.Err() != nil {
 			g.graphState, g.table.Dropped, progresses = graphState{}, nil, nil
+			g.history = history.NewStore(stored)
 			g.noteDamage(record)
 		}
 	})
@@ -130,6 +137,10 @@ func (g *Graph) dropUnreadable(p *progress, spec Spec) bool {
 	g.table.Dropped = append(g.table.Dropped, p.devicesID)
 	for _, o := range p.operators {
 		g.table.Dropped = append(g.table.Dropped, o.id, o.archiveID)
+	}
+	for _, log := range p.logs() {
+		log.Attach(g.history, 0)
+		log.Clear()
 	}
 	g.noteDamage([]byte(p.fingerprint))
 	return true

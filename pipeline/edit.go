@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"slices"
 
+	"weir/history"
 	"weir/hub"
 	"weir/operator"
 	"weir/state"
@@ -18,6 +19,7 @@ type progress struct {
 	devices           int64
 	clock             watermark.Clock // for a shared watermark
 	inbox             hub.Inbox
+	samples           *history.Log // what its devices' series no longer hold
 	operators         []*operatorProgress
 	stats             Stats // not stored
 }
@@ -30,6 +32,15 @@ type operatorProgress struct {
 	keysAreDevices bool
 	keys           int64
 	gauges         operator.Gauges
+	history        history.Log
+}
+
+func (p *progress) logs() []*history.Log {
+	logs := []*history.Log{p.samples}
+	for _, o := range p.operators {
+		logs = append(logs, &o.history)
+	}
+	return logs
 }
 
 // emptied is the progress of a pipeline that has forgotten every device and key.
@@ -46,10 +57,10 @@ func (g *Graph) progresses() (all []*progress) {
 
 // succeed returns the progress that a pipeline starts from. It shares what it can read with its predecessor's.
 func (g *Graph) succeed(before *progress, spec *PipelineSpec) *progress {
-	next := &progress{name: spec.Name, fingerprint: spec.Fingerprint(), devicesID: before.devicesID}
+	next := &progress{name: spec.Name, fingerprint: spec.Fingerprint(), devicesID: before.devicesID, samples: before.samples}
 	keepsDevices := next.fingerprint == before.fingerprint
 	if !keepsDevices {
-		next.devicesID = g.newID(next.name, next.fingerprint)
+		next.devicesID, next.samples = g.newID(next.name, next.fingerprint), new(history.Log)
 	}
 	next.inherit(before)
 	for _, op := range spec.Operators {
@@ -101,7 +112,11 @@ func (p *pipeline) handOver(heir *pipeline, cause operator.Cause) {
 	for _, b := range p.operators {
 		if heir.successorOf(b) == nil {
 			b.archive.space.Drop()
+			b.progress.history.Clear()
 		}
+	}
+	if heir == nil || heir.progress.samples != p.progress.samples || heir.Series == nil {
+		p.progress.samples.Clear()
 	}
 	if heir != nil {
 		heir.progress.inherit(p.progress) // again, since those below may have emitted into it

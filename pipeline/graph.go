@@ -5,10 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"weir/history"
 	"weir/operator"
 	"weir/state"
 	"weir/stream"
 )
+
+// maxUnsavedHistory is how many bytes of history may wait in memory for a checkpoint.
+const maxUnsavedHistory = 4 << 20
 
 // Graph holds every pipeline, with its devices and keys.
 type Graph struct {
@@ -22,6 +26,7 @@ type Graph struct {
 type common struct {
 	spec    Spec
 	table   *state.Table
+	history *history.Store
 	emit    func(*stream.Result)
 	now     stream.Now
 	damaged int
@@ -30,7 +35,7 @@ type common struct {
 
 // Open starts from the last checkpoint, for which spec was in force. A nil Reader means no state and no eviction.
 func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, error) {
-	g := &Graph{common: &common{emit: emit}}
+	g := &Graph{common: &common{emit: emit, history: history.NewStore(stored)}}
 	g.table = state.NewTable(stored, spec.MemoryLimit, g.noteDamage)
 	progresses, err := g.restore(stored, spec)
 	if err != nil {
@@ -97,8 +102,26 @@ func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
 		}
 	}
 	g.spec, g.pipelines = spec, pipelines
+	g.shareHistory()
 	g.router.connect(g.common, inputs, pipelines)
 	g.table.SetLimit(spec.MemoryLimit)
+}
+
+// shareHistory gives each operator, and each tracker of series, the same share.
+func (g *Graph) shareHistory() {
+	var logs []*history.Log
+	for _, p := range g.pipelines {
+		p.progress.samples.Attach(g.history, 0)
+		if p.Series != nil {
+			p.Series.History, logs = p.progress.samples, append(logs, p.progress.samples)
+		}
+		for _, b := range p.operators {
+			logs = append(logs, &b.progress.history)
+		}
+	}
+	for _, log := range logs {
+		log.Attach(g.history, g.spec.MaxHistory/int64(len(logs)))
+	}
 }
 
 func named(pipelines []*pipeline, name string) *pipeline {
@@ -149,10 +172,10 @@ func (c *common) noteDamage(record []byte) {
 }
 
 // Pressed reports that changed keys fill the memory limit, or would make Save slow: checkpoint soon.
-func (g *Graph) Pressed() bool { return g.table.Pressed() }
+func (g *Graph) Pressed() bool { return g.table.Pressed() || g.history.Unsaved() > maxUnsavedHistory }
 
 // Err is the first failure to read the store. The Graph must then be abandoned, unsaved.
-func (g *Graph) Err() error { return g.table.Err() }
+func (g *Graph) Err() error { return cmp.Or(g.table.Err(), g.history.Err()) }
 
 // Damaged counts the records that would not decode. Each was dropped, with a Distrust.
 func (g *Graph) Damaged() int { return g.damaged }

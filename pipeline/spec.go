@@ -31,6 +31,7 @@ type Spec struct {
 	Origin      string         // names this state to a hub
 	TTL         time.Duration  // of a silent device or key
 	MemoryLimit int64          // for resident keys; 0 is none
+	MaxHistory  int64          // bytes, shared equally by the operators and trackers
 	MaxMessage  int64          // bytes; 0 is no limit
 }
 

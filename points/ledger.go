@@ -39,6 +39,21 @@ func (l *Ledger) Free(base stream.Time) (n int64) {
 	return n
 }
 
+// Cover notes the bases from one time to another, with an n of 0. A stretch within reach is extended.
+func (l *Ledger) Cover(from, to stream.Time, reach time.Duration) { l.add(span{from, to, 0}, reach) }
+
+// Absorb notes all that another ledger has.
+func (l *Ledger) Absorb(other *Ledger, reach time.Duration) {
+	for _, s := range other.spans[:other.count] {
+		l.add(s, reach)
+	}
+}
+
+// Overlaps reports whether any base from one time to another may have been noted.
+func (l *Ledger) Overlaps(from, to stream.Time) bool {
+	return slices.ContainsFunc(l.spans[:l.count], func(s span) bool { return s.from <= to && from <= s.to })
+}
+
 // add notes a span. One within reach of another with the same n extends it.
 func (l *Ledger) add(added span, reach time.Duration) {
 	for i, s := range l.spans[:l.count] {

@@ -71,10 +71,7 @@ func (p *Placer) NewLedger() Ledger {
 
 // Forget keeps a note of the points of a key that is gone.
 func (p *Placer) Forget(l *Ledger) {
-	forgotten := wire.Entry(&p.forgotten, p.Measurement)
-	for _, s := range l.spans[:l.count] {
-		forgotten.add(s, time.Hour)
-	}
+	wire.Entry(&p.forgotten, p.Measurement).Absorb(l, time.Hour)
 }
 
 // Place gives a result a point that no other has, with an n of least or more.

@@ -81,8 +81,8 @@ func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
 			e.gaps = append(e.gaps, gap{at: len(line.Bytes()) - len(`"`), text: f.Value.String()})
 		}
 	}
-	if r.Superseded {
-		line.AddField(supersededField, lineprotocol.BoolValue(true))
+	if r.Superseded || r.Reinstated { // a write cannot remove a field
+		line.AddField(supersededField, lineprotocol.BoolValue(r.Superseded))
 	}
 	line.EndLine(time.Unix(0, int64(r.Point)))
 	if err := line.Err(); err != nil {

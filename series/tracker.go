@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"weir/aggregates"
+	"weir/history"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
@@ -64,7 +65,8 @@ type Tracker struct {
 	Selection *aggregates.Selection
 	Timeline  Timeline // nil where bounds depend on the readings; only counters go with those
 	Hold      time.Duration
-	MaxKept   int // samples for each field
+	History   *history.Log // the pipeline sets it
+	MaxKept   int          // samples for each field
 	// Grace is how long after a window's end, by a silent device's clock, its values are taken to have stood until then.
 	Grace time.Duration
 }

@@ -21,6 +21,7 @@ const (
 	withIncrement
 	withAccumulators
 	superseded
+	reinstated
 )
 
 // rollEntry is an upstream, and how many results it had been given before this block.
@@ -90,7 +91,7 @@ func flagIf(set bool, flag byte) byte {
 
 func appendLayout(b []byte, r *stream.Result) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
-		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded))
+		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded)|flagIf(r.Reinstated, reinstated))
 	b = wire.AppendBlob(wire.AppendBlob(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
@@ -117,7 +118,7 @@ func appendLayout(b []byte, r *stream.Result) []byte {
 func readLayout(c *wire.Codec) *stream.Result {
 	var flags byte
 	wire.Byte(c, &flags)
-	r := &stream.Result{Superseded: flags&superseded != 0}
+	r := &stream.Result{Superseded: flags&superseded != 0, Reinstated: flags&reinstated != 0}
 	c.Text(&r.Pipeline)
 	c.Text(&r.Measurement)
 	if flags&toSomeUpstreams != 0 {

@@ -60,7 +60,7 @@ func randomResult(random *rand.Rand) *stream.Result {
 	}
 	r := &stream.Result{
 		Pipeline: "p", Measurement: []string{"m", "m_late"}[random.IntN(2)], Upstreams: [][]string{nil, {"x", "db"}}[random.IntN(2)],
-		Shape: stream.Shape(random.IntN(3)), Pane: stream.Pane(random.IntN(5)), Superseded: random.IntN(9) == 0,
+		Shape: stream.Shape(random.IntN(3)), Pane: stream.Pane(random.IntN(5)), Superseded: random.IntN(9) == 0, Reinstated: random.IntN(9) == 0,
 		Start: instant(), End: instant(), Point: instant(), Revision: random.Uint32() >> random.IntN(33), Fields: fields(),
 	}
 	if random.IntN(3) > 0 {
@@ -86,7 +86,7 @@ func drain(t testing.TB, q *Queue, visit func(*stream.Result)) {
 }
 
 func TestResultsComeBackExactly(t *testing.T) {
-	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 15)
+	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 16)
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 0))
 	s := open(t, dir, Options{})
 	s.Outbox().SetUpstreams([]string{"db"})

@@ -9,7 +9,6 @@ import (
 const (
 	maxDirty      = 12_000   // entries that Save can hand over without holding up intake
 	maxDirtyBytes = 48 << 20 // likewise
-	maxSwept      = 12_000   // records of dropped spaces that one Save deletes
 )
 
 // savedSlot is what a failed checkpoint must put back.
@@ -82,22 +81,12 @@ func (t *Table) write(w Writer, s *Slot) {
 
 // sweep deletes records of dropped spaces, and takes a space off the list once the store has none.
 func (t *Table) sweep(w Writer) {
-	swept := 0
+	sweeper := NewSweeper(t.stored, w, 0)
 	t.Dropped = slices.DeleteFunc(t.Dropped, func(id uint32) bool {
-		if t.stored == nil {
-			return true
-		}
-		before := swept
-		for _, kind := range []byte{entryRecord, timerRecord} {
-			prefix := appendPrefix(nil, kind, id)
-			t.fail(t.stored.Scan(prefix, after(prefix), func(key, _ []byte) bool {
-				w.Delete(key)
-				swept++
-				return swept < maxSwept
-			}))
-		}
-		return swept == before && t.err == nil
+		entriesGone, timersGone := sweeper.Sweep(appendPrefix(nil, entryRecord, id)), sweeper.Sweep(appendPrefix(nil, timerRecord, id))
+		return entriesGone && timersGone
 	})
+	t.fail(sweeper.Err())
 }
 
 // Saved says whether the last Save was committed. Only then may its entries leave memory.

@@ -9,7 +9,10 @@ type Reading struct {
 	Key       Labels // the values of the pipeline's key labels: whose windows it goes to
 	Time      Time
 	OnArrival bool    // Time is the gateway's, not the device's
-	Fields    []Field // no two share a name
+	Fields    []Field // no two share a name; a null one ends the value that stood
+
+	Historical bool // its device says that it is old, so its time says nothing of the device's clock
+	Gone       bool // it only says that its device has died, which ends every value
 }
 
 // Index returns the place in Fields of the one with that name, or -1.

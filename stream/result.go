@@ -40,7 +40,8 @@ type Result struct {
 	Start, End Time
 	Point      Time // the point's timestamp, n included
 	Pane       Pane
-	Superseded bool
+	Superseded bool // it withdraws the point
+	Reinstated bool // the point was withdrawn, and stands again
 	Fields     []Field
 
 	// Revision counts the earlier results at this point. This one includes their readings.
