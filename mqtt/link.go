@@ -1,8 +1,10 @@
 package mqtt
 
 import (
+	"bytes"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -17,6 +19,8 @@ type Transport interface {
 	Acknowledge(ids []uint16)
 	// Subscribe is answered by Events.Subscribed, unless the connection is lost first.
 	Subscribe(add, remove []string)
+	// Publish sends at QoS 0, as source.Publisher does.
+	Publish(topic string, payload []byte)
 	// Pace sets how long reading may pause to gather a batch.
 	Pace(time.Duration)
 	Close()
@@ -30,12 +34,16 @@ type Events interface {
 	Lost(err error)
 }
 
+// maxUnsent bounds the messages that wait for a stalled connection.
+const maxUnsent = 64
+
 // link is the Transport to a real broker.
 type link struct {
 	options connectOptions
 	inbox   *inbox
 	current *connection // the agent's goroutine alone touches it
 	acks    []byte
+	unsent  atomic.Int32 // messages that Publish has yet to write
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -98,6 +106,19 @@ func (l *link) Subscribe(add, remove []string) {
 				to.Subscribed(err)
 			}
 		})
+	})
+}
+
+func (l *link) Publish(topic string, payload []byte) {
+	c := l.current
+	if c == nil || l.unsent.Load() >= maxUnsent {
+		return
+	}
+	l.unsent.Add(1)
+	payload = bytes.Clone(payload)
+	l.running.Go(func() {
+		defer l.unsent.Add(-1)
+		_ = c.wait(c.client.Publish(topic, 0, false, payload)) // a failure ends the connection, which is reported
 	})
 }
 

@@ -49,6 +49,9 @@ func (s *Session) Ready() <-chan struct{} { return s.transport.Ready() }
 // Close implements source.Source.
 func (s *Session) Close() { s.transport.Close() }
 
+// Publish implements source.Publisher.
+func (s *Session) Publish(topic string, payload []byte) { s.transport.Publish(topic, payload) }
+
 // Health implements source.Source.
 func (s *Session) Health() source.Health {
 	h := s.health

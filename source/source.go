@@ -35,6 +35,13 @@ type Source interface {
 	Close()
 }
 
+// A Publisher is a Source that can also send on its own connection.
+type Publisher interface {
+	// Publish sends a message at most once, and never waits. It drops the message
+	// if there is no connection, or if many are still waiting to be sent.
+	Publish(topic string, payload []byte)
+}
+
 // SyncEvery is how rarely light traffic is synced, to spare the flash.
 const SyncEvery = time.Second
 

@@ -59,6 +59,7 @@ func (b *broker) takeAcks() {
 
 func (b *broker) Start()                 { b.started = true }
 func (b *broker) Ready() <-chan struct{} { return nil }
+func (b *broker) Publish(string, []byte) {}
 func (b *broker) Pace(time.Duration)     {}
 
 func (b *broker) Close() {
