@@ -207,7 +207,7 @@ func inputsFor(parts []*part, limits Limits) (inputs []pipeline.InputSpec) {
 // decodesAs reports whether one decoder can serve both pipelines. They may differ in their keys, and in the numbers that they list.
 func (p *part) decodesAs(other *part) bool {
 	mine, theirs := p.refining.wanted, other.refining.wanted
-	sameWants := mine.All == theirs.All && mine.Empty == theirs.Empty && slices.Equal(mine.Texts, theirs.Texts)
+	sameWants := mine.All == theirs.All && mine.Empty == theirs.Empty && mine.Ends == theirs.Ends && slices.Equal(mine.Texts, theirs.Texts)
 	if mine.All || mine.Empty {
 		sameWants = sameWants && slices.Equal(mine.Numbers, theirs.Numbers)
 	}

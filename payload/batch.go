@@ -32,6 +32,7 @@ type heldReading struct {
 	at            clock.Stamp
 	first, last   int32 // a list of fields
 	size, numbers int32
+	isHistorical  bool
 }
 
 type heldField struct {
@@ -80,7 +81,7 @@ func (b *batch) add(r *record) (numbers int) {
 
 // open starts a reading with the record's labels and time.
 func (b *batch) open(r *record) int32 {
-	fresh := heldReading{at: r.at}
+	fresh := heldReading{at: r.at, isHistorical: r.isHistorical}
 	last := len(b.readings) - 1
 	if last >= 0 && bytes.Equal(b.kept(b.readings[last].device), r.device) {
 		fresh.device, fresh.key = b.readings[last].device, b.readings[last].key
@@ -93,7 +94,7 @@ func (b *batch) open(r *record) int32 {
 
 // joins reports whether the record can be part of a held reading.
 func (b *batch) joins(to *heldReading, r *record) bool {
-	sameTime := to.at.Time == r.at.Time && to.at.OnArrival == r.at.OnArrival
+	sameTime := to.at.Time == r.at.Time && to.at.OnArrival == r.at.OnArrival && to.isHistorical == r.isHistorical
 	if !sameTime || !bytes.Equal(b.kept(to.device), r.device) {
 		return false
 	}
@@ -160,7 +161,7 @@ func (b *batch) reading(i int) record {
 		b.gathered = append(b.gathered, b.fields[next].Field)
 		next = b.fields[next].next
 	}
-	return record{device: b.kept(held.device), key: b.kept(held.key), at: held.at, fields: b.gathered}
+	return record{device: b.kept(held.device), key: b.kept(held.key), at: held.at, fields: b.gathered, isHistorical: held.isHistorical}
 }
 
 func (b *batch) reset() {

@@ -30,20 +30,23 @@ type Builder struct {
 	emitter    emitter
 	point      byte // a decimal mark that text may have
 	keepsEmpty bool
+	wantsEnds  bool
 
 	nameBytes int // of all the message's values so far
 
 	// The record in hand.
-	serial  uint64
-	prefix  []byte // of all its names
-	fields  []stream.Field
-	numbers int // among the fields
+	serial       uint64
+	prefix       []byte // of all its names
+	fields       []stream.Field
+	numbers      int // among the fields
+	endings      []ending
+	isHistorical bool
 }
 
 func newBuilder(spec *Spec, from *Source, labels *labelSet, deviceClock *clock.Clock, report *Report) *Builder {
 	b := &Builder{
 		report: report, labels: labels, names: nameTable{rules: newNameRules(spec, from)}, texts: textCache{},
-		emitter: newEmitter(spec, from, deviceClock, report), point: '.', keepsEmpty: spec.Wanted.Empty,
+		emitter: newEmitter(spec, from, deviceClock, report), point: '.', keepsEmpty: spec.Wanted.Empty, wantsEnds: spec.Wanted.Ends,
 	}
 	if from.DecimalComma {
 		b.point = ','
@@ -68,6 +71,7 @@ func (b *Builder) HasOtherLabels() bool { return len(b.labels.names) > len(b.lab
 func (b *Builder) Begin() {
 	b.serial++
 	b.fields, b.numbers = b.fields[:0], 0
+	b.endings, b.isHistorical = b.endings[:0], false
 	b.names.rewind()
 	b.prefix = appendName(b.prefix[:0], b.labels.field())
 	for i, c := range b.prefix {
@@ -115,14 +119,14 @@ func (b *Builder) lookUp(name []byte) *Name {
 	return b.names.find(name)
 }
 
-// Add adds a float, an integer, a boolean or a null. Each number becomes a float, and a null is skipped.
+// Add adds a float, an integer, a boolean or a null. Each number becomes a float, and a null ends the value.
 func (b *Builder) Add(n *Name, v stream.Value) {
 	float := v.Float()
 	switch {
 	case v.Kind() == stream.KindNull:
-		b.Skip(n, errNull)
+		b.End(n, errNull)
 	case !isFinite(float):
-		b.Skip(n, errNotFinite)
+		b.End(n, errNotFinite)
 	case n.tooLong:
 		b.report.SkipLongName()
 	default:
@@ -140,6 +144,9 @@ func (b *Builder) AddText(n *Name, text []byte) {
 	}
 	value, isNumber := number.FromText(text, b.point)
 	float := value.Float()
+	if b.wantsEnds && !isFinite(float) && b.endAtText(n, text) {
+		return
+	}
 	for _, f := range n.fields {
 		switch {
 		case isFinite(float) && f.wantsText:
@@ -150,6 +157,7 @@ func (b *Builder) AddText(n *Name, text []byte) {
 			b.put(f, stream.Text(b.texts.intern(text)))
 		case isNumber:
 			b.report.skip(f.name, errNotFinite)
+			b.end(f, "")
 		case len(bytes.TrimSpace(text)) == 0:
 			b.report.skip(f.name, errNull)
 		default:
@@ -224,8 +232,8 @@ func (b *Builder) append(f *field, v stream.Value) {
 
 func (b *Builder) has(f *field) bool { return f.record == b.serial }
 
-// Empty reports whether the record has no field.
-func (b *Builder) Empty() bool { return len(b.fields) == 0 }
+// Empty reports whether the record has no field, not even one that ends.
+func (b *Builder) Empty() bool { return len(b.fields)+len(b.endings) == 0 }
 
 // Extent says how much of its message a record is.
 type Extent uint8
@@ -245,15 +253,17 @@ func (b *Builder) Commit(at clock.Stamp, extent Extent) {
 	if !b.emitter.allows(b.numbers) {
 		return
 	}
+	b.addEndings()
 	device, key, err := b.labels.join()
+	r := record{device: device, key: key, at: at, fields: b.fields, isHistorical: b.isHistorical}
 	switch {
 	case err != nil:
 		b.report.refuse(err)
 	case extent == WholeMessage:
-		b.emitter.send(device, key, at, b.fields)
+		b.emitter.send(&r)
 	default:
-		isOneValue := extent == OneValue || len(b.labels.field()) > 0
-		b.emitter.hold(&record{device, key, at, b.fields, isOneValue})
+		r.isOneValue = extent == OneValue || len(b.labels.field()) > 0
+		b.emitter.hold(&r)
 	}
 }
 
@@ -268,7 +278,7 @@ func (b *Builder) start(m *Message, levels [][]byte, emit func(*stream.Reading))
 func (b *Builder) finish() { b.emitter.flush() }
 
 func (b *Builder) release() {
-	b.fields, b.emitter.reading = nil, stream.Reading{}
+	b.fields, b.endings, b.emitter.reading = nil, nil, stream.Reading{}
 	b.labels.start(nil, nil)
 	b.names.rewind()
 }

@@ -118,7 +118,10 @@ func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*str
 		return
 	}
 	s.out.Builder.start(m, levels, emit)
-	if len(m.Body) > 0 { // an empty message clears a retained one
+	switch {
+	case len(m.Body) == 0: // which clears a retained message
+	case s.out.Builder.wantsEnds && readBareEnding(m, &s.out):
+	default:
 		d.report.refuse(format.Read(m, &s.out))
 	}
 	s.out.Builder.finish()

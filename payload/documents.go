@@ -69,6 +69,12 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 	at := r.readTime(m.Arrival)
 	if r.quality != nil && !r.quality.isGood(&r.scope) {
 		b.Skip(b.Name(""), ErrBadQuality)
+		if b.wantsEnds && missing == nil {
+			r.endValues(doc, record)
+		}
+		if !b.Empty() {
+			b.Commit(at, extent)
+		}
 		return
 	}
 	var interval float64
@@ -77,8 +83,9 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 	}
 	series := r.readValues(doc, record)
 	countsEmpty := b.keepsEmpty && record.Kind == document.Object
+	hasNoValue := len(b.fields) == 0 && len(series) == 0 && !countsEmpty
 	switch {
-	case b.Empty() && len(series) == 0 && !countsEmpty:
+	case hasNoValue && (b.Empty() || missing != nil):
 	case missing != nil:
 		b.report.Reject(missing.Name, missing.whyMissing)
 	case len(series) > 0:
@@ -128,12 +135,17 @@ func (r *DocumentReader) readTime(arrival int64) clock.Stamp {
 	return at
 }
 
+// valuesOf returns the part of a record that holds its values, or nil.
+func (r *DocumentReader) valuesOf(record *document.Node) *document.Node {
+	if r.values == nil {
+		return record
+	}
+	return r.values.in(record)
+}
+
 // readValues adds the record's scalars, and returns its arrays of samples.
 func (r *DocumentReader) readValues(doc *document.Document, record *document.Node) (found []series) {
-	b, values := r.builder, record
-	if r.values != nil {
-		values = r.values.in(record)
-	}
+	b, values := r.builder, r.valuesOf(record)
 	if values != nil {
 		r.flat.flattenOnce(doc, values, b.prefix)
 		b.addLeaves(r.flat.leaves, r.scope.taken)
@@ -158,6 +170,8 @@ func (r *DocumentReader) readPath(name *Name, p path, values *document.Node) {
 	// Any other value was counted as skipped when it was met among the values.
 	if node != nil && (name.fields[0].wantsText || readsAsNumber(node)) {
 		r.builder.AddNode(name, node)
+	} else if r.builder.wantsEnds {
+		r.endAtPath(name, p)
 	}
 }
 

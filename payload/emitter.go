@@ -14,6 +14,8 @@ type record struct {
 	at          clock.Stamp
 	fields      []stream.Field
 	isOneValue  bool
+
+	isHistorical, isDeath bool
 }
 
 // emitter passes a message's readings on, and counts them.
@@ -62,21 +64,23 @@ func (e *emitter) flush() {
 	}
 	for i := 0; i < len(e.batch.readings) && !e.report.Refused(); i++ {
 		r := e.batch.reading(i)
-		e.send(r.device, r.key, r.at, r.fields)
+		e.send(&r)
 	}
 	e.batch.reset()
 }
 
-func (e *emitter) send(device, key stream.Labels, at clock.Stamp, fields []stream.Field) {
+func (e *emitter) send(from *record) {
+	at := from.at
 	e.report.sofar.Readings++
 	if at.Fallback != nil {
 		e.report.sofar.TimeFallbacks++
 		e.report.skips.add(e.timeName, at.Fallback)
 	}
 	if e.arrival == 0 {
-		at.Time = e.clock.PlaceInRepeatedHour(at.Time, device, fields)
+		at.Time = e.clock.PlaceInRepeatedHour(at.Time, from.device, from.fields)
 	}
 	r := &e.reading
-	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = device, key, stream.Time(at.Time), at.OnArrival, fields
+	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = from.device, from.key, stream.Time(at.Time), at.OnArrival, from.fields
+	r.Historical, r.Gone = from.isHistorical, from.isDeath
 	e.emit(r)
 }

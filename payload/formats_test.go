@@ -155,11 +155,13 @@ func TestBirthsOfDiskFormat1Restore(t *testing.T) {
 	if err := d.Restore([]byte(state)); err != nil {
 		t.Fatal(err)
 	}
-	if got := feed(d, "spBv1.0/g/DDATA/n/d "+metric(alias(5), integer(0xFF))); got != "g,n,d ~0s a=-1" {
-		t.Errorf("got %s", got)
-	}
-	if saved := d.AppendState(nil); string(saved) != state {
-		t.Errorf("saved as %x", saved)
+	for range 2 { // and again from today's form
+		if got := feed(d, "spBv1.0/g/DDATA/n/d "+metric(alias(5), integer(0xFF))); got != "g,n,d ~0s a=-1" {
+			t.Errorf("got %s", got)
+		}
+		if err := d.Restore(d.AppendState(nil)); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

@@ -27,6 +27,9 @@ type Name struct {
 
 func (n *Name) String() string { return n.text }
 
+// IsAsked reports whether the pipeline names it, and does not just take every value.
+func (n *Name) IsAsked() bool { return n.asked }
+
 // These stand for names that are not in the table.
 var (
 	unreadName = &Name{}

@@ -77,6 +77,7 @@ func (s *sampler) read(all []series, at clock.Stamp, interval float64) {
 	if s.timeOfLast || at.OnArrival {
 		first = 1 - longest
 	}
+	b.addEndings()
 	s.others = append(s.others[:0], b.fields...)
 	for step := first; step < first+longest && !b.report.Refused(); step++ {
 		sampled := at
@@ -118,6 +119,9 @@ func (s *sampler) addNumbers(at clock.Stamp) {
 	for _, f := range s.others {
 		if f.Value.IsNumber() {
 			b.put(b.names.field(f.Name), f.Value)
+		} else if f.Value.Kind() == stream.KindNull {
+			spelling, _ := f.Value.Text()
+			b.end(b.names.field(f.Name), spelling)
 		}
 	}
 }
@@ -129,7 +133,8 @@ func (s *sampler) commit(at clock.Stamp) {
 		return
 	}
 	for _, f := range s.others {
-		if text, hasText := f.Value.Text(); hasText && !b.has(b.names.field(f.Name)) {
+		text, hasText := f.Value.Text()
+		if hasText && f.Value.Kind() != stream.KindNull && !b.has(b.names.field(f.Name)) {
 			b.put(b.names.field(f.Name), stream.Text(text))
 		}
 	}

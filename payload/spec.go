@@ -20,6 +20,9 @@ type Wanted struct {
 	All            bool // every number
 	Empty          bool // a record counts even with none of them, as for COUNT(*)
 	Numbers, Texts []string
+	// Ends asks when values stop standing: a null field for each null, NaN, "unavailable", "unknown" or
+	// bad quality, and a Gone reading for a death. It also marks Historical readings, and skips transient values.
+	Ends bool
 }
 
 // Limits bound one message. A limit of zero is no limit.

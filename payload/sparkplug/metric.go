@@ -11,16 +11,19 @@ import (
 
 var (
 	errNoBirth    = errors.New("no birth certificate has named this metric; make the edge node send its births again")
+	errNoValue    = errors.New("null or empty")
+	errTransient  = errors.New("transient, so not for storing; list it under fields to keep it")
 	errMetricType = errors.New("a Sparkplug type that is not a number")
 )
 
 type metric struct {
-	name, properties []byte
-	alias            uint64
-	hasAlias, isNull bool
-	time             uint64
-	datatype         uint32
-	value            wireField
+	name, properties          []byte
+	alias                     uint64
+	hasAlias, isNull          bool
+	isHistorical, isTransient bool
+	time                      uint64
+	datatype                  uint32
+	value                     wireField
 }
 
 func (m *metric) parse(message []byte) error {
@@ -35,6 +38,10 @@ func (m *metric) parse(message []byte) error {
 			m.time = f.bits
 		case metricDatatype:
 			m.datatype = uint32(f.bits)
+		case metricIsHistorical:
+			m.isHistorical = f.bits != 0
+		case metricIsTransient:
+			m.isTransient = f.bits != 0
 		case metricIsNull:
 			m.isNull = f.bits != 0
 		case metricProperties:
@@ -52,16 +59,21 @@ func (m *metric) parse(message []byte) error {
 func (m *metric) addTo(out *payload.Output) error {
 	b, name := out.Builder, out.Builder.Name("")
 	kind, bits := m.value.number, m.value.bits
-	if m.isNull || kind == 0 {
-		b.Add(name, stream.Value{})
-		return nil
+	if m.isHistorical {
+		b.MarkHistorical()
 	}
 	isGood, err := hasGoodQuality(m.properties)
 	switch {
+	case m.isTransient && b.WantsEnds() && !name.IsAsked():
+		b.Skip(name, errTransient)
+	case m.isNull:
+		b.Add(name, stream.Value{})
 	case err != nil:
 		return err
 	case !isGood:
-		b.Skip(name, payload.ErrBadQuality)
+		b.End(name, payload.ErrBadQuality)
+	case kind == 0: // such as a change of properties alone, which leaves the value standing
+		b.Skip(name, errNoValue)
 	case kind == metricFloat:
 		b.Add(name, stream.Float(float64(math.Float32frombits(uint32(bits)))))
 	case kind == metricDouble:

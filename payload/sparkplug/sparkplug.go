@@ -4,14 +4,9 @@ package sparkplug
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"weir/payload"
-	"weir/payload/clock"
-	"weir/payload/document"
 )
 
 var errTopic = errors.New("not a Sparkplug B topic, which is spBv1.0/group/type/node and perhaps /device")
@@ -44,7 +39,7 @@ func parseTopic(text []byte) (t topic) {
 // isIgnored reports whether the topic's messages hold no readings and change no birth.
 func (t *topic) isIgnored() bool {
 	isCommand := string(t.kind) == "NCMD" || string(t.kind) == "DCMD"
-	return isCommand || string(t.kind) == "DDEATH" || string(t.group) == "STATE"
+	return isCommand || string(t.group) == "STATE"
 }
 
 // Read reads a birth, data or a death.
@@ -59,165 +54,45 @@ func (f *Format) Read(m *payload.Message, out *payload.Output) error {
 	out.Builder.SetFormatLabels(t.group, t.node, t.device)
 	// The stem keeps apart nodes behind different prefixes.
 	f.nodeKey = append(append(f.nodeKey[:0], t.stem...), t.node...)
-	metrics := metricReader{message: m, out: out}
 	switch string(t.kind) {
-	case "NBIRTH":
-		f.births.forgetNode(f.nodeKey)
-		fallthrough
-	case "DBIRTH":
-		f.births.forget(f.nodeKey, t.device)
-		metrics.born, metrics.isBirth = newCertificate(), true
-		if err := metrics.readAll(f.names[:]); err != nil || out.Report.Refused() {
-			return err
-		}
-		return f.births.add(f.nodeKey, t.device, metrics.born)
+	case "NBIRTH", "DBIRTH":
+		return f.readBirth(&t, m, out)
 	case "NDATA", "DDATA":
-		metrics.born = f.births.find(f.nodeKey, t.device)
-		return metrics.readAll(f.names[:])
+		return f.readData(&t, m, out)
+	case "DDEATH":
+		return f.readDeviceDeath(&t, m, out)
 	case "NDEATH":
-		return f.readDeath(f.nodeKey, m.Body)
+		return f.readNodeDeath(&t, m, out)
 	}
 	return errTopic
 }
 
-// readDeath forgets a node's aliases: its next birth may change them, and might be missed.
-// A death from an earlier session, delivered late, has another bdSeq.
-func (f *Format) readDeath(nodeKey, body []byte) error {
-	born := f.births.find(nodeKey, nil)
-	r := wireReader{rest: body}
-	for r.next() && born != nil {
-		if r.field.number != payloadMetric {
-			continue
-		}
-		var m metric
-		if err := m.parse(r.field.bytes); err != nil {
-			return err
-		}
-		if string(m.name) == "bdSeq" && m.value.bits == born.session {
-			f.births.forgetNode(nodeKey)
-		}
+// readBirth first forgets what the birth replaces, so that one which cannot be read leaves no stale alias.
+func (f *Format) readBirth(t *topic, m *payload.Message, out *payload.Output) error {
+	if string(t.kind) == "NBIRTH" {
+		f.births.forgetNode(f.nodeKey)
 	}
-	return r.err
-}
-
-// metricReader reads the metrics of one birth or data message.
-type metricReader struct {
-	message *payload.Message
-	out     *payload.Output
-	born    *certificate // nil before a birth
-	isBirth bool         // so the metrics go into born
-}
-
-// parent is what a metric takes from the payload or the template that it is in.
-type parent struct {
-	prefix []byte // of its name, with room to append that
-	time   uint64 // milliseconds; 0 if there is none
-	depth  int
-}
-
-func (r *metricReader) readAll(room []byte) error {
-	whole, count := parent{prefix: room[:0]}, 0
-	fields := wireReader{rest: r.message.Body}
-	for fields.next() {
-		count++
-		if fields.field.number == payloadTimestamp {
-			whole.time = fields.field.bits
-		}
-	}
-	switch {
-	case count > document.MaxValues:
-		return document.ErrTooManyValues
-	case fields.err != nil:
-		return fields.err
-	}
-	return r.readEach(r.message.Body, payloadMetric, whole)
-}
-
-// readEach reads the metrics that a sound message has under a field number.
-func (r *metricReader) readEach(message []byte, number protowire.Number, in parent) error {
-	fields := wireReader{rest: message}
-	for fields.next() && !r.out.Report.Refused() {
-		if fields.field.number != number {
-			continue
-		}
-		if err := r.read(fields.field.bytes, in); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *metricReader) read(encoded []byte, in parent) error {
-	var m metric
-	if err := m.parse(encoded); err != nil {
+	f.births.forget(f.nodeKey, t.device)
+	h, err := readHeader(m.Body)
+	if err != nil {
 		return err
 	}
-	name := r.nameOf(&m, in.prefix)
-	switch {
-	case name == nil:
-		r.out.Report.Reject("alias", errNoBirth)
-		return nil
-	case len(name) > payload.MaxNameBytes:
-		r.out.Report.SkipLongName()
-		return nil
-	case r.isBirth:
-		r.born.add(name, &m)
-	case m.datatype == 0:
-		m.datatype = r.born.typeOf(name)
-	}
-	time := cmp.Or(m.time, in.time)
-	switch {
-	case string(name) == "bdSeq":
-		if r.isBirth {
-			r.born.session = m.value.bits
-		}
-		return nil
-	case bytes.HasPrefix(name, []byte("Node Control/")), bytes.HasPrefix(name, []byte("Device Control/")):
-		return nil
-	case m.value.number == metricTemplate:
-		return r.readTemplate(m.value.bytes, parent{append(name, '/'), time, in.depth + 1})
-	}
-	b := r.out.Builder
-	b.SetFieldLabel(name)
-	b.Begin()
-	if err := m.addTo(r.out); err != nil {
+	metrics := metricReader{message: m, out: out, born: newCertificate(), isBirth: true}
+	err = metrics.readEach(m.Body, payloadMetric, parent{prefix: f.names[:0], time: h.time})
+	if err != nil || out.Report.Refused() {
 		return err
 	}
-	b.Commit(stamp(time, r.message.Arrival), payload.OneValue)
-	return nil
+	err = f.births.add(f.nodeKey, t.device, metrics.born)
+	f.births.node(f.nodeKey).hear(h, m.Arrival)
+	return err
 }
 
-// nameOf returns a metric's whole name, or nil if it has only an alias that no birth gave.
-func (r *metricReader) nameOf(m *metric, prefix []byte) []byte {
-	if len(m.name) > 0 {
-		return append(prefix, m.name...)
+func (f *Format) readData(t *topic, m *payload.Message, out *payload.Output) error {
+	h, err := readHeader(m.Body)
+	if err != nil {
+		return err
 	}
-	known := r.born.nameOf(m.alias)
-	if !m.hasAlias || known == "" {
-		return nil
-	}
-	return append(prefix[len(prefix):], known...) // an alias stands for the prefix too
-}
-
-func (r *metricReader) readTemplate(template []byte, in parent) error {
-	if in.depth > r.message.Nesting {
-		return document.TooDeep(r.message.Nesting)
-	}
-	fields := wireReader{rest: template}
-	for fields.next() {
-		if fields.field.number == templateIsDefinition && fields.field.bits != 0 {
-			return nil // its values are defaults, not measurements
-		}
-	}
-	if fields.err != nil {
-		return fields.err
-	}
-	return r.readEach(template, templateMetric, in)
-}
-
-func stamp(milliseconds uint64, arrival int64) clock.Stamp {
-	if milliseconds == 0 {
-		return clock.Arrival(arrival, clock.ErrNoTime)
-	}
-	return clock.Believe(int64(milliseconds/1e3), int64(milliseconds%1e3*1e6), arrival)
+	metrics := metricReader{message: m, out: out, born: f.births.meet(f.nodeKey, t.device)}
+	f.births.node(f.nodeKey).hear(h, m.Arrival)
+	return metrics.readEach(m.Body, payloadMetric, parent{prefix: f.names[:0], time: h.time})
 }

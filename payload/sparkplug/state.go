@@ -5,38 +5,32 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"weir/state/wire"
 )
 
-const birthsVersion = 1
+// The state is a version, and then each certificate as its node, its device, its bdSeq, its metrics
+// and its aliases. Version 2 adds whether the birth was seen, the node's own state, and which metrics are transient.
+const stateVersion = 2
 
 var errBadState = errors.New("the saved Sparkplug births are damaged or from a newer weir")
 
-// AppendState appends nothing, or a version
-// and then each certificate as node, device, bdSeq, types and aliases.
+// AppendState appends nothing if no node is alive.
 func (f *Format) AppendState(b []byte) []byte {
 	if len(f.births.nodes) == 0 {
 		return b
 	}
-	b = append(b, birthsVersion)
-	for _, node := range slices.Sorted(maps.Keys(f.births.nodes)) {
-		devices := f.births.nodes[node]
-		for _, device := range slices.Sorted(maps.Keys(devices)) {
-			c := devices[device]
-			b = protowire.AppendVarint(protowire.AppendString(protowire.AppendString(b, node), device), c.session)
-			b = protowire.AppendVarint(b, uint64(len(c.types)))
-			for _, name := range slices.Sorted(maps.Keys(c.types)) {
-				b = protowire.AppendVarint(protowire.AppendString(b, name), uint64(c.types[name]))
-			}
-			b = protowire.AppendVarint(b, uint64(len(c.names)))
-			for _, alias := range slices.Sorted(maps.Keys(c.names)) {
-				b = protowire.AppendVarint(protowire.AppendString(b, c.names[alias]), alias)
-			}
+	var c wire.Codec
+	c.Write(append(b, stateVersion))
+	for _, key := range slices.Sorted(maps.Keys(f.births.nodes)) {
+		n := f.births.nodes[key]
+		for _, device := range slices.Sorted(maps.Keys(n.devices)) {
+			c.Text(&key)
+			c.Text(&device)
+			n.devices[device].code(&c, stateVersion)
+			n.code(&c)
 		}
 	}
-	return b
+	return c.Bytes()
 }
 
 // Restore replaces the births with what AppendState wrote. After an error there are none.
@@ -47,52 +41,61 @@ func (f *Format) Restore(b []byte) error {
 	}
 	var restored births
 	var c wire.Codec
+	version := b[0]
 	c.Read(b[1:])
-	c.Require(b[0] == birthsVersion)
-	for len(c.Bytes()) > 0 {
-		node, device := readText(&c), readText(&c)
-		c.Require(restored.add([]byte(node), []byte(device), readCertificate(&c)) == nil)
+	c.Require(version == 1 || version == stateVersion)
+	for c.More() && !c.Failed() {
+		var key, device string
+		c.Text(&key)
+		c.Text(&device)
+		born := newCertificate()
+		born.code(&c, version)
+		if restored.find([]byte(key), []byte(device)) != nil || restored.add([]byte(key), []byte(device), born) != nil {
+			return errBadState
+		}
+		if version > 1 {
+			restored.nodes[key].code(&c)
+		}
 	}
-	if c.Err() != nil {
+	if c.Failed() {
 		return errBadState
 	}
 	f.births = restored
 	return nil
 }
 
-func readCertificate(c *wire.Codec) *certificate {
-	born := newCertificate()
+func (n *node) code(c *wire.Codec) {
+	c.Uint(&n.time)
+	c.Int(&n.heard)
+}
+
+func (born *certificate) code(c *wire.Codec, version byte) {
+	isKnown := born.isKnown()
+	if version > 1 {
+		c.Flags(&isKnown)
+	}
+	if !isKnown {
+		born.names, born.metrics = nil, nil
+		return
+	}
 	c.Uint(&born.session)
-	for range readCount(c) {
-		name := readText(c)
-		born.types[name] = uint32(readNumber(c))
+	names := slices.Sorted(maps.Keys(born.metrics))
+	for _, name := range wire.Counted(c, &names) {
+		declared := born.metrics[name]
+		datatype := uint64(declared.datatype)
+		c.Text(&name)
+		c.Uint(&datatype)
+		if version > 1 {
+			c.Flags(&declared.isTransient)
+		}
+		declared.datatype = uint32(datatype)
+		born.metrics[name] = declared
 	}
-	for range readCount(c) {
-		name := readText(c)
-		born.names[readNumber(c)] = name
+	aliases := slices.Sorted(maps.Keys(born.names))
+	for _, alias := range wire.Counted(c, &aliases) {
+		name := born.names[alias]
+		c.Text(&name)
+		c.Uint(&alias)
+		born.names[alias] = name
 	}
-	return born
-}
-
-func readNumber(c *wire.Codec) (n uint64) {
-	c.Uint(&n)
-	return n
-}
-
-// readCount reads the length of a list whose items take at least a byte each.
-func readCount(c *wire.Codec) uint64 {
-	count := readNumber(c)
-	c.Require(count <= uint64(len(c.Bytes())))
-	return min(count, uint64(len(c.Bytes())))
-}
-
-// readText reads a string as protobuf has it; the Codec's own have a signed length.
-func readText(c *wire.Codec) string {
-	text, size := protowire.ConsumeString(c.Bytes())
-	if size < 0 {
-		c.Require(false)
-		return ""
-	}
-	c.Read(c.Bytes()[size:])
-	return text
 }

@@ -18,20 +18,23 @@ const (
 
 	payloadTimestamp = 1
 	payloadMetric    = 2
+	payloadSeq       = 3
 
-	metricName       = 1
-	metricAlias      = 2
-	metricTimestamp  = 3
-	metricDatatype   = 4
-	metricIsNull     = 7
-	metricProperties = 9
-	metricInt        = 10
-	metricLong       = 11
-	metricFloat      = 12
-	metricDouble     = 13
-	metricBoolean    = 14
-	metricString     = 15
-	metricTemplate   = 18
+	metricName         = 1
+	metricAlias        = 2
+	metricTimestamp    = 3
+	metricDatatype     = 4
+	metricIsHistorical = 5
+	metricIsTransient  = 6
+	metricIsNull       = 7
+	metricProperties   = 9
+	metricInt          = 10
+	metricLong         = 11
+	metricFloat        = 12
+	metricDouble       = 13
+	metricBoolean      = 14
+	metricString       = 15
+	metricTemplate     = 18
 
 	templateMetric       = 2
 	templateIsDefinition = 5
