@@ -3,6 +3,7 @@ package configs
 import (
 	"embed"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,23 @@ func FindPreset(name string) (Preset, error) {
 	}
 	summary, _, _ := strings.Cut(string(text), "\n")
 	return Preset{name, strings.TrimPrefix(summary, "# "), string(text)}, nil
+}
+
+// PresetMeters names the fields that a preset knows to be running totals, for which increase is the aggregate
+// to take. In a name, * is any text. They stand in a comment in the preset's file, as they are no setting.
+func PresetMeters(name string) []string {
+	text, _ := presetYAML(name)
+	_, rest, _ := strings.Cut(string(text), "\n# Meters:")
+	line, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(line)
+}
+
+// IsPresetMeter reports whether a field is among the PresetMeters.
+func IsPresetMeter(preset, field string) bool {
+	return slices.ContainsFunc(PresetMeters(preset), func(glob string) bool {
+		matches, _ := path.Match(glob, field) // the globs are the presets' own, and sound
+		return matches
+	})
 }
 
 // dropPresetAlso makes a pipeline's own topic replace all of its preset's topics. Otherwise one

@@ -2,3 +2,4 @@
 topic: "{device}/+/{field}/state"
 format: value
 exclude: ["homeassistant/#", "homie/#", "zigbee2mqtt/#", "+/+/set/state", "+/text/#"]
+# Meters: energy *_energy energy_total energy_consumed* energy_produced* energy_delivered* energy_returned* total_energy*

@@ -3,3 +3,4 @@ topic: "ruuvi/+/{device}"
 exclude: ["#/gw_status"]
 time: {field: ts}
 skip: [gw_mac, gwts, cnt, id, coords, data, dataFormat, "aoa_*", ble_phy, ble_chan]
+# Meters: movementCounter

@@ -8,3 +8,4 @@ also:
   - topic: "{device}/status/{field}"
     exclude: ["#/sys", "#/ble", "#/cloud", "#/mqtt", "#/ws"]
     skip: ["*_id", "*_ts", "*_source", "*_timer_started_at", wifi_ssid]
+# Meters: *_aenergy_total *_total_act_energy *_total_act_ret_energy *_total_act *_total_act_ret *_counts_total *_counts_xtotal
