@@ -18,6 +18,8 @@ type Input struct {
 	Number    float64
 	Text      []byte
 	HasText   bool
+
+	isExact bool // it equals no other spelling of its number, as the version "1.1" is not "1.10"
 }
 
 // Clear makes the input missing.

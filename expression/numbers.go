@@ -197,6 +197,7 @@ var (
 		"min": math.Min, "max": math.Max, "pow": power, "atan2": math.Atan2,
 		"bitand": bitwise(func(a, b int64) int64 { return a & b }),
 		"bitor":  bitwise(func(a, b int64) int64 { return a | b }),
+		"bitshr": bitwise(func(a, b int64) int64 { return a >> uint64(b) }),
 	}
 )
 
@@ -220,10 +221,19 @@ func (c *compiler) call(at *Node, name string, arguments []*Node) number {
 		return c.fail(at, "%s takes one number; write %[1]s(x)", name)
 	case ofTwo != nil:
 		return c.fail(at, "%s takes two numbers; write %[1]s(x, y), or for an aggregate a name such as temperature_max", name)
+	case givesText(at):
+		return spelledNumber(c.text(at))
+	case name == "number":
+		return c.numberInText(at)
+	case name == "hex":
+		return c.hexadecimal(at)
+	case packedName.MatchString(name):
+		return c.packed(at)
 	case name == "field":
 		return c.fail(at, `field takes a name in quotes; write field("PM2.5 level")`)
 	}
 	known := slices.AppendSeq(slices.Collect(maps.Keys(functionsOfOne)), maps.Keys(functionsOfTwo))
+	known = append(known, "number", "hex", "split", "fromHex", "fromBase64", "int16", "uint16le", "float32")
 	slices.Sort(known)
 	return c.fail(at, "there is no function %q; use one of %s", name, strings.Join(known, ", "))
 }

@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/expr-lang/expr/file"
@@ -35,6 +36,12 @@ type Node struct {
 	Operands []*Node
 	At       int // counted in characters, from 1
 }
+
+// The functions that brackets stand for.
+const (
+	indexCall = "[i]"
+	sliceCall = "[i:j]"
+)
 
 // notPrecedence is just below that of a comparison, so that `not a > 1` means what it does in SQL.
 const notPrecedence = 18
@@ -201,6 +208,9 @@ func (p *parser) operand() *Node {
 	case t.Kind == lexer.Identifier:
 		p.take()
 		p.nameOrCall(n)
+		for p.accept("[") {
+			n = p.part(n)
+		}
 	default:
 		p.unexpected()
 	}
@@ -237,7 +247,7 @@ func (p *parser) nameOrCall(n *Node) {
 		}
 		return
 	}
-	for {
+	for !p.atSlice() {
 		indexed := p.accept("[")
 		if !indexed && !p.accept(".") {
 			return
@@ -251,4 +261,35 @@ func (p *parser) nameOrCall(n *Node) {
 			p.expect("]")
 		}
 	}
+}
+
+// atSlice reports whether a range such as [2:4] or [:4] comes next, and not an index.
+func (p *parser) atSlice() bool {
+	if !p.next().Is(lexer.Bracket, "[") {
+		return false
+	}
+	for _, t := range p.tokens[1:] {
+		if t.Kind != lexer.Number && !t.Is(lexer.Operator, "-") {
+			return t.Is(lexer.Operator, ":")
+		}
+	}
+	return false
+}
+
+// part reads what follows an opening bracket: an index, or a range whose ends may be left out.
+func (p *parser) part(whole *Node) *Node {
+	n := &Node{Kind: Call, Value: indexCall, At: whole.At}
+	n.Operands = []*Node{whole, p.boundBefore(":", 0)}
+	if p.accept(":") {
+		n.Value, n.Operands = sliceCall, append(n.Operands, p.boundBefore("]", math.MaxInt32))
+	}
+	p.expect("]")
+	return n
+}
+
+func (p *parser) boundBefore(symbol string, otherwise float64) *Node {
+	if t := p.next(); t.Kind != lexer.String && t.Value == symbol {
+		return &Node{Kind: Number, Number: otherwise, At: t.From + 1}
+	}
+	return p.binary(1)
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+
+	decimal "weir/payload/number"
 )
 
 // equals compiles ==, the one operator whose sides may be numbers, text or nil.
@@ -12,41 +14,56 @@ func (c *compiler) equals(left, right *Node) number {
 	if left.Kind == Text || left.Kind == Nil {
 		left, right = right, left
 	}
-	in := c.input(left)
-	switch right.Kind {
-	case Nil:
-		if in == nil {
-			x := c.number(left)
-			return func() float64 { return truth(math.IsNaN(x())) }
-		}
-		in.WantsText = true
-		return func() float64 { return truth(in.missing()) }
-	case Text:
-		if in != nil {
-			return same(in, literal(right.Value))
-		}
-	}
-	if other := c.input(right); in != nil && other != nil {
-		return same(in, other)
+	switch {
+	case right.Kind == Nil && mayBeText(left):
+		x := c.operand(left)
+		return func() float64 { return truth(x().missing()) }
+	case right.Kind == Nil:
+		x := c.number(left)
+		return func() float64 { return truth(math.IsNaN(x())) }
+	case right.Kind == Text && mayBeText(left):
+		return same(c.operand(left), literal(right.Value))
+	case mayBeText(left) && mayBeText(right):
+		return same(c.operand(left), c.operand(right))
 	}
 	return compare(c.number(left), c.number(right), equal)
 }
 
+// operand is a compiled part that gives text, a number, or both.
+type operand func() *Input
+
+func mayBeText(n *Node) bool { return n.Kind == Name || givesText(n) }
+
+func (c *compiler) operand(n *Node) operand {
+	if in := c.input(n); in != nil {
+		in.WantsText = true
+		return func() *Input { return in }
+	}
+	x, result := c.text(n), new(Input)
+	return func() *Input {
+		result.Text, result.HasText = x()
+		result.Number = parse(result.Text)
+		return result
+	}
+}
+
 // literal is quoted text, which also equals the number that it spells: a device may send 5 or "5".
-func literal(text string) *Input {
+func literal(text string) operand {
 	spelt, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		spelt = math.NaN()
 	}
-	return &Input{Number: spelt, Text: []byte(text), HasText: true}
+	in := &Input{Number: spelt, Text: []byte(text), HasText: true, isExact: spelt != math.Trunc(spelt)}
+	return func() *Input { return in }
 }
 
-func same(a, b *Input) number {
-	a.WantsText, b.WantsText = true, true
+func same(x, y operand) number {
 	return func() float64 {
+		a, b := x(), y()
 		switch {
 		case a.HasText && b.HasText:
-			return truth(bytes.Equal(a.Text, b.Text))
+			isSameQuantity := a.Number == b.Number && a.isQuantity() && b.isQuantity()
+			return truth(isSameQuantity || bytes.Equal(a.Text, b.Text))
 		case a.missing() || b.missing():
 			return math.NaN()
 		}
@@ -54,12 +71,20 @@ func same(a, b *Input) number {
 	}
 }
 
-func (c *compiler) search(n, name, quoted *Node) number {
-	in := c.input(name)
-	if in == nil || quoted.Kind != Text {
+// isQuantity reports whether text means only its number, as 21.0 does. An id such as 007, or one too
+// long for a float, means its spelling.
+func (in *Input) isQuantity() bool {
+	digits := decimal.CountDigits(in.Text)
+	isID := digits > 1 && in.Text[0] == '0' || digits > decimal.ExactDigits
+	_, isDecimal := decimal.Parse(in.Text, ',')
+	return isDecimal && !isID && !in.isExact
+}
+
+func (c *compiler) search(n, subject, quoted *Node) number {
+	if !mayBeText(subject) || quoted.Kind != Text {
 		return c.fail(n, `%s needs a name before it and quoted text after; write device %[1]s "pump"`, n.Value)
 	}
-	in.WantsText = true
+	x := c.operand(subject)
 	wanted, finds := []byte(quoted.Value), bytes.Contains
 	switch n.Value {
 	case "startsWith":
@@ -74,6 +99,7 @@ func (c *compiler) search(n, name, quoted *Node) number {
 		finds = func(text, _ []byte) bool { return pattern.Match(text) }
 	}
 	return func() float64 {
+		in := x()
 		if !in.HasText {
 			return math.NaN()
 		}

@@ -42,7 +42,7 @@ func (p *Pipeline) try(messages []message) bool {
 	}
 	devices, fields := map[string]bool{}, map[string]bool{}
 	note := func(r *stream.Reading) {
-		devices[string(r.Key)] = true
+		devices[string(r.Device)] = true
 		for _, v := range r.Fields {
 			if !fields[v.Name] {
 				fields[v.Name], p.Fields = true, append(p.Fields, v.Name)
