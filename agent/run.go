@@ -11,6 +11,7 @@ import (
 	"weir/configs"
 	"weir/snapshots"
 	"weir/source"
+	"weir/status"
 )
 
 const (
@@ -153,6 +154,7 @@ func (r *runner) reload(cfg *configs.Config) {
 	if err := r.senders.update(cfg.Upstreams, r.Store.Outbox(), r.Log); err != nil {
 		r.Log.Error("cannot start an upstream; its results wait in the outbox until the next reload", "error", err)
 	}
+	r.monitor.noteReload()
 	r.Log.Info("reloaded", "pipelines", len(cfg.Pipelines))
 }
 
@@ -196,10 +198,8 @@ func (r *runner) statusLine() string {
 		waiting += u.Waiting
 	}
 	condition := "connected"
-	if r.journal.Error != nil {
-		condition = "cannot write to the disk"
-	} else if !r.source.Health().Connected {
-		condition = "no broker"
+	if findings := status.Judge(r.monitor.snapshot()); len(findings) > 0 {
+		condition = "unhealthy: " + status.Printable(findings[0].String())
 	}
 	ledger := r.graph.Ledger()
 	return fmt.Sprintf("%s; %d messages, %d refused; %d results waiting", condition, ledger.Received, ledger.Refused, waiting)

@@ -22,6 +22,7 @@ type monitor struct {
 	queues    map[string]*status.Queue // by upstream
 	marked    time.Duration            // when the queues last noted the time
 	pageError error                    // why status.listen is not served
+	atReload  *status.Snapshot
 }
 
 // newMonitor must come before the senders start, so that it sees their whole run.
@@ -41,6 +42,12 @@ func (m *monitor) followUpstreams() {
 		}
 	}
 	m.queues = queues
+}
+
+// noteReload has advice start afresh.
+func (m *monitor) noteReload() {
+	m.atReload = m.snapshot()
+	m.atReload.AtReload = nil
 }
 
 // noteResult sees each result before the outbox does.
@@ -76,7 +83,7 @@ func (m *monitor) serve() (statusAddress string, stop func()) {
 		go control.Serve(socket) //nolint:errcheck // it ends with Close
 	}
 	if settings.ReportEvery > 0 {
-		go m.reportEvery(time.Duration(settings.ReportEvery))
+		go m.reportEvery(api, time.Duration(settings.ReportEvery))
 	}
 	if settings.Listen != "off" {
 		listen := func() (*status.Listener, error) {
@@ -105,9 +112,11 @@ func (m *monitor) listenLater(listen func() (*status.Listener, error)) {
 	}
 }
 
-func (m *monitor) reportEvery(interval time.Duration) {
+func (m *monitor) reportEvery(api *status.API, interval time.Duration) {
 	for range m.ticks(interval) {
-		_ = m.ask(context.Background(), m.report) // it fails only as the agent stops
+		if s, err := api.Assess(context.Background()); err == nil { // these fail only as the agent stops
+			_ = m.ask(context.Background(), func() { m.report(s) })
+		}
 	}
 }
 
@@ -128,13 +137,13 @@ func (m *monitor) ticks(interval time.Duration) iter.Seq[time.Time] {
 }
 
 // report puts the metrics in the outbox. They leave with the next commit, as results do.
-func (m *monitor) report() {
+func (m *monitor) report(s *status.Snapshot) {
 	to := upstreamsOfReports(m.config)
 	if len(to) == 0 {
 		return
 	}
 	m.markQueues(m.running())
-	status.Report(m.snapshot(), func(r *stream.Result) {
+	status.Report(s, func(r *stream.Result) {
 		r.Tags, r.Upstreams = m.graph.Tags(), to
 		m.Store.Outbox().Add(r)
 		m.unsent++

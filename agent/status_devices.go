@@ -46,9 +46,13 @@ func (m *monitor) Devices(ctx context.Context, visit func(*status.Device)) error
 func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) bool) {
 	const visitsPerClockReading = 64
 	var d status.Device
+	var describers []deviceDescriber
+	for i := range m.settings.Pipelines {
+		describers = append(describers, m.describerOf(i))
+	}
 	resumed, visits := m.running(), 0
-	m.graph.Devices(func(info *pipeline.DeviceInfo) bool {
-		describeDevice(&d, info, &m.settings.Pipelines[info.Pipeline], resumed)
+	m.graph.DevicesByName(func(info *pipeline.DeviceInfo) bool {
+		describers[info.Pipeline].describe(&d, info, resumed)
 		visit(&d)
 		if visits++; visits%visitsPerClockReading != 0 || m.running()-resumed < passSlice {
 			return true
@@ -71,7 +75,7 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 		detail = &status.DeviceDetail{
 			Windows: []status.Window{}, MoreWindows: len(found.Windows) == pipeline.MaxWindows, Recent: m.recent.Watch(pipelineName, found.Key),
 		}
-		describeDevice(&detail.Device, &found.DeviceInfo, &pipelines[index], m.running())
+		m.describerOf(index).describe(&detail.Device, &found.DeviceInfo, m.running())
 		for _, w := range found.Windows {
 			detail.Windows = append(detail.Windows, status.Window{
 				Start: w.Start.UTC(), End: timeOrZero(w.End), Readings: uint64(w.Readings), Supplement: w.Supplement,
@@ -81,14 +85,34 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 	return detail, err
 }
 
-// describeDevice reuses d's slices.
-func describeDevice(d *status.Device, info *pipeline.DeviceInfo, p *configs.Pipeline, now time.Duration) {
+// deviceDescriber has what the devices of one pipeline share.
+type deviceDescriber struct {
+	config     *configs.Pipeline
+	clocks     pipeline.Clocks
+	zoneOffset *status.Seconds
+}
+
+func (m *monitor) describerOf(index int) deviceDescriber {
+	d := deviceDescriber{config: &m.settings.Pipelines[index], clocks: m.graph.Clocks(index)}
+	if d.clocks.ZoneOffset != nil {
+		d.zoneOffset = new(status.In(*d.clocks.ZoneOffset))
+	}
+	return d
+}
+
+// describe reuses d's slices.
+func (from deviceDescriber) describe(d *status.Device, info *pipeline.DeviceInfo, now time.Duration) {
+	p := from.config
 	*d = status.Device{
 		Pipeline: p.Name, ID: append(d.ID[:0], info.Device...), Labels: d.Labels[:0], Derived: p.From != "",
 		SilentFor: status.In(max(now-info.LastHeard.Duration(), 0)), Interval: status.In(info.Interval.Duration()),
 		HasClock: !info.OnArrival, ClockOffset: status.In(info.Offset.Duration()), Steady: info.SteadyOffset(), Watermark: timeOrZero(info.Watermark),
 		Readings: uint64(info.Readings), Stragglers: uint64(info.Stragglers), MaxDisorder: status.In(info.MaxDisorder.Duration()), Backlog: uint64(info.Backlog),
 		TooLate: uint64(info.TooLate), Duplicates: uint64(info.Duplicates), OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
+		TakesAnyAge: p.AllowedLateness == nil, ZoneOffset: from.zoneOffset,
+	}
+	if fault := from.clocks.Fault(info.Device); fault != nil {
+		d.TimeFault = fault.Error()
 	}
 	for _, label := range info.Labels {
 		d.Labels = append(d.Labels, label.Value)

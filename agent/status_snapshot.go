@@ -29,26 +29,40 @@ func (m *monitor) snapshot() *status.Snapshot {
 		Messages: status.Messages{
 			Received: summary.Received, Decoded: summary.Decoded, Ignored: summary.Ignored, Refused: summary.Refused, Retained: summary.Retained,
 		},
-		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{},
+		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{}, AtReload: m.atReload,
 	}
 	if m.pageError != nil {
 		s.Listener = status.Fault{Error: m.pageError.Error(), FailingFor: s.Uptime}
 	}
 	for i := range summary.Pipelines {
-		s.Pipelines = append(s.Pipelines, describePipeline(&m.settings, i, &summary.Pipelines[i]))
+		p := describePipeline(&m.settings, i, &summary.Pipelines[i])
+		p.Streaks = m.describeStreaks(p.Name)
+		s.Pipelines = append(s.Pipelines, p)
 	}
 	for i, counts := range outbox.Upstreams {
 		s.Upstreams = append(s.Upstreams, m.describeUpstream(&m.config.Upstreams[i], counts))
 	}
 	for _, r := range slices.Backward(summary.Refusals) {
-		s.Refusals = append(s.Refusals, status.Refusal{
-			Time: r.At.UTC(), Pipeline: r.Pipeline, Topic: r.Topic, Payload: r.Payload, Reason: r.Reason.Error(),
-		})
+		s.Refusals = append(s.Refusals, describeRefusal(r))
 	}
 	for _, topic := range summary.UnmatchedTopics {
 		s.Unmatched = append(s.Unmatched, pipeline.Excerpt(topic))
 	}
 	return s
+}
+
+func describeRefusal(r pipeline.Refusal) status.Refusal {
+	return status.Refusal{Time: r.At.UTC(), Pipeline: r.Pipeline, Topic: r.Topic, Payload: r.Payload, Reason: r.Reason.Error()}
+}
+
+func (m *monitor) describeStreaks(pipelineName string) (streaks []status.Streak) {
+	for _, s := range m.graph.Streaks(pipelineName) {
+		streaks = append(streaks, status.Streak{
+			Sender: s.Sender, Messages: s.Messages, Began: m.since(s.First.Duration()), Paused: m.since(s.Last.Duration()),
+			LongestPause: status.In(s.LongestPause), Latest: describeRefusal(s.Latest),
+		})
+	}
+	return streaks
 }
 
 func (m *monitor) since(running time.Duration) status.Seconds {

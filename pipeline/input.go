@@ -18,30 +18,36 @@ const decoderPrefix = "a/decoder/"
 // input decodes the messages of some topics once, for all the pipelines that read them in the same way.
 type input struct {
 	*InputSpec
-	name      string           // of its first pipeline
-	decoder   *payload.Decoder // nil for the accumulators of gateways
-	consumers []consumer
-	accept    func(*stream.Reading)
+	name       string           // of its first pipeline
+	decoder    *payload.Decoder // nil for the accumulators of gateways
+	consumers  []consumer
+	accept     func(*stream.Reading)
+	timeFaults timeFaults
 }
 
 type consumer struct {
 	*pipeline
-	reads    []string
-	rejected int   // readings of the message in hand that the pipeline refused
-	reason   error // why
+	reads          []string
+	rejected       int           // readings of the message in hand that the pipeline refused
+	reason         error         // why
+	rejectedDevice stream.Labels // whose the last of those was
+
+	refusedTopics, refusedDevices streaks
 }
 
-func (c *consumer) note(err error) {
-	if err != nil {
-		c.rejected++
-		c.reason = err
+func (c *consumer) note(device stream.Labels, err error) {
+	if err == nil {
+		c.refusedDevices.end(device)
+		return
 	}
+	c.rejected++
+	c.reason, c.rejectedDevice = err, append(c.rejectedDevice[:0], device...)
 }
 
 func newInputs(spec Spec) ([]*input, error) {
 	var inputs []*input
 	for i := range spec.Inputs {
-		in := &input{InputSpec: &spec.Inputs[i]}
+		in := &input{InputSpec: &spec.Inputs[i], timeFaults: timeFaults{}}
 		in.name = spec.Pipelines[in.Consumers[0].Pipeline].Name
 		if in.Decoder != nil {
 			var err error
@@ -57,9 +63,10 @@ func newInputs(spec Spec) ([]*input, error) {
 func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
 	in.consumers = nil
 	for _, c := range in.Consumers {
-		in.consumers = append(in.consumers, consumer{pipeline: pipelines[c.Pipeline], reads: c.Reads})
+		in.consumers = append(in.consumers, consumer{pipeline: pipelines[c.Pipeline], reads: c.Reads, refusedTopics: streaks{}, refusedDevices: streaks{}})
 	}
 	in.accept = func(r *stream.Reading) {
+		in.timeFaults.note(r)
 		for i := range in.consumers {
 			c, arrived := &in.consumers[i], r.Time
 			var err error
@@ -69,7 +76,7 @@ func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
 			if err == nil {
 				err = c.take(r, c.reads, hooks.Passed)
 			}
-			c.note(err)
+			c.note(r.Device, err)
 			r.Time = arrived
 		}
 	}
@@ -91,7 +98,7 @@ func (in *input) offer(m *source.Message, arrival stream.Time, tooLarge error) p
 		return payload.Outcome{Verdict: payload.Refused, Reason: tooLarge}
 	}
 	for i := range in.consumers {
-		in.consumers[i].note(in.consumers[i].mergeMessage(m.Payload, labels))
+		in.consumers[i].note(nil, in.consumers[i].mergeMessage(m.Payload, labels))
 	}
 	return payload.Outcome{Verdict: payload.Decoded, Readings: 1}
 }

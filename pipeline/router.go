@@ -79,9 +79,16 @@ func (r *router) settle(c *consumer, m *source.Message, outcome payload.Outcome)
 	if outcome.Reason != nil && outcome.Verdict != payload.Ignored {
 		refusal := Refusal{At: r.graph.now.Wall, Pipeline: c.Name, Topic: Excerpt(m.Topic), Payload: Excerpt(m.Payload), Reason: outcome.Reason}
 		r.ledger.keep(refusal)
+		if outcome.Verdict == payload.Refused {
+			c.blame(m.Topic, refusal)
+		}
 		if r.Hooks.Refused != nil {
 			r.Hooks.Refused(refusal)
 		}
+		c.rejectedDevice = c.rejectedDevice[:0]
+	}
+	if outcome.Verdict != payload.Refused {
+		c.refusedTopics.end(m.Topic)
 	}
 	return outcome.Verdict
 }

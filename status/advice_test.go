@@ -22,8 +22,15 @@ func TestAdviceOnDevices(t *testing.T) {
 		want    string
 	}{
 		{"all is well", 5, nil, ""},
-		{"a steady hour off", 1, offBy(3597), `"d0" is a steady 1h ahead of the gateway's. That looks like local time: set time.zone`},
-		{"a fleet in India", 500, offBy(19800), `500 devices (such as "d0") is a steady 5h30m ahead`},
+		{"a steady hour off", 1, localTime(0, 3597), `"d0" is a steady 1h ahead of the gateway's. That looks like local time: set time.zone`},
+		{"the same in epochs", 1, offBy(3597), "set its clock"},
+		{"a fleet of those", 9, offBy(3597), "no setting of weir's undoes"},
+		{"the wrong zone is set", 2, localTime(3600, -6*3600), "which is now UTC-05:00"},
+		{"an unset clock", 3, func(d *Device) { d.TimeFault = "a time before 2001" }, `3 devices (such as "d0"): a time before 2001. Set its clock`},
+		{"silence", 1, quiet, `"d0" was last heard 10m ago: it usually reports every 10s, and counts as silent after 30s. Check its power`},
+		{"too late", 1, func(d *Device) { d.TooLate = 10 }, "past allowed_lateness. Remove"},
+		{"allowed_lateness has since been removed", 1, func(d *Device) { d.TooLate, d.TakesAnyAge = 10, true }, ""},
+		{"a fleet in India", 500, localTime(0, 19800), `500 devices (such as "d0") is a steady 5h30m ahead`},
 		{"west of Greenwich", 1, offBy(-5 * 3600), "5h behind"},
 		{"an hour behind, and catching up", 1, func(d *Device) { d.ClockOffset, d.Steady = -3600, false }, ""},
 		{"no zone has this offset", 1, offBy(900), "set its clock"},

@@ -23,11 +23,26 @@ const (
 )
 
 // API serves the page, the JSON API, /metrics and /healthz. It changes nothing.
-type API struct{ source Source }
+type API struct {
+	source Source
+	census censusTaker
+}
 
 // NewAPI returns a handler with no guards: see Listen.
 func NewAPI(source Source) *API {
-	return &API{source: newPaced(source)}
+	paced := newPaced(source)
+	return &API{source: paced, census: censusTaker{source: paced}}
+}
+
+// Assess returns a snapshot with its census, health and advice.
+func (a *API) Assess(ctx context.Context) (*Snapshot, error) {
+	s, err := a.source.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Census = a.census.get(s.readings())
+	s.assess()
+	return s, nil
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -60,25 +75,21 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (a *API) serveSnapshot(w http.ResponseWriter, r *http.Request) error {
 	ctx, cancel := context.WithTimeout(r.Context(), answerTime)
 	defer cancel()
-	s, err := a.source.Snapshot(ctx)
+	s, err := a.Assess(ctx)
 	if err != nil {
 		return err
 	}
-	s.Problems = problems(s)
 	switch {
 	case r.URL.Path == "/metrics":
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		writeMetrics(w, s)
 	case r.URL.Path == "/api/status":
-		s.Advice = advise(s)
 		return serveJSON(w, s)
-	case len(s.Problems) == 0:
-		fmt.Fprintln(w, "ok")
 	default:
-		w.WriteHeader(http.StatusServiceUnavailable)
-		for _, problem := range s.Problems {
-			fmt.Fprintln(w, Printable(problem))
+		if len(s.Problems) > 0 {
+			w.WriteHeader(http.StatusServiceUnavailable)
 		}
+		fmt.Fprint(w, s.Verdict())
 	}
 	return nil
 }
@@ -104,14 +115,15 @@ func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	name := query.Get("name")
 	id, err := base64.StdEncoding.DecodeString(query.Get("id"))
-	if name == "" || err != nil {
+	byID := query.Has("pipeline") && query.Has("id")
+	if name == "" && !byID || err != nil {
 		return badRequest(w, "give the device's name, and optionally its pipeline and id as /api/devices lists them")
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), scanTime)
 	defer cancel()
 	var report *DeviceReport
-	if query.Has("pipeline") && query.Has("id") {
-		report, err = detailDevices(ctx, a.source, name, []*Device{{Pipeline: query.Get("pipeline"), ID: id}})
+	if byID {
+		report, err = reportByID(ctx, a.source, name, query.Get("pipeline"), id)
 	} else {
 		report, err = reportDevice(ctx, a.source, name)
 	}

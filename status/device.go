@@ -27,12 +27,20 @@ type Device struct {
 	TooLate     uint64  `json:"too_late"`
 	Duplicates  uint64  `json:"duplicates"`
 
-	// OutOfOrderness is what its pipeline allows.
+	// TimeFault is why its latest reading was stamped on arrival, if it gave a time that could not be used.
+	TimeFault string `json:"time_fault,omitempty"`
+
+	// These are its pipeline's.
 	OutOfOrderness Seconds `json:"out_of_orderness_seconds"`
+	TakesAnyAge    bool    `json:"-"` // there is no allowed_lateness
+	// ZoneOffset is that of time.zone just now. It is nil unless the pipeline's times carry no zone of their own.
+	ZoneOffset *Seconds `json:"-"`
 
 	// The API adds these.
-	Name   string   `json:"name"`
-	States []string `json:"states"` // of silent, late and skewed
+	Name      string   `json:"name"`
+	States    []string `json:"states"`              // of silent, late, skewed and untimed
+	Pipelines []string `json:"pipelines,omitempty"` // in a list: all that hear it. The figures are those of the one where it fares worst
+	elsewhere trouble  // in those other pipelines
 }
 
 // DeviceDetail is a device with its windows and results.
@@ -57,7 +65,8 @@ type Window struct {
 type trouble uint8
 
 const (
-	skewed trouble = 1 << iota
+	untimed trouble = 1 << iota
+	skewed
 	late
 	silent
 )
@@ -69,35 +78,51 @@ const (
 	missedIntervals         = 3
 )
 
-func (d *Device) trouble() (t trouble) {
+// patience is how long something that usually comes at an interval may be away.
+func patience(interval Seconds) Seconds { return max(leastSilence, missedIntervals*interval) }
+
+func (d *Device) patience() Seconds {
+	if d.Interval == 0 {
+		return unknownSilence
+	}
+	return patience(d.Interval)
+}
+
+func (d *Device) trouble() trouble { return d.ownTrouble() | d.elsewhere }
+
+func (d *Device) ownTrouble() (t trouble) {
 	if d.Derived {
 		return 0 // the pipeline that hears it knows better
 	}
-	patience := unknownSilence
-	if d.Interval > 0 {
-		patience = max(leastSilence, missedIntervals*d.Interval)
-	}
-	if d.SilentFor > patience {
+	if d.SilentFor > d.patience() {
 		t |= silent
 	}
-	if d.TooLate > 0 || d.straggles() {
+	if d.overruns() || d.straggles() {
 		t |= late
 	}
-	if d.HasClock && d.ClockOffset.abs() > skewLimit {
+	if d.TimeFault != "" {
+		t |= untimed
+	} else if d.HasClock && d.ClockOffset.abs() > skewLimit {
 		t |= skewed
 	}
 	return t
 }
 
-// straggles reports whether stragglers are a habit: several, and one reading in a hundred.
+// overruns reports whether one reading in a hundred has been too late, and more still could be.
+func (d *Device) overruns() bool {
+	return d.TooLate > 0 && d.TooLate*100 >= d.Readings && !d.TakesAnyAge
+}
+
+// straggles reports whether stragglers are a habit, which the watermark does not yet allow for.
 // The first few readings of a backlog pass for stragglers, so they must outnumber it too.
 func (d *Device) straggles() bool {
-	return d.Stragglers >= 5 && d.Stragglers*100 >= d.Readings && d.Stragglers > d.Backlog
+	isHabit := d.Stragglers >= 5 && d.Stragglers*100 >= d.Readings && d.Stragglers > d.Backlog
+	return isHabit && d.MaxDisorder > d.OutOfOrderness
 }
 
 func (t trouble) names() []string {
 	names := []string{}
-	for i, name := range []string{"silent", "late", "skewed"} {
+	for i, name := range []string{"silent", "late", "skewed", "untimed"} {
 		if t&(silent>>i) != 0 {
 			names = append(names, name)
 		}
@@ -121,9 +146,19 @@ func (d *Device) appendName(b []byte) []byte {
 
 // copyFrom makes d a copy that shares no slice with the Source's.
 func (d *Device) copyFrom(from *Device) {
-	id, labels := append(d.ID[:0], from.ID...), append(d.Labels[:0], from.Labels...)
+	id, labels, pipelines := append(d.ID[:0], from.ID...), append(d.Labels[:0], from.Labels...), append(d.Pipelines[:0], from.Pipelines...)
 	*d = *from
-	d.ID, d.Labels = id, labels
+	d.ID, d.Labels, d.Pipelines = id, labels, pipelines
+}
+
+// join adds what another pipeline has heard of the same device.
+func (d *Device) join(other *Device) {
+	all, pipelines := d.trouble()|other.trouble(), append(d.Pipelines, other.Pipeline)
+	if other.trouble() > d.ownTrouble() {
+		d.Pipelines = nil
+		d.copyFrom(other)
+	}
+	d.elsewhere, d.Pipelines = all, pipelines
 }
 
 // describe fills in what the API adds.

@@ -17,6 +17,7 @@ type sample struct {
 	suffix             string       // a summary's _sum or _count
 	owner              stream.Label // the pipeline or upstream, if any
 	detail             stream.Label // the outcome or pane, if any
+	cause              stream.Label // of a problem
 	value              float64
 }
 
@@ -67,16 +68,19 @@ func (m *meter) summary(name, help string, sum float64, count uint64) {
 
 func measure(s *Snapshot) []sample {
 	var m meter
-	m.flag("healthy", "Whether /healthz passes.", len(problems(s)) == 0)
+	m.flag("healthy", "Whether /healthz passes.", len(Judge(s)) == 0)
 	m.gauge("uptime_seconds", "Time since the agent started.", float64(s.Uptime))
 	m.gauge("goroutines", "Goroutines that exist.", float64(s.Goroutines))
 	m.broker(s)
 	m.disk(s)
+	if s.Census != nil {
+		m.census(s.Census)
+	}
 	for i := range s.Pipelines {
 		m.pipeline(&s.Pipelines[i])
 	}
 	for i := range s.Upstreams {
-		m.upstream(&s.Upstreams[i])
+		m.upstream(&s.Upstreams[i], s.Time)
 	}
 	return m.samples
 }
@@ -118,6 +122,19 @@ func (m *meter) disk(s *Snapshot) {
 	m.gauge("outbox_limit_bytes", "Size past which the outbox drops results.", float64(s.Outbox.Max))
 }
 
+func (m *meter) census(c *Census) {
+	m.gauge("devices_known", "Devices that have state, however many pipelines hear each.", float64(c.Total))
+	inState := func(state string, devices int) {
+		m.add(sample{family: "devices", kind: "gauge", help: "Devices in each state. One may be in several.",
+			detail: stream.Label{Name: "state", Value: state}, value: float64(devices)})
+	}
+	inState("ok", c.OK)
+	inState("silent", c.Silent)
+	inState("late", c.Late)
+	inState("skewed", c.Skewed)
+	inState("untimed", c.Untimed)
+}
+
 func (m *meter) pipeline(p *Pipeline) {
 	m.owner = stream.Label{Name: "pipeline", Value: p.Name}
 	if p.From == "" {
@@ -140,9 +157,10 @@ func (m *meter) pipeline(p *Pipeline) {
 	m.gauge("watermark_lag_seconds", "How far the watermark is behind the gateway's clock.", float64(p.WatermarkLag))
 }
 
-func (m *meter) upstream(u *Upstream) {
+func (m *meter) upstream(u *Upstream, now time.Time) {
 	m.owner = stream.Label{Name: "upstream", Value: u.Name}
-	m.flag("upstream_up", "Whether the last attempt to send succeeded.", u.Error == "")
+	_, isFailing := judgeUpstream(u, now)
+	m.flag("upstream_up", "Whether the last attempt to send succeeded, and none has stalled.", u.Error == "" && !isFailing)
 	m.counter("results_produced", "Results for the upstream, with those that were waiting at the start.", u.Results.Produced)
 	outcome := m.counters("results", "Results that have left the outbox, by how.", "outcome")
 	outcome("delivered", u.Results.Delivered)
@@ -157,6 +175,11 @@ func (m *meter) upstream(u *Upstream) {
 func writeMetrics(w io.Writer, s *Snapshot) {
 	samples := append(measure(s), sample{family: "build_info", kind: "gauge", help: "The version, as a label.",
 		detail: stream.Label{Name: "version", Value: s.Version}, value: 1})
+	for _, f := range Judge(s) {
+		samples = append(samples, sample{family: "problem", kind: "gauge", help: "A reason why /healthz fails.", value: 1,
+			owner: stream.Label{Name: "part", Value: string(f.Part)}, detail: stream.Label{Name: "name", Value: f.Name},
+			cause: stream.Label{Name: "cause", Value: Printable(f.Cause)}})
+	}
 	slices.SortStableFunc(samples, func(a, b sample) int { return strings.Compare(a.family, b.family) })
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for i, x := range samples {
@@ -164,7 +187,7 @@ func writeMetrics(w io.Writer, s *Snapshot) {
 			fmt.Fprintf(w, "# HELP weir_%[1]s %[2]s\n# TYPE weir_%[1]s %[3]s\n", x.family, x.help, x.kind)
 		}
 		var labels []string
-		for _, l := range []stream.Label{x.owner, x.detail} {
+		for _, l := range []stream.Label{x.owner, x.detail, x.cause} {
 			if l.Name != "" {
 				labels = append(labels, l.Name+`="`+escape.Replace(l.Value)+`"`)
 			}

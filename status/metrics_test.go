@@ -22,6 +22,7 @@ const (
 
 func metricsText(s *site) string {
 	var b strings.Builder
+	s.snapshot.Census, s.snapshot.Disk.Fault = &Census{}, Fault{Error: "a \"cause\"\n\xff"} // so that it has every metric
 	writeMetrics(&b, &s.snapshot)
 	return b.String()
 }

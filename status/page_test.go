@@ -12,7 +12,7 @@ import (
 func TestPage(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp;'`
-	s := healthySite().add(func(d *Device) { quiet(d); d.ClockOffset = 3600 }, markup)
+	s := healthySite().add(func(d *Device) { quiet(d); localTime(0, 3600)(d) }, markup)
 	for i := range 100_000 {
 		s.add(nil, fmt.Sprintf("d%06d", i))
 	}
@@ -27,7 +27,7 @@ func TestPage(t *testing.T) {
 	b.AwaitText("#health", "unhealthy")
 	b.AwaitText("#broker", "12,340 decoded")
 	b.AwaitText("#found", "50 of 100,001 devices")
-	b.AwaitText("#notes", "time.zone")
+	b.AwaitText("#notes", "set its clock")
 	for _, selector := range []string{"#devices tr", "#device h3", "#field", "#refusals .payload", "#upstreams", "#notes"} {
 		b.AwaitText(selector, markup)
 	}
@@ -35,7 +35,7 @@ func TestPage(t *testing.T) {
 	b.Await(`!window.ran && !document.querySelector("main img, main script")`)
 	b.Await(`document.documentElement.scrollWidth <= 360`)
 
-	b.AwaitText("#folded-count", "2 more")
+	b.AwaitText("#folded-count", "3 more")
 	b.Do(chromedp.Click("#folded-count"))
 	b.Await(`document.querySelector("#folded-notes").innerText.includes("third")`)
 

@@ -17,7 +17,8 @@ import (
 type Source interface {
 	// Snapshot returns figures taken at one instant, so that the ledger balances.
 	Snapshot(ctx context.Context) (*Snapshot, error)
-	// Devices visits every device. It may reuse the Device and its Labels between visits.
+	// Devices visits every device once for each pipeline that hears it, and those visits come in a row.
+	// It may reuse the Device and its Labels between visits.
 	Devices(ctx context.Context, visit func(*Device)) error
 	// Device returns nil if the pipeline has no such device.
 	Device(ctx context.Context, pipeline string, id []byte) (*DeviceDetail, error)
@@ -45,9 +46,14 @@ type Snapshot struct {
 	Refusals   []Refusal  `json:"refusals"`          // the last few, newest first
 	Unmatched  []string   `json:"unmatched_topics"`  // the last few that no pipeline wanted
 
+	// AtReload is the snapshot of the last reload, if there has been one.
+	AtReload *Snapshot `json:"-"`
+
 	// The API adds these.
-	Problems []string `json:"problems"` // why /healthz fails
-	Advice   []string `json:"advice"`
+	Census   *Census   `json:"census,omitempty"` // a recent one; nil while the first is under way
+	Findings []Finding `json:"findings"`         // why /healthz fails
+	Problems []string  `json:"problems"`         // the same, as sentences
+	Advice   []string  `json:"advice"`
 }
 
 // Fault is how long something has been failing, and its latest error. The zero value is health.
@@ -109,7 +115,8 @@ type Pipeline struct {
 	Readings      Readings          `json:"readings"`
 	TimeFallbacks uint64            `json:"time_fallbacks"` // readings stamped on arrival for want of a usable time
 	Skips         []Skip            `json:"skipped_fields"`
-	Firings       map[string]uint64 `json:"firings"` // by pane
+	Streaks       []Streak          `json:"refusal_streaks,omitempty"` // the longest-standing first
+	Firings       map[string]uint64 `json:"firings"`                   // by pane
 	Keys          int               `json:"keys"`
 	OpenWindows   int               `json:"open_windows"`
 	WatermarkLag  Seconds           `json:"watermark_lag_seconds"`
@@ -177,6 +184,7 @@ type Upstream struct {
 	Name    string `json:"name"`
 	Type    string `json:"type"`
 	Address string `json:"address"`
+	State   string `json:"state"` // ok, untried, retrying or failing; the API adds it
 	Fault
 	Results      Results   `json:"results"`
 	OldestAge    Seconds   `json:"oldest_waiting_seconds"`

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -55,8 +56,14 @@ func straggling(d *Device) { d.Stragglers, d.MaxDisorder = 50, 23 }
 
 func offBy(offset Seconds) func(*Device) { return func(d *Device) { d.ClockOffset = offset } }
 
+// localTime is a device whose times carry no zone, and so are read at the assumed offset.
+func localTime(assumed, offset Seconds) func(*Device) {
+	return func(d *Device) { d.ZoneOffset, d.ClockOffset = &assumed, offset }
+}
+
 func (s *site) Snapshot(context.Context) (*Snapshot, error) {
 	snapshot := s.snapshot
+	snapshot.Upstreams = slices.Clone(snapshot.Upstreams)
 	return &snapshot, s.err
 }
 

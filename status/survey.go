@@ -9,13 +9,11 @@ import (
 
 // DeviceList is the first few of the devices that a search found, those in trouble first.
 type DeviceList struct {
-	Total   int       `json:"total"`
-	Silent  int       `json:"silent"`
-	Late    int       `json:"late"`
-	Skewed  int       `json:"skewed"`
-	Found   int       `json:"found"`
-	Devices []*Device `json:"devices"`
-	Advice  []string  `json:"advice"` // about all devices, found or not
+	Census
+	Found    int       `json:"found"`
+	Devices  []*Device `json:"devices"`
+	Advice   []string  `json:"advice"`   // about all devices, found or not
+	Refusals []Refusal `json:"refusals"` // those whose topic or payload has the text that was searched for
 }
 
 // shortlist keeps the first limit devices of any number, in the space of twice that many.
@@ -74,26 +72,41 @@ func (s *search) finds(d *Device) bool {
 	return bytes.Contains(s.lower, s.text)
 }
 
-func listDevices(ctx context.Context, source Source, text string, limit int) (*DeviceList, error) {
-	var list DeviceList
-	var habits fleet
-	wanted, first := newSearch(text), shortlist{limit: limit}
+func (s *search) findsText(text string) bool {
+	return bytes.Contains(appendLower(nil, []byte(text)), s.text)
+}
+
+// eachDevice makes a pass. It gives heard what each pipeline has heard of a device, and then gives visit the device as a whole.
+func eachDevice(ctx context.Context, source Source, heard, visit func(*Device)) error {
+	var whole Device
 	err := source.Devices(ctx, func(d *Device) {
 		if d.Derived {
 			return
 		}
-		t := d.trouble()
-		list.Total++
-		if t&silent != 0 {
-			list.Silent++
+		heard(d)
+		if len(d.Labels) > 0 && slices.Equal(d.Labels, whole.Labels) {
+			whole.join(d)
+			return
 		}
-		if t&late != 0 {
-			list.Late++
+		if len(whole.Pipelines) > 0 {
+			visit(&whole)
 		}
-		if t&skewed != 0 {
-			list.Skewed++
-		}
-		habits.add(d)
+		whole.copyFrom(d)
+		whole.Pipelines = append(whole.Pipelines, d.Pipeline)
+	})
+	if len(whole.Pipelines) > 0 {
+		visit(&whole)
+	}
+	return err
+}
+
+func listDevices(ctx context.Context, source Source, text string, limit int) (*DeviceList, error) {
+	list := DeviceList{Refusals: []Refusal{}}
+	var habits fleet
+	wanted, first := newSearch(text), shortlist{limit: limit}
+	err := eachDevice(ctx, source, habits.add, func(d *Device) {
+		list.add(d)
+		habits.addWhole(d)
 		if text == "" || wanted.finds(d) {
 			first.offer(d)
 		}
@@ -102,7 +115,32 @@ func listDevices(ctx context.Context, source Source, text string, limit int) (*D
 		return nil, err
 	}
 	list.Found, list.Devices, list.Advice = first.offered, first.finish(), habits.advice()
+	if len(wanted.text) == 0 {
+		return &list, nil
+	}
+	snapshot, err := source.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range snapshot.knownRefusals() {
+		if wanted.findsText(r.Topic) || wanted.findsText(r.Payload) {
+			list.Refusals = append(list.Refusals, r)
+		}
+	}
 	return &list, nil
+}
+
+// knownRefusals adds to the last few those that end a streak, which noise from other devices does not push out.
+func (s *Snapshot) knownRefusals() []Refusal {
+	known := slices.Clone(s.Refusals)
+	for i := range s.Pipelines {
+		for _, streak := range s.Pipelines[i].Streaks {
+			if !slices.Contains(known, streak.Latest) {
+				known = append(known, streak.Latest)
+			}
+		}
+	}
+	return known
 }
 
 // DeviceReport answers "what became of this device?".
@@ -154,6 +192,22 @@ func reportDevice(ctx context.Context, source Source, name string) (*DeviceRepor
 	return report, nil
 }
 
+// reportByID finds a device in each pipeline, with no pass over the others. That in the first pipeline comes first.
+func reportByID(ctx context.Context, source Source, name, firstPipeline string, id []byte) (*DeviceReport, error) {
+	snapshot, err := source.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	devices := []*Device{{Pipeline: firstPipeline, ID: id}}
+	for i := range snapshot.Pipelines {
+		// With no labels, a pipeline has one device, which is not that of another.
+		if other := snapshot.Pipelines[i].Name; other != firstPipeline && len(id) > 0 {
+			devices = append(devices, &Device{Pipeline: other, ID: id})
+		}
+	}
+	return detailDevices(ctx, source, name, devices)
+}
+
 // detailDevices needs only the Pipeline and ID of each device, and makes no pass over the others.
 func detailDevices(ctx context.Context, source Source, name string, devices []*Device) (*DeviceReport, error) {
 	report := &DeviceReport{Name: name, Devices: []*DeviceDetail{}, Similar: []string{}, Refusals: []Refusal{}, Unmatched: []string{}, Advice: []string{}}
@@ -164,9 +218,7 @@ func detailDevices(ctx context.Context, source Source, name string, devices []*D
 		}
 		if detail != nil {
 			detail.describe()
-			var habits fleet
-			habits.add(&detail.Device)
-			detail.Advice = habits.advice()
+			detail.Advice = detail.advice()
 			report.Devices = append(report.Devices, detail)
 		}
 	}
@@ -180,7 +232,7 @@ func detailDevices(ctx context.Context, source Source, name string, devices []*D
 		report.Advice = untraced(snapshot)
 	}
 	labels := strings.Split(name, "/")
-	for _, r := range snapshot.Refusals {
+	for _, r := range snapshot.knownRefusals() {
 		if mentions(r.Topic, r.Payload, labels) {
 			report.Refusals = append(report.Refusals, r)
 		}

@@ -88,7 +88,11 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 		health = "UNHEALTHY"
 	}
 	s.line("weir %s, up %v: %s", o.Version, o.Uptime, health)
-	s.list("PROBLEMS", o.Problems)
+	problems := slices.Clone(o.Problems)
+	for i, f := range o.Findings {
+		problems[i] = strings.TrimSuffix(problems[i], ".") + ". " + f.Remedy
+	}
+	s.list("PROBLEMS", problems)
 	s.totals(o, earlier)
 	s.pipelines(o.Snapshot, earlier)
 	s.upstreams(o.Snapshot, earlier)
@@ -104,7 +108,7 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 	rows := [][]string{{"DEVICE", "PIPELINE", "STATE", "HEARD", "CLOCK", "READINGS"}}
 	for _, d := range o.Devices.Devices {
 		if earlier != nil || len(d.States) > 0 {
-			rows = append(rows, []string{shorten(d.Name, 32), d.Pipeline, d.state(), d.SilentFor.ago(), d.offset(), count(d.Readings)})
+			rows = append(rows, []string{shorten(d.Name, 32), strings.Join(d.Pipelines, ","), d.state(), d.SilentFor.ago(), d.offset(), count(d.Readings)})
 		}
 	}
 	s.table(rows)
@@ -112,8 +116,8 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 }
 
 func shorten(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
+	if runes := []rune(text); len(runes) > most { // names often differ only at the end
+		return string(runes[:most/2]) + "…" + string(runes[len(runes)-(most-1)/2:])
 	}
 	return text
 }
@@ -147,7 +151,7 @@ func (s *screen) totals(o Overview, earlier *Snapshot) {
 	s.table([][]string{
 		{"broker", fmt.Sprintf("%s %s, last message %s", o.Broker.Address, link, ago(o.Time, o.Broker.LastMessage))},
 		{"messages", fmt.Sprintf("%s = %s decoded + %s ignored + %s refused", received, count(m.Decoded), count(m.Ignored), count(m.Refused))},
-		{"devices", fmt.Sprintf("%s: %s silent, %s late, %s skewed", count(o.Devices.Total), count(o.Devices.Silent), count(o.Devices.Late), count(o.Devices.Skewed))},
+		{"devices", o.Devices.summary()},
 		{"disk", fmt.Sprintf("%s written, %s, outbox %s of %s", size(d.BytesWritten), checkpoint, size(o.Outbox.Bytes), size(o.Outbox.Max))},
 	})
 }
@@ -169,8 +173,8 @@ func (s *screen) pipelines(now, earlier *Snapshot) {
 func (s *screen) upstreams(now, earlier *Snapshot) {
 	rows := [][]string{{"UPSTREAM", "STATE", "DELIVERED", "WAITING", "SET ASIDE", "DROPPED", "LAST DELIVERY"}}
 	for i, u := range now.Upstreams {
-		r, state := u.Results, "ok"
-		if u.Error != "" {
+		r, state := u.Results, u.state(now.Time)
+		if state == "failing" {
 			state = "FAILING"
 		}
 		total := count(r.Delivered)
@@ -199,7 +203,7 @@ func (d *Device) state() string {
 
 func (d *Device) offset() string {
 	switch {
-	case !d.HasClock:
+	case !d.HasClock || d.TimeFault != "":
 		return "-"
 	case d.ClockOffset.abs() < 1:
 		return "0s"
@@ -243,7 +247,9 @@ func (s *screen) device(d *DeviceDetail) {
 	if d.Interval > 0 {
 		heard += fmt.Sprintf(", usually every %v", d.Interval)
 	}
-	if !d.HasClock {
+	if d.TimeFault != "" {
+		offset = "unknown: " + d.TimeFault
+	} else if !d.HasClock {
 		offset = "none: it gives no time of its own"
 	}
 	windows := count(len(d.Windows))

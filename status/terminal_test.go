@@ -32,6 +32,12 @@ env       12,300   30        10         0         0        4     205
 UPSTREAM  STATE  DELIVERED  WAITING  SET ASIDE  DROPPED  LAST DELIVERY
 db        ok     204        1        0          0        1m ago
 
+ADVICE
+- "cellar" was last heard 10m ago: it usually reports every 10s, and counts as
+  silent after 30s. Check its power and its link to the broker, and look for it
+  among the refusals. A device that is gone for good leaves the list after
+  state_ttl.
+
 DEVICE  PIPELINE  STATE   HEARD    CLOCK  READINGS
 cellar  env       silent  10m ago  0s     1,000
 `
@@ -46,7 +52,7 @@ cellar  env       silent  10m ago  0s     1,000
 	earlier.Upstreams[0].Results.Delivered++ // as after a restart
 	o.Advice = []string{"a", "b", "c"}
 	live := o.Text(80, &earlier)
-	for _, want := range []string{"12,345 received (2.5/s)", "12,300 (2,000/s)", "204 (-)", "attic", "has 2 more"} {
+	for _, want := range []string{"12,345 received (2.5/s)", "12,300 (2,000/s)", "204 (-)", "attic", "has 3 more"} {
 		if !strings.Contains(live, want) {
 			t.Errorf("no %q in\n%s", want, live)
 		}

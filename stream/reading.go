@@ -11,6 +11,8 @@ type Reading struct {
 	OnArrival bool    // Time is the gateway's, not the device's
 	Fields    []Field // no two share a name; a null one ends the value that stood
 
+	TimeFault error // why its device's own time was not used, if one was expected
+
 	Historical bool // its device says that it is old, so its time says nothing of the device's clock
 	Gone       bool // it only says that its device has died, which ends every value
 }

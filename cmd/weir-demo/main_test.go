@@ -96,7 +96,7 @@ func TestEveryReadingCountsAndThePageShowsIt(t *testing.T) {
 	page.Await(`document.title === "weir: healthy"`)
 	page.AwaitText("#notes", `"boiler" is a steady`)
 	page.AwaitText("#found", "6 of 6 devices")
-	page.AwaitText("#refusals", "sensors/gate/env")
+	page.AwaitText("#refusals", "sensors/field/env")
 	page.AwaitText("#disk table", "ago")
 	page.Await(`document.querySelectorAll("#plot circle").length >= 3`)
 

@@ -21,16 +21,22 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [DEVICE]",
 		Short:   "Show what the running agent is doing, or what became of one device",
-		Example: "  weir status\n  weir status boiler-3\n  weir status --json",
+		Example: "  weir status\n  weir status boiler-3\n  weir status --json\n  weir status --check",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	connect := agentFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	check := cmd.Flags().Bool("check", false, "print only the health, as /healthz does, and exit with 1 if it is bad")
+	cmd.MarkFlagsMutuallyExclusive("json", "check")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		client, err := connect()
 		switch {
 		case err != nil:
 			return err
+		case *check && len(args) > 0:
+			return usageError{errors.New("--check is of the whole agent; leave out the device")}
+		case *check:
+			return printHealth(cmd.Context(), cmd.OutOrStdout(), client)
 		case len(args) == 0:
 			return printOverview(cmd.Context(), cmd.OutOrStdout(), client, *asJSON)
 		case args[0] == "":
@@ -56,6 +62,18 @@ func agentFlags(cmd *cobra.Command) (connect func() (*status.Client, error)) {
 		}
 		return status.NewClient(cfg.StateDir), nil
 	}
+}
+
+func printHealth(ctx context.Context, w io.Writer, client *status.Client) error {
+	s, err := client.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, s.Verdict())
+	if err == nil && len(s.Problems) > 0 {
+		return errors.New("unhealthy")
+	}
+	return err
 }
 
 func printOverview(ctx context.Context, w io.Writer, client *status.Client, asJSON bool) error {

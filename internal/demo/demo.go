@@ -76,7 +76,6 @@ func introduce(notes io.Writer, brokerURL, statusAddress, stateDir string) {
 	for _, d := range devices() {
 		fmt.Fprintf(notes, "  %-7s %s\n", d.name, d.story)
 	}
-	fmt.Fprintf(notes, "  %-7s %s\n", "gate", "sends only a garbled message now and then")
 	fmt.Fprintf(notes, "\nEach device takes %d readings in every window of %v. See whether they all count.\n\n", window/period, window)
 }
 

@@ -52,7 +52,7 @@ func devices() []device {
 	return []device{
 		{"office", "sends on time", 21, 0, prompt},
 		{"barn", "sends out of order", 12, 0, overtaken(2)},
-		{"field", "sends out of order", 8, 0, overtaken(5)},
+		{"field", "sends out of order, and a garbled message now and then", 8, 0, overtaken(5)},
 		{"boiler", "has a clock that is an hour fast", 64, time.Hour, prompt},
 		{"truck", "goes offline for 5 s, and then sends its backlog", 4, 0, offline},
 		{"shed", "falls silent after 6 s", 15, 0, dying},
@@ -95,7 +95,7 @@ func (f *fleet) step() (arrived []message, news string) {
 	case linkBack:
 		news = "truck is back, and sends its backlog: watch its missing windows fill"
 	case garbledAt:
-		arrived = append(arrived, message{"sensors/gate/env", []byte(`{"temperature":21.`)})
+		arrived = append(arrived, message{"sensors/field/env", []byte(`{"temperature":21.`)})
 	}
 	arrived = append(arrived, f.inFlight[f.elapsed]...)
 	delete(f.inFlight, f.elapsed)

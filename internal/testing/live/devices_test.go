@@ -38,7 +38,7 @@ func TestAdviceFromRealTraffic(t *testing.T) {
 	if strings.Contains(overview, `"truck"`) || !strings.Contains(g.status(0, "truck"), "26 from a backlog") {
 		t.Errorf("a backlog is taken for trouble:\n%s", overview)
 	}
-	g.expect(g.status(0, "berlin"), "berlin in pipeline env: skewed", "time.zone", "WINDOW START", "(final)")
+	g.expect(g.status(0, "berlin"), "berlin in pipeline env: skewed", "set its clock", "WINDOW START", "(final)")
 	g.expect(g.status(1, "broken"), "on sensors/broken/env: not valid JSON")
 	g.expect(g.status(1, "berl"), "SIMILAR NAMES - berlin")
 }
@@ -95,7 +95,7 @@ pipelines:
 			g.send(fmt.Sprint("d", i), time.Now())
 		}
 		if round > 0 {
-			if list, err := g.client.Devices(t.Context(), 10); err != nil || list.Total != 2*devices {
+			if list, err := g.client.Devices(t.Context(), 10); err != nil || list.Total != devices {
 				t.Fatalf("round %d: %+v, %v", round, list, err)
 			}
 		}

@@ -1,0 +1,51 @@
+package pipeline
+
+import (
+	"iter"
+
+	"weir/state"
+)
+
+// DevicesByName is Devices in the order of their names, so that a device's records in several pipelines come in a row.
+func (g *Graph) DevicesByName(visit func(*DeviceInfo) bool) {
+	if len(g.pipelines) == 1 {
+		g.devicesOf(0)(visit)
+		return
+	}
+	heads := make([]*DeviceInfo, len(g.pipelines)) // nil where a pipeline has no more
+	next := make([]func() (*DeviceInfo, bool), len(g.pipelines))
+	for i := range g.pipelines {
+		var stop func()
+		next[i], stop = iter.Pull(g.devicesOf(i))
+		defer stop()
+		heads[i], _ = next[i]()
+	}
+	for {
+		var first *DeviceInfo
+		for _, head := range heads {
+			if head != nil && (first == nil || head.Device < first.Device) {
+				first = head
+			}
+		}
+		if first == nil || !visit(first) {
+			return
+		}
+		i := first.Pipeline
+		heads[i], _ = next[i]()
+	}
+}
+
+func (g *Graph) devicesOf(index int) iter.Seq[*DeviceInfo] {
+	p := g.pipelines[index]
+	return func(yield func(*DeviceInfo) bool) {
+		var info DeviceInfo
+		p.devices.space.Each(func(_ string, v state.Value) bool {
+			r := v.(*record)
+			if !r.isDevice {
+				return true
+			}
+			p.describe(&info, index, r)
+			return yield(&info)
+		})
+	}
+}
