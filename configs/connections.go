@@ -14,6 +14,7 @@ func (m MQTT) Spec() mqtt.Spec {
 		ClientID:    m.ClientID,
 		Username:    m.Username,
 		Password:    string(m.Password),
+		Protocol:    m.Protocol,
 		KeepAlive:   time.Duration(m.KeepAlive),
 		TLS:         m.TLS.Spec(),
 		AtLeastOnce: m.AtLeastOnce,

@@ -30,6 +30,7 @@ type event struct {
 	size                  int32
 	id                    uint16
 	duplicate, isRetained bool
+	unnumbered            bool
 }
 
 func newInbox() *inbox {
@@ -51,13 +52,12 @@ func (in *inbox) notify(notice func(Events)) {
 }
 
 // put copies p in, unless its connection, ctx, has ended.
-func (in *inbox) put(ctx context.Context, p *Publish) error {
+func (in *inbox) put(ctx context.Context, p *Publish) {
 	in.mu.Lock()
-	err := ctx.Err() // under the lock, so that no message follows its connection's Lost
-	if err == nil {
+	if ctx.Err() == nil { // under the lock, so that no message follows its connection's Lost
 		in.filling.list = append(in.filling.list, event{
 			topicLen: int32(len(p.Topic)), payloadLen: int32(len(p.Payload)), size: int32(p.Size),
-			id: p.ID, duplicate: p.Dup, isRetained: p.Retained,
+			id: p.ID, duplicate: p.Dup, isRetained: p.Retained, unnumbered: p.Unnumbered,
 		})
 		in.filling.bytes = append(append(in.filling.bytes, p.Topic...), p.Payload...)
 	}
@@ -67,9 +67,8 @@ func (in *inbox) put(ctx context.Context, p *Publish) error {
 		signal(in.ready)
 	}
 	if full {
-		return in.waitForRoom(ctx)
+		_ = in.waitForRoom(ctx) // if ctx ends, the next message is dropped
 	}
-	return err
 }
 
 func (in *inbox) full() bool {
@@ -107,7 +106,7 @@ func (in *inbox) drain(to Events) {
 		}
 		p.Topic, rest = rest[:e.topicLen], rest[e.topicLen:]
 		p.Payload, rest = rest[:e.payloadLen], rest[e.payloadLen:]
-		p.Size, p.ID, p.Dup, p.Retained = int(e.size), e.id, e.duplicate, e.isRetained
+		p.Size, p.ID, p.Dup, p.Retained, p.Unnumbered = int(e.size), e.id, e.duplicate, e.isRetained, e.unnumbered
 		to.Received(p)
 	}
 	in.read = events{list: in.read.list[:0], bytes: in.read.bytes[:0]}

@@ -51,7 +51,7 @@ type link struct {
 // NewTransport returns a link to the broker that c names. It keeps only the start of a payload past sizeLimit.
 func NewTransport(c Spec, sizeLimit int) Transport {
 	in := newInbox()
-	return &link{inbox: in, stop: func() {}, options: connectOptions{Spec: c, sizeLimit: sizeLimit, deliver: in.put}}
+	return &link{inbox: in, stop: func() {}, options: connectOptions{Spec: c, section: "mqtt.", wantsRetained: true, sizeLimit: sizeLimit, deliver: in.put}}
 }
 
 func (l *link) Start() {
@@ -67,10 +67,11 @@ func (l *link) keepConnected(ctx context.Context) {
 		c, err := connect(ctx, l.options)
 		if err == nil {
 			began := time.Now()
-			l.inbox.notify(func(to Events) { l.current = c; to.Connected(c.sessionPresent) })
+			l.inbox.notify(func(to Events) { l.current = c; to.Connected(c.greeting.SessionPresent) })
 			close(c.accepted)
 			<-c.ctx.Done()
 			err = context.Cause(c.ctx)
+			c.drain()
 			c.close()
 			if time.Since(began) > retry.MaxInterval {
 				retry.Reset()
@@ -90,7 +91,7 @@ func (l *link) Poll(to Events) { l.inbox.drain(to) }
 
 func (l *link) Acknowledge(ids []uint16) {
 	if l.current != nil {
-		l.acks = l.current.tap.acknowledge(l.acks, ids)
+		l.acks = l.current.tap.acknowledge(l.acks, ids, nil)
 	}
 }
 
@@ -100,7 +101,7 @@ func (l *link) Subscribe(add, remove []string) {
 		return
 	}
 	l.running.Go(func() {
-		err := c.subscribe(add, remove)
+		_, err := c.subscribe(add, remove)
 		l.inbox.notify(func(to Events) {
 			if l.current == c && c.ctx.Err() == nil {
 				to.Subscribed(err)
@@ -118,7 +119,7 @@ func (l *link) Publish(topic string, payload []byte) {
 	payload = bytes.Clone(payload)
 	l.running.Go(func() {
 		defer l.unsent.Add(-1)
-		_ = c.wait(c.client.Publish(topic, 0, false, payload)) // a failure ends the connection, which is reported
+		_ = c.wait(c.ctx, c.client.Publish(topic, 0, false, payload)) // a failure ends the connection, which is reported
 	})
 }
 

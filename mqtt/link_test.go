@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,15 +16,22 @@ type live struct {
 	t       *testing.T
 	started time.Time
 	heard   []string
+	logged  strings.Builder
 }
 
-func startLive(t *testing.T, spec Spec, filters ...string) *live {
-	l := &live{Session: NewSession(spec, NewTransport(spec, 1<<20), slog.New(slog.DiscardHandler)), t: t, started: time.Now()}
+func startLive(t *testing.T, spec Spec, progress []byte, filters ...string) *live {
+	l := &live{t: t, started: time.Now()}
+	l.Session = NewSession(spec, NewTransport(spec, 1<<20), slog.New(slog.NewTextHandler(&l.logged, nil)))
+	if err := l.Restore(progress); err != nil {
+		t.Fatal(err)
+	}
 	l.Subscribe(filters)
 	l.Start()
 	t.Cleanup(l.Close)
 	return l
 }
+
+func (l *live) subscribed() bool { return strings.Contains(l.logged.String(), "msg=subscribed") }
 
 func (l *live) until(what string, done func() bool) {
 	l.t.Helper()
@@ -38,7 +46,7 @@ func TestASessionPublishesOnItsOwnConnection(t *testing.T) {
 	broker := rig.Mosquitto(t)
 	heard := make(chan string, 2)
 	rig.Publisher(t, broker.URL).Subscribe("#", func(topic, payload string) { heard <- topic + " " + payload })
-	l := startLive(t, Spec{URL: broker.URL, ClientID: "me"}, "in")
+	l := startLive(t, Spec{URL: broker.URL, ClientID: "me"}, nil, "in")
 	var publisher source.Publisher = l.Session
 	publisher.Publish("out", []byte("before the connection"))
 	l.until("the connection", func() bool { return l.Health().Connected })

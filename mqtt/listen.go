@@ -20,26 +20,25 @@ func Listen(ctx context.Context, c Spec, filters []string, visit func(topic, pay
 		conn     *connection
 		visiting sync.Mutex // so that no visit outlasts Listen
 	)
-	conn, err := connect(ctx, connectOptions{Spec: c, cleanSession: true, sizeLimit: listenSizeLimit,
-		deliver: func(ctx context.Context, p *Publish) error {
+	conn, err := connect(ctx, connectOptions{Spec: c, section: "mqtt.", cleanSession: true, wantsRetained: true, sizeLimit: listenSizeLimit,
+		deliver: func(ctx context.Context, p *Publish) {
 			visiting.Lock()
 			defer visiting.Unlock()
 			if ctx.Err() != nil {
-				return ctx.Err()
+				return
 			}
-			if p.ID != 0 {
-				conn.tap.acknowledge(nil, []uint16{p.ID})
+			if p.wantsAck() {
+				conn.tap.acknowledge(nil, []uint16{p.ID}, nil)
 			}
 			if p.Size == len(p.Payload) && !visit(p.Topic, p.Payload, p.Retained) {
 				conn.end(errEnough)
 			}
-			return nil
 		}})
 	if err != nil {
 		return fmt.Errorf("cannot connect to the broker: %w", err)
 	}
 	close(conn.accepted)
-	if err = conn.subscribe(filters, nil); err == nil {
+	if _, err = conn.subscribe(filters, nil); err == nil {
 		<-conn.ctx.Done()
 		err = context.Cause(conn.ctx)
 	}

@@ -37,7 +37,7 @@ func TestTapAgreesWithPaho(t *testing.T) {
 			_ = p.Write(&wire)
 			sent = append(sent, p)
 		}
-		passed, err := io.ReadAll(newTap(stream{from: &wire}, limit, func(got *Publish) error {
+		passed, err := io.ReadAll(newTap(stream{from: &wire}, dialect{}, limit, func(got *Publish) {
 			want := sent[0]
 			sent = sent[1:]
 			kept := want.Payload
@@ -48,7 +48,6 @@ func TestTapAgreesWithPaho(t *testing.T) {
 				got.ID != want.MessageID || got.Dup != want.Dup || got.Retained != want.Retain {
 				t.Fatalf("%q came out as %q, id %d, %d of %d bytes", want.TopicName, got.Topic, got.ID, len(got.Payload), got.Size)
 			}
-			return nil
 		}))
 		if err != nil || len(sent) > 0 || !bytes.Equal(passed, control.Bytes()) {
 			t.Fatalf("error %v, %d messages missing, paho was given %x", err, len(sent), passed)
@@ -57,13 +56,13 @@ func TestTapAgreesWithPaho(t *testing.T) {
 }
 
 func FuzzTap(f *testing.F) {
-	f.Add([]byte("\x32\x07\x00\x01t\x00\x05hi\xd0\x00"))
-	f.Add([]byte("HTTP/1.1 400 Bad Request\r\n"))
-	f.Fuzz(func(t *testing.T, wire []byte) {
+	f.Add([]byte("\x32\x07\x00\x01t\x00\x05hi\xd0\x00"), false)
+	f.Add([]byte("\x20\x09\x01\x00\x06\x22\x00\x0a\x21\x00\x14\x34\x0a\x00\x01t\x00\x05\x02\x01\x01hi\x90\x04\x00\x01\x00\x87\xe0\x01\x8e"), true)
+	f.Add([]byte("HTTP/1.1 400 Bad Request\r\n"), true)
+	f.Fuzz(func(t *testing.T, wire []byte, version5 bool) {
 		taken := 0
-		passed, _ := io.ReadAll(newTap(stream{from: bytes.NewReader(wire)}, 0, func(p *Publish) error {
+		passed, _ := io.ReadAll(newTap(stream{from: bytes.NewReader(wire)}, dialect{version5: version5}, 0, func(p *Publish) {
 			taken += len(p.Topic) + p.Size
-			return nil
 		}))
 		if taken+len(passed) > len(wire) {
 			t.Errorf("%d bytes in, %d out", len(wire), taken+len(passed))
