@@ -116,10 +116,9 @@ func (a *Agent) Step() (time.Duration, error) {
 	now := a.running()
 	if !a.waitsForDisk() {
 		a.timed = false
-		if due, ok := a.graph.NextDue(); ok && due.Duration() <= now {
-			a.advance()
-		}
+		a.fireDue(now)
 		a.source.Poll(now, a.deliver)
+		a.fireDue(a.graph.Now().Running.Duration()) // the corrections that the batch has caused
 		a.noticeDamage()
 	}
 	if err := a.graph.Err(); err != nil {
@@ -136,6 +135,12 @@ func (a *Agent) Step() (time.Duration, error) {
 		next = min(next, due.Duration())
 	}
 	return max(next-a.running(), 0), nil
+}
+
+func (a *Agent) fireDue(now time.Duration) {
+	if due, ok := a.graph.NextDue(); ok && due.Duration() <= now {
+		a.advance()
+	}
 }
 
 func (a *Agent) advance() {

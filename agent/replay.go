@@ -37,6 +37,7 @@ type Trial struct {
 	unreadable uint64
 	message    source.Message
 	watch      Watch
+	spill      spill
 	err        error
 }
 
@@ -62,12 +63,12 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 		id.Host, _ = os.Hostname()
 	}
 	s := settingsOf(cfg, id, "replay "+id.Host+" "+time.Now().Format(time.RFC3339Nano))
-	s.MemoryLimit = 0 // there is no disk for keys to go to
+	s.MemoryLimit = 0 // only history goes to disk
 	spec, err := s.graph()
 	if err != nil {
 		return nil, err
 	}
-	t.graph, err = pipeline.Open(spec, nil, func(r *stream.Result) {
+	t.graph, err = pipeline.Open(spec, &t.spill, func(r *stream.Result) {
 		if t.err == nil && watch.Result != nil {
 			t.err = watch.Result(r)
 		}
@@ -133,7 +134,10 @@ func (t *Trial) Add(m *recording.Message) error {
 		t.unmatched = pipeline.Excerpt(m.Topic)
 	}
 	t.catchUp()
-	return t.err
+	if t.err == nil && t.graph.UnsavedHistory() > maxHistoryInMemory {
+		t.err = t.spill.save(t.graph)
+	}
+	return cmp.Or(t.err, t.graph.Err())
 }
 
 // catchUp fires each timer at its own time, as a running agent would between two messages.
@@ -149,6 +153,7 @@ func (t *Trial) catchUp() {
 
 // Replay adds every message of a recording, and then closes the windows.
 func (t *Trial) Replay(r *recording.Reader) error {
+	defer t.spill.remove()
 	for {
 		m, err := r.Next()
 		if err == nil {

@@ -28,6 +28,8 @@ type Job struct {
 	History     History    `json:"history"`
 }
 
+const defaultHistory Size = 128 << 20
+
 // ofFormat1 reports that the job was stored before there was history. What is left of its journal is stepped
 // to the very results that it gave then, since some of those have been sent.
 func (j *Job) ofFormat1() bool { return j.History.MaxSize == 0 }
@@ -55,14 +57,14 @@ func (cfg *Config) Job(host string) Job {
 func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 	spec := pipeline.Spec{
 		Origin: origin, Tags: j.labels(), TTL: time.Duration(j.StateTTL),
-		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize), MaxHistory: int64(j.History.MaxSize),
+		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize), MaxHistory: int64(cmp.Or(j.History.MaxSize, defaultHistory)),
 	}
 	parts, err := j.parts()
 	if err != nil {
 		return spec, err
 	}
 	for _, p := range parts {
-		spec.Pipelines = append(spec.Pipelines, p.spec())
+		spec.Pipelines = append(spec.Pipelines, p.spec(spec.Tags))
 	}
 	spec.Inputs = inputsFor(parts, j.Limits)
 	return spec, nil
@@ -154,9 +156,10 @@ func (p *part) selectionSpec() aggregates.SelectionSpec {
 }
 
 // spec must wait until every pipeline is compiled, as those above add to what it keeps.
-func (p *part) spec() pipeline.PipelineSpec {
+func (p *part) spec(tags []stream.Label) pipeline.PipelineSpec {
 	s := pipeline.PipelineSpec{
 		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.limits.Keys,
+		Tags: tags, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
 		Stages: p.refining.stages, DeviceStages: p.refining.deviceStages, Operators: p.operators(),
 	}

@@ -7,6 +7,7 @@ import (
 	"weir/aggregates"
 	"weir/operator"
 	"weir/points"
+	"weir/points/timestamps"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
@@ -27,8 +28,11 @@ func (Spec) Scope() operator.Scope { return operator.PerKey }
 
 // Build implements operator.Spec.
 func (s Spec) Build(env operator.Env) operator.Operator {
-	placer := &points.Placer{Registry: env.Points, Measurement: s.Measurement, Spacing: watermark.Leap}
-	return &forwarder{placer: placer, writer: Writer{Spec: s, Labels: env.KeyLabels, Pane: stream.Final, Placer: placer, Out: env.Out}}
+	placer := env.Points.Placer(points.Series{Measurement: s.Measurement, Tags: env.Tags}, watermark.Leap)
+	return &forwarder{placer, Writer{
+		Selection: s.Selection, Upstreams: s.Upstreams, Labels: env.KeyLabels, Pane: stream.Final, Out: env.Out,
+		Book: timestamps.Book{Placer: placer, History: env.History, Disorder: env.Watermark.OutOfOrderness, Rough: env.OfFormat1},
+	}}
 }
 
 type forwarder struct {
@@ -40,19 +44,25 @@ type forwarder struct {
 type key struct {
 	name   string
 	ledger points.Ledger
+	used   timestamps.Used
 }
 
-func (k *key) Due() stream.Due    { return stream.NotDue() }
-func (k *key) Size() int          { return int(unsafe.Sizeof(*k)) }
-func (k *key) Pack(c *wire.Codec) { k.ledger.Code(c) }
+func (k *key) Due() stream.Due { return stream.NotDue() }
+func (k *key) Size() int       { return int(unsafe.Sizeof(*k)) + k.used.Size() }
 
-func (f *forwarder) NewKey(name string, _ operator.Now) operator.Key {
-	return &key{name, f.placer.NewLedger()}
+// Pack also reads.
+func (k *key) Pack(c *wire.Codec) {
+	k.ledger.Code(c)
+	k.used.Code(c)
+}
+
+func (f *forwarder) NewKey(name string, now operator.Now) operator.Key {
+	return &key{name, f.placer.NewLedger(), *timestamps.NewUsed(-stream.Forever, now.Running)}
 }
 
 func (f *forwarder) Unpack(name string, c *wire.Codec) operator.Key {
 	k := &key{name: name}
-	k.ledger.Code(c)
+	k.Pack(c)
 	return k
 }
 
@@ -62,7 +72,7 @@ func (f *forwarder) OnTimer(operator.Key, operator.Now)        {}
 
 func (f *forwarder) OnReading(state operator.Key, e *operator.Element, _ operator.Now) operator.Outcome {
 	k := state.(*key)
-	f.writer.Write(e.Reading, k.name, &k.ledger)
+	f.writer.Write(e.Reading, k.name, timestamps.Owner{Name: k.name, Used: &k.used, Ledger: &k.ledger})
 	return operator.Counted
 }
 
@@ -70,3 +80,6 @@ func (f *forwarder) Retire(k operator.Key, _ operator.Cause, _ operator.Now) boo
 	f.placer.Forget(&k.(*key).ledger)
 	return false
 }
+
+// Close implements operator.Closer.
+func (f *forwarder) Close() { f.placer.Retire() }

@@ -30,6 +30,7 @@ type Log struct {
 	share  int64
 	epochs []*epoch // oldest first; the last is being written
 	lost   points.Ledger
+	era    uint32
 }
 
 // epoch is the records written during one stretch of a log's life.
@@ -46,7 +47,7 @@ func (l *Log) Attach(store *Store, share int64) { l.store, l.share = store, shar
 
 // Put adds a record, which must not be empty. It hides any earlier one of that name and time.
 func (l *Log) Put(name string, t stream.Time, value []byte) {
-	if l.share == 0 {
+	if l.share <= 0 {
 		l.Lose(t, t)
 		return
 	}
@@ -101,6 +102,26 @@ func (l *Log) Clear() {
 	for len(l.epochs) > 0 {
 		l.dropOldest()
 	}
+}
+
+// SetEra clears the log if its records were written in another era. What that means is its owner's business.
+func (l *Log) SetEra(era uint32) {
+	if era != l.era {
+		l.era = era
+		l.Clear()
+	}
+}
+
+// Era returns what SetEra was last given.
+func (l *Log) Era() uint32 { return l.era }
+
+// Latest is no earlier than the time of any record.
+func (l *Log) Latest() stream.Time {
+	latest := -stream.Forever
+	for _, e := range l.epochs {
+		latest = max(latest, e.times.Latest())
+	}
+	return latest
 }
 
 // Bytes is how much of its share the log has used.
@@ -213,6 +234,7 @@ func (l *Log) sharedIn(e *epoch, hash uint64) (value []byte) {
 
 // Code writes or reads what the log knows of its records.
 func (l *Log) Code(c *wire.Codec) {
+	wire.Small(c, &l.era)
 	l.lost.Code(c)
 	for i := range wire.List(c, &l.epochs) {
 		if c.Reading() {

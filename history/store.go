@@ -134,16 +134,21 @@ func (s *Store) Save(w state.Writer) {
 			}
 		}
 	}
-	sweeper := state.NewSweeper(s.stored, w, 2*written) // so that deleting keeps up with writing
-	s.dropped = slices.DeleteFunc(s.dropped, func(epoch uint32) bool {
-		return sweeper.Sweep(appendEpoch(nil, epoch)) && !slices.ContainsFunc(s.unsaved, func(b *buffer) bool { return b.has(epoch) })
-	})
-	s.fail(sweeper.Err())
+	if len(s.dropped) > 0 {
+		s.sweep(state.NewSweeper(s.stored, w, 2*written)) // so that deleting keeps up with writing
+	}
 	s.saving = len(s.unsaved)
 	if s.spare == nil {
 		s.spare = newBuffer()
 	}
 	s.unsaved, s.spare = append(s.unsaved, s.spare), nil
+}
+
+func (s *Store) sweep(sweeper *state.Sweeper) {
+	s.dropped = slices.DeleteFunc(s.dropped, func(epoch uint32) bool {
+		return sweeper.Sweep(appendEpoch(nil, epoch)) && !slices.ContainsFunc(s.unsaved, func(b *buffer) bool { return b.has(epoch) })
+	})
+	s.fail(sweeper.Err())
 }
 
 // Saved says whether that checkpoint was committed. Only then do its records leave memory.

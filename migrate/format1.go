@@ -258,7 +258,7 @@ func (o *counted) code(c *wire.Codec) {
 	}
 }
 
-// lane is sliced windows. Its layout is the same in both formats.
+// lane is sliced windows.
 type lane struct {
 	floor, closed, open int64
 	slices              windows.Slices
@@ -280,15 +280,20 @@ func (l *lane) code(c *wire.Codec) {
 	c.Int(&l.floor)
 	c.Int(&l.closed)
 	c.Int(&l.open)
+	l.codeSlices(c)
+	for i := range wire.List(c, &l.emitted) {
+		c.Int(&l.emitted[i].step)
+		l.emitted[i].Code(c)
+	}
+}
+
+// codeSlices is the same in both formats.
+func (l *lane) codeSlices(c *wire.Codec) {
 	l.slices.Code(c, anyFields)
 	for i := range wire.List(c, &l.runs) {
 		c.Int(&l.runs[i].next)
 		c.Int(&l.runs[i].last)
 		c.Time(&l.runs[i].newest)
 		c.Int(&l.runs[i].lag)
-	}
-	for i := range wire.List(c, &l.emitted) {
-		c.Int(&l.emitted[i].step)
-		l.emitted[i].Code(c)
 	}
 }

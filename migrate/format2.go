@@ -3,9 +3,11 @@ package migrate
 import (
 	"github.com/cespare/xxhash/v2"
 
+	"weir/points/timestamps"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
+	"weir/windows"
 )
 
 // These write the window operator's layouts of format 2.
@@ -18,26 +20,61 @@ func (t *target) writeKey(c *wire.Codec, k *key) {
 	c.View(k.fields)
 	c.Time(&k.mark)
 	c.Time(&k.due.Event)
+	archived := -stream.Forever
+	if t.window.OnHub {
+		archived = stream.Forever
+	}
+	c.Time(&archived)
 	c.Int(&k.open)
 	wire.Small(c, &k.era)
 	wire.Small(c, &triggerID)
 	k.ledger.Code(c)
 	grouped := !t.keysAreDevices && !t.spec.Watermark.Shared
-	c.Flags(new(true), new(true), new(k.lane != nil), &grouped, new(k.sizes != nil))
+	c.Flags(new(true), new(true), new(k.lane != nil), &grouped, new(k.sizes != nil), new(true))
 	c.Running(&k.due.Running)
 	c.Int(&k.arrivals)
-	c.Int(&k.born)
 	for i := range wire.List(c, &k.panes) {
 		t.writePane(c, &k.panes[i])
 	}
 	if k.lane != nil {
-		k.lane.code(c)
+		t.writeLane(c, k.lane)
 	}
 	if grouped {
 		t.writeGroup(c, k)
 	}
 	if k.sizes != nil {
 		k.sizes.Code(c)
+	}
+	timestamps.NewUsed(k.ledger.Latest(), 0).Code(c)
+}
+
+func (t *target) writeLane(c *wire.Codec, l *lane) {
+	c.Int(&l.floor)
+	c.Int(&l.closed)
+	var unfinished [][2]windows.Number // the first and last of each range
+	for n, ok := l.slices.Next(windows.Number(l.closed)); ok; n, ok = l.slices.Next(n) {
+		if last := len(unfinished) - 1; last >= 0 && unfinished[last][1] == n-1 {
+			unfinished[last][1] = n
+		} else {
+			unfinished = append(unfinished, [2]windows.Number{n, n})
+		}
+	}
+	previous := windows.Number(l.closed)
+	for _, r := range wire.List(c, &unfinished) {
+		wire.Small(c, new(r[0]-previous))
+		wire.Small(c, new(r[1]-r[0]))
+		previous = r[1]
+	}
+	c.Len(0) // none is corrected
+	c.Len(0) // or recalled
+	l.codeSlices(c)
+	number := l.floor
+	for _, e := range wire.List(c, &l.emitted) {
+		number += e.step
+		c.Int(&e.step)
+		c.Flags(new(number <= l.closed))
+		e.Series = t.series
+		e.Code(c)
 	}
 }
 
@@ -76,6 +113,7 @@ func (t *target) writeGroup(c *wire.Codec, k *key) {
 
 func (t *target) writePane(c *wire.Codec, p *pane) {
 	c.Flags(&p.ended, &p.final, &p.supplement, &p.stray, &p.changed, &p.batches, new(p.trigger != nil))
+	c.Flags(new(p.supplement && !t.window.OnHub))
 	p.codeTimes(c)
 	if p.trigger != nil {
 		p.trigger.Code(c)
@@ -85,13 +123,16 @@ func (t *target) writePane(c *wire.Codec, p *pane) {
 		for i := range wire.List(c, &p.members) {
 			m := &p.members[i]
 			c.View(m.name)
-			writeOutlet(c, &m.share, false)
+			t.writeOutlet(c, &m.share, false)
 			m.total.Code(c, anyFields)
 		}
 		return
 	}
-	writeOutlet(c, &p.share, traits.Merging)
+	t.writeOutlet(c, &p.share, traits.Merging)
 	if traits.Merging {
+		for i := range p.stale {
+			p.stale[i].Series = t.series
+		}
 		p.codeFormerPoints(c)
 	}
 	switch {
@@ -107,7 +148,8 @@ func (t *target) writePane(c *wire.Codec, p *pane) {
 	}
 }
 
-func writeOutlet(c *wire.Codec, s *share, formerPointsFollow bool) {
+func (t *target) writeOutlet(c *wire.Codec, s *share, formerPointsFollow bool) {
+	s.point.Series = t.series
 	s.point.Code(c)
 	c.Flags(new(s.unsent != nil), &formerPointsFollow)
 	if s.unsent != nil {

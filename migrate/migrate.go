@@ -12,11 +12,13 @@ import (
 	"slices"
 
 	"weir/configs"
+	"weir/history"
 	"weir/pipeline"
 	"weir/snapshots"
 	"weir/state"
 	"weir/state/wire"
 	"weir/stream"
+	"weir/windows"
 )
 
 // memoryLimit bounds the new records that are held between two commits.
@@ -34,7 +36,7 @@ func Run(store *snapshots.Store, job *configs.Job) error {
 	if err != nil {
 		return err
 	}
-	m := migration{store: store, table: state.NewTable(store, memoryLimit, func([]byte) {}), now: old.now}
+	m := migration{store: store, table: state.NewTable(store, memoryLimit, func([]byte) {}), history: history.NewStore(store)}
 	var migrated []*target
 	for i := range old.pipelines {
 		p := &old.pipelines[i]
@@ -44,33 +46,40 @@ func Run(store *snapshots.Store, job *configs.Job) error {
 			continue
 		}
 		t := newTarget(p, &job.Pipelines[at], &spec.Pipelines[at], spec.TTL, m.table)
+		t.series, t.era = uint32(len(migrated)+1), old.era
+		t.history.Attach(m.history, spec.MaxHistory/int64(len(spec.Pipelines)))
 		if err := m.copyPipeline(t); err != nil {
 			return fmt.Errorf("pipeline %q: %w", p.name, err)
 		}
 		migrated = append(migrated, t)
 	}
-	return m.commit(func(c *snapshots.Changes) { c.Put([]byte(pipeline.GraphRecord), graphRecord(&old, migrated)) })
+	return m.commit(func(c *snapshots.Changes) {
+		c.Put([]byte(pipeline.GraphRecord), graphRecord(&old, m.history, migrated))
+	})
 }
 
 type migration struct {
-	store *snapshots.Store
-	table *state.Table
-	now   stream.Running
+	store   *snapshots.Store
+	table   *state.Table
+	history *history.Store
 }
 
 func (m *migration) copyPipeline(t *target) (err error) {
 	each := func(id uint32, convert func(name string, record []byte)) {
 		m.table.Space(id, raw{}).Each(func(name string, v state.Value) bool {
 			convert(name, v.(raw))
-			if m.table.Pressed() {
+			if m.table.Pressed() || m.history.Unsaved() > memoryLimit {
 				err = m.commit(func(*snapshots.Changes) {})
 			}
 			return err == nil
 		})
 	}
+	if t.window != nil {
+		t.history.SetEra(windows.HistoryEra(t.era, t.window.Form(t.spec.Watermark)))
+	}
 	each(t.old.keysID, t.convertKey)
 	if err == nil {
-		each(t.old.shelfID, func(name string, record []byte) { t.convertClosedWindow(name, record, m.now) })
+		each(t.old.shelfID, t.convertClosedWindow)
 	}
 	return err
 }
@@ -78,11 +87,13 @@ func (m *migration) copyPipeline(t *target) (err error) {
 func (m *migration) commit(also func(*snapshots.Changes)) error {
 	err := m.store.Amend(func(c *snapshots.Changes) error {
 		m.table.Save(c)
+		m.history.Save(c)
 		also(c)
-		return m.table.Err()
+		return cmp.Or(m.table.Err(), m.history.Err())
 	})
 	m.table.Saved(err == nil)
-	return cmp.Or(err, m.table.Err())
+	m.history.Saved(err == nil)
+	return err
 }
 
 // read reports whether a record is of format 1, and whole.

@@ -2,16 +2,21 @@ package migrate
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"math"
+	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"weir/configs"
 	"weir/history"
 	"weir/pipeline"
 	"weir/points"
+	"weir/points/timestamps"
 	"weir/state"
 	"weir/state/wire"
 	"weir/stream"
@@ -20,22 +25,28 @@ import (
 
 // target is one pipeline's place in format 2. In format 1 each had one operator.
 type target struct {
-	old    *progress
-	spec   *pipeline.PipelineSpec
-	window *windows.Spec // nil if it forwards
-	ttl    time.Duration
+	old         *progress
+	spec        *pipeline.PipelineSpec
+	window      *windows.Spec // nil if it forwards
+	ttl         time.Duration
+	measurement string
 
 	keysAreDevices         bool
-	devices, keys, archive *state.Space
+	devices, keys          *state.Space
 	deviceCount            int64
 	oldTrigger, newTrigger uint32
+	series, era            uint32
+
+	history history.Log       // empty but on a hub: it knows only that windows closed before it began
+	written points.Ledger     // the points of all its keys
+	hubKeys map[string]string // the fields of each key, by what follows the end in the names of its closed windows
 }
 
 func newTarget(old *progress, config *configs.Pipeline, spec *pipeline.PipelineSpec, ttl time.Duration, table *state.Table) *target {
 	space := func(of string) *state.Space { return table.Space(digest(fmt.Sprint(of, old.keysID)), raw{}) }
 	t := &target{
-		old: old, spec: spec, ttl: cmp.Or(ttl, math.MaxInt64), keysAreDevices: spec.KeysAreDevices(spec.Operators[0]),
-		devices: space("devices"), keys: space("keys"), archive: space("archive"),
+		old: old, spec: spec, measurement: config.Output.Measurement, ttl: cmp.Or(ttl, math.MaxInt64), keysAreDevices: spec.KeysAreDevices(spec.Operators[0]),
+		devices: space("devices"), keys: space("keys"), hubKeys: map[string]string{},
 	}
 	t.window, _ = spec.Operators[0].(*windows.Spec)
 	if config.Trigger != nil {
@@ -51,15 +62,26 @@ func digest(text string) uint32 {
 	return h.Sum32()
 }
 
-func graphRecord(old *core, targets []*target) []byte {
+func graphRecord(old *core, store *history.Store, targets []*target) []byte {
 	var c wire.Codec
 	c.Int(new(int64(pipeline.RecordVersion)))
 	c.Int(&old.generation)
 	wire.Small(&c, &old.era)
 	c.Int(&old.floor)
 	wire.Map(&c, &old.forgotten, func(l *points.Ledger) { l.Code(&c) })
+	foreign := map[string]*points.Ledger{} // every point so far, as history has none of them
+	for measurement, l := range old.forgotten {
+		foreign[measurement] = new(*l)
+	}
+	for _, t := range targets {
+		wire.Entry(&foreign, t.measurement).Absorb(&t.written, time.Hour)
+	}
+	wire.Map(&c, &foreign, func(l *points.Ledger) { l.Code(&c) })
+	for _, t := range wire.List(&c, &targets) {
+		(&points.Series{Measurement: t.measurement, Tags: t.spec.Tags}).Code(&c)
+	}
 	c.Int(&old.sequence)
-	new(history.Store).Code(&c)
+	store.Code(&c)
 	for i := range wire.List(&c, &old.dropped) {
 		wire.Small(&c, &old.dropped[i])
 	}
@@ -74,11 +96,10 @@ func graphRecord(old *core, targets []*target) []byte {
 		c.Len(1)
 		c.View(t.spec.FingerprintOf(t.spec.Operators[0]))
 		wire.Small(&c, &t.keys.ID)
-		wire.Small(&c, &t.archive.ID)
 		c.Flags(&t.keysAreDevices)
 		c.Int(&t.old.keys)
 		c.Int(&t.old.open)
-		new(history.Log).Code(&c)
+		t.history.Code(&c)
 	}
 	return c.Bytes()
 }
@@ -94,6 +115,7 @@ func (t *target) convertKey(name string, record []byte) {
 		put(home, name, nil, stream.Due{Event: stream.EndOfTime}) // the engine finds it damaged at once, and acts on that
 		return
 	}
+	t.noteClosed(name, &k)
 	for i := range k.devices {
 		d := &k.devices[i]
 		if !d.named {
@@ -146,6 +168,7 @@ func (t *target) record(heard stream.Running, due stream.Due, d *device, k *key)
 	var part wire.Codec
 	if t.window == nil {
 		k.ledger.Code(&part)
+		timestamps.NewUsed(k.ledger.Latest(), 0).Code(&part)
 	} else {
 		t.writeKey(&part, k)
 	}
@@ -155,11 +178,29 @@ func (t *target) record(heard stream.Running, due stream.Due, d *device, k *key)
 	return c.Bytes()
 }
 
-func (t *target) convertClosedWindow(name string, record []byte, now stream.Running) {
-	var p pane
-	if t.window != nil && read(record, p.code) {
-		var c wire.Codec
-		t.writePane(&c, &p)
-		put(t.archive, name, c.Bytes(), stream.Due{Running: now.Add(t.ttl), Event: stream.EndOfTime})
+// noteClosed records what a key may have written.
+func (t *target) noteClosed(name string, k *key) {
+	t.written.Absorb(&k.ledger, time.Hour)
+	if k.mark > -stream.Forever { // a window that failed having is in no ledger
+		t.history.Lose(k.mark.Add(-400*24*time.Hour), k.mark)
 	}
+	if t.window != nil && t.window.OnHub && k.era == t.era {
+		t.hubKeys[fmt.Sprintf("%d %d %s", k.born, k.era, name)] = k.fields
+	}
+}
+
+// convertClosedWindow moves a window that a hub kept to history. Its name is its end, its key's birth and era, and its key.
+func (t *target) convertClosedWindow(name string, record []byte) {
+	_, owner, _ := strings.Cut(name, " ")
+	fields, known := t.hubKeys[owner]
+	var p pane
+	if !known || !read(record, p.code) {
+		return
+	}
+	hash := xxhash.Sum64String(fields)
+	var c wire.Codec
+	c.Write(binary.LittleEndian.AppendUint64(nil, hash))
+	t.writePane(&c, &p)
+	t.history.Put(strings.SplitN(owner, " ", 3)[2], p.end, c.Bytes())
+	t.history.Share(hash, fields)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"weir/aggregates"
+	"weir/history"
 	"weir/points"
 	"weir/state/wire"
 	"weir/stream"
@@ -118,9 +119,24 @@ type Merger interface {
 	OnPartial(k Key, from *Origin, p *aggregates.Partial, now Now)
 }
 
-// A Lister is an operator that can show a key's open windows. member is the stream.Reading.Key asked about.
+// A Closer is an operator that must know when an edit has retired all its keys.
+type Closer interface {
+	Close()
+}
+
+// A Lister is an operator that can show a key's windows. It changes nothing.
 type Lister interface {
+	// Results visits a key's windows as they now stand, oldest first, until visit returns false. k is nil if it has expired.
+	Results(k Key, q Query, visit func(*stream.Result) bool)
+	// OpenWindows lists those that have a result still to give. member is as Query.Member.
 	OpenWindows(k Key, member string, limit int) []OpenWindow
+}
+
+// Query asks for the results of one key whose points stand from one time to another.
+type Query struct {
+	Name     string // of the operator's Key
+	Member   string // the stream.Reading.Key
+	From, To stream.Time
 }
 
 // OpenWindow is a window that has a result still to give.
@@ -138,26 +154,21 @@ type Env struct {
 	Gathers      bool // one Key may have readings of several devices
 	Watermark    watermark.Strategy
 	TTL          time.Duration
+	Tags         []stream.Label // for its points
+	// OfFormat1 says that it is stepping a journal of format 1, and must place its points as that release did.
+	OfFormat1 bool
 
 	Out     Emitter
 	Points  *points.Registry
 	Gauges  *Gauges
-	Archive Archive
+	History *history.Log // its own
+	Damaged func()       // to be told of a record there that will not decode
 }
 
 // Gauges is an operator's figures. The pipeline stores them.
 type Gauges struct {
 	OpenWindows int64
 	MarkLag     time.Duration // wall time less the mark of the key that last had a reading; not stored
-}
-
-// Archive is an operator's records that belong to no resident key.
-type Archive interface {
-	Put(name string, record []byte, expires stream.Running)
-	// Take removes a record and returns it, or nil.
-	Take(name string) []byte
-	// Damaged is told of a record that will not decode.
-	Damaged()
 }
 
 // Emitter takes an operator's output. It keeps nothing that it is given.

@@ -13,9 +13,9 @@ type binding struct {
 	id       uint32 // marks its keys in their records
 	progress *operatorProgress
 	home     *store
-	index    int  // among its home's operators
-	whole    bool // it has one key, with no name
+	index    int // among its home's operators
 	archive  archive
+	whole    bool // it has one key, with no name
 }
 
 func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time.Duration) *binding {
@@ -24,10 +24,11 @@ func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time
 		b.home = p.newStore(progress.id, ttl)
 	}
 	b.index, b.home.operators = len(b.home.operators), append(b.home.operators, b)
-	b.archive = archive{p.graph, p.graph.table.Space(progress.archiveID, archivePacker{})}
+	b.archive = archive{p.graph, p.graph.table.Space(0, archivePacker{})}
 	b.Operator = spec.Build(operator.Env{
 		Pipeline: p.Name, KeyLabels: p.KeyLabels, DeviceLabels: p.DeviceLabels, Gathers: !progress.keysAreDevices,
-		Watermark: p.Watermark, TTL: ttl, Out: &p.out, Points: &p.graph.points, Gauges: &progress.gauges, Archive: b.archive,
+		Watermark: p.Watermark, TTL: ttl, Out: &p.out, Points: &p.graph.points, Gauges: &progress.gauges,
+		Tags: p.Tags, OfFormat1: p.OfFormat1, History: &progress.history, Damaged: func() { p.graph.damaged++ },
 	})
 	return b
 }

@@ -73,7 +73,6 @@ func (p *progress) code(c *wire.Codec) {
 		o := p.operators[i]
 		c.String(&o.fingerprint)
 		wire.Small(c, &o.id)
-		wire.Small(c, &o.archiveID)
 		c.Flags(&o.keysAreDevices)
 		c.Int(&o.keys)
 		c.Int(&o.gauges.OpenWindows)
@@ -103,6 +102,15 @@ func (g *Graph) Saved(ok bool) {
 	g.table.Saved(ok)
 	g.history.Saved(ok)
 }
+
+// UnsavedHistory is about how many bytes of memory hold history that no Save has begun with.
+func (g *Graph) UnsavedHistory() int { return g.history.Unsaved() }
+
+// SaveHistory is Save for history alone, where nothing need outlive the process. Call HistorySaved before the next.
+func (g *Graph) SaveHistory(w state.Writer) { g.history.Save(w) }
+
+// HistorySaved is as Saved.
+func (g *Graph) HistorySaved(ok bool) { g.history.Saved(ok) }
 
 // restore reads the graph's own record, and returns the progress of the pipelines that it has.
 func (g *Graph) restore(stored state.Reader, spec Spec) (progresses []*progress, err error) {
@@ -136,7 +144,7 @@ func (g *Graph) dropUnreadable(p *progress, spec Spec) bool {
 	}
 	g.table.Dropped = append(g.table.Dropped, p.devicesID)
 	for _, o := range p.operators {
-		g.table.Dropped = append(g.table.Dropped, o.id, o.archiveID)
+		g.table.Dropped = append(g.table.Dropped, o.id)
 	}
 	for _, log := range p.logs() {
 		log.Attach(g.history, 0)

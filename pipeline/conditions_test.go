@@ -36,7 +36,7 @@ func TestWhenAndHaving(t *testing.T) {
 			a 10s v=0 > a final 0s 9
 			b 10s v=0
 			a 2s v=0 > a superseded 0s 0
-			a 3s v=90 > a late 0s +1 99`},
+			a 3s v=90 > a late 0s 99`},
 		{"having goes by a new name, on sliding windows", sums + "having: total > 2, output: {rename: [{from: v_sum, to: total}]}, window: {type: sliding, size: 20s, slide: 10s}", `
 			a 1s v=1
 			a 11s v=2

@@ -18,7 +18,7 @@ func TestConformance(t *testing.T) {
 				must(t, err)
 				input, err := os.ReadFile(c.Input)
 				must(t, err)
-				b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits}, storage)
+				b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits, History: config.History}, storage)
 				for line := range bytes.Lines(input) {
 					b.send(line)
 				}

@@ -28,7 +28,6 @@ type progress struct {
 type operatorProgress struct {
 	fingerprint    string
 	id             uint32 // marks its keys, and is their space unless they are devices
-	archiveID      uint32
 	keysAreDevices bool
 	keys           int64
 	gauges         operator.Gauges
@@ -70,7 +69,7 @@ func (g *Graph) succeed(before *progress, spec *PipelineSpec) *progress {
 		if i >= 0 {
 			o = before.operators[i]
 		} else {
-			o = &operatorProgress{fingerprint: fingerprint, archiveID: g.newID(next.name, fingerprint)}
+			o = &operatorProgress{fingerprint: fingerprint}
 		}
 		moves := !keepsDevices && (keysAreDevices || o.keysAreDevices)
 		if i < 0 || moves {
@@ -111,7 +110,9 @@ func (p *pipeline) handOver(heir *pipeline, cause operator.Cause) {
 	}
 	for _, b := range p.operators {
 		if heir.successorOf(b) == nil {
-			b.archive.space.Drop()
+			if closer, closes := b.Operator.(operator.Closer); closes {
+				closer.Close()
+			}
 			b.progress.history.Clear()
 		}
 	}

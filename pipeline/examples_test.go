@@ -23,7 +23,7 @@ func TestExamples(t *testing.T) {
 			must(t, err)
 			config, err := configs.Parse(path, text, configs.ForReplay)
 			must(t, err)
-			b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits}, restarting)
+			b := newBench(t, configs.Job{Pipelines: config.Pipelines, Limits: config.Limits, History: config.History}, restarting)
 			var got, want strings.Builder
 			for line := range bytes.Lines(text) {
 				if message, ok := bytes.CutPrefix(line, []byte("#> ")); ok {

@@ -111,12 +111,17 @@ func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
 func (g *Graph) shareHistory() {
 	var logs []*history.Log
 	for _, p := range g.pipelines {
-		p.progress.samples.Attach(g.history, 0)
-		if p.Series != nil {
-			p.Series.History, logs = p.progress.samples, append(logs, p.progress.samples)
+		own := p.progress.logs()
+		for _, log := range own {
+			log.Attach(g.history, 0)
 		}
-		for _, b := range p.operators {
-			logs = append(logs, &b.progress.history)
+		if p.Series != nil {
+			p.Series.History = p.progress.samples
+		} else {
+			own = slices.DeleteFunc(own, func(log *history.Log) bool { return log == p.progress.samples })
+		}
+		if !p.NoHistory {
+			logs = append(logs, own...)
 		}
 	}
 	for _, log := range logs {
@@ -164,11 +169,16 @@ func (g *Graph) Add(pipeline int, r *stream.Reading) error {
 }
 
 // Distrust says that state was lost: from here on no result lands on a point that might have been written.
-func (g *Graph) Distrust(salt uint64) { g.points.Distrust(salt) }
+func (g *Graph) Distrust(salt uint64) { g.distrust(salt) }
+
+func (c *common) distrust(salt uint64) {
+	c.points.Distrust(salt)
+	c.history.Distrust(c.points.Era)
+}
 
 func (c *common) noteDamage(record []byte) {
 	c.damaged++
-	c.points.Distrust(uint64(digest(string(record))) + uint64(c.now.Running))
+	c.distrust(uint64(digest(string(record))) + uint64(c.now.Running))
 }
 
 // Pressed reports that changed keys fill the memory limit, or would make Save slow: checkpoint soon.

@@ -94,6 +94,7 @@ func (b *bench) send(line []byte) {
 	topic, body, _ := bytes.Cut(line, []byte(" "))
 	b.graph.SetNow(stream.Now{Running: stream.Running(b.now)}) // a recording has no arrival times
 	b.graph.Handle(&source.Message{Topic: topic, Payload: body, Size: len(body)})
+	b.endBatch()
 	b.stepped()
 }
 
@@ -147,7 +148,15 @@ func (b *bench) stepped() {
 func (b *bench) add(r *stream.Reading) {
 	b.t.Helper()
 	must(b.t, b.graph.Add(0, r))
+	b.endBatch()
 	b.stepped()
+}
+
+// endBatch fires what is due at once, as the agent does after the messages that it has polled.
+func (b *bench) endBatch() {
+	if due, ok := b.graph.NextDue(); ok && due.Duration() <= b.now {
+		b.graph.Advance(b.graph.Now())
+	}
 }
 
 // wait lets running time pass, and calls Advance whenever NextDue asks.

@@ -64,36 +64,61 @@ func (g *Graph) Device(pipeline int, device string) (detail DeviceDetail, found 
 		return detail, false
 	}
 	p := g.pipelines[pipeline]
-	p.devices.space.Peek(device, func(v state.Value) {
-		r := v.(*record)
-		found = r.isDevice
-		if !found {
-			return
-		}
+	p.peekDevice(device, func(r *record, key string) {
 		p.describe(&detail.DeviceInfo, pipeline, r)
-		key := r.device.Key
-		if p.KeyBy != nil {
-			key = string(p.keyOf(r.device, stream.Labels(device)))
-		}
-		detail.Key = stream.NameLabels(nil, p.KeyLabels, key)
+		detail.Key, found = stream.NameLabels(nil, p.KeyLabels, key), true
 		for _, b := range p.operators {
-			detail.Windows = append(detail.Windows, b.openWindows(r, key)...)
+			b.list(r, key, func(lister operator.Lister, k operator.Key) {
+				if k != nil {
+					detail.Windows = append(detail.Windows, lister.OpenWindows(k, key, MaxWindows)...)
+				}
+			})
 		}
 	})
 	return detail, found
 }
 
-func (b *binding) openWindows(device *record, key string) (open []operator.OpenWindow) {
-	list := func(v state.Value) {
-		k := v.(*record).keys[b.index]
-		if lister, lists := b.Operator.(operator.Lister); lists && k != nil {
-			open = lister.OpenWindows(k, key, MaxWindows)
+// peekDevice shows a device's record and its key, if there is such a device.
+func (p *pipeline) peekDevice(name string, visit func(r *record, key string)) {
+	p.devices.space.Peek(name, func(v state.Value) {
+		switch r := v.(*record); {
+		case !r.isDevice:
+		case p.KeyBy == nil:
+			visit(r, r.device.Key)
+		default:
+			visit(r, string(p.keyOf(r.device, stream.Labels(name))))
 		}
+	})
+}
+
+// list shows an operator that can list windows with its state for a device's key, which may be nil.
+func (b *binding) list(device *record, key string, visit func(operator.Lister, operator.Key)) {
+	lister, lists := b.Operator.(operator.Lister)
+	switch {
+	case !lists:
+	case b.home.ofDevices:
+		visit(lister, device.keys[b.index])
+	default:
+		b.home.space.Peek(string(b.nameOf(stream.Labels(key))), func(v state.Value) { visit(lister, v.(*record).keys[b.index]) })
 	}
-	if b.home.ofDevices {
-		list(device)
-	} else {
-		b.home.space.Peek(string(b.nameOf(stream.Labels(key))), list)
+}
+
+// History visits the windows of a device's key as they now stand, oldest first, until visit returns false.
+// It has those whose points stand from one time to another, on disk or in memory. The Result is reused.
+func (g *Graph) History(pipeline int, device string, from, to stream.Time, visit func(*stream.Result) bool) {
+	if pipeline < 0 || pipeline >= len(g.pipelines) {
+		return
 	}
-	return open
+	p := g.pipelines[pipeline]
+	p.peekDevice(device, func(r *record, key string) {
+		for _, b := range p.operators {
+			q := operator.Query{Name: string(b.nameOf(stream.Labels(key))), Member: key, From: from, To: to}
+			b.list(r, key, func(lister operator.Lister, k operator.Key) {
+				lister.Results(k, q, func(result *stream.Result) bool {
+					result.Pipeline = p.Name
+					return visit(result)
+				})
+			})
+		}
+	})
 }

@@ -184,7 +184,7 @@ func (s *story) checkPoints(t *testing.T, p *configs.Pipeline, emitted []stream.
 		if p.Evictor != nil && before.Pane == stream.Idle {
 			old = readingSet{} // a preview gives way to whatever survives
 		}
-		if written && (before.Superseded || r.Revision <= before.Revision || !r.Superseded && (old[0]&^set[0] != 0 || old[1]&^set[1] != 0)) {
+		if written && (before.Superseded && !r.Reinstated || r.Revision <= before.Revision || !r.Superseded && (old[0]&^set[0] != 0 || old[1]&^set[1] != 0)) {
 			t.Fatalf("%+v\noverwrites\n%+v", r, before)
 		}
 		if points[id] = r; r.Revision > 0 {

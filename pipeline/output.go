@@ -22,7 +22,7 @@ type output struct {
 }
 
 func (o *output) Result(r *stream.Result) {
-	r.Pipeline, r.Tags = o.pipeline.Name, o.graph.spec.Tags
+	r.Pipeline = o.pipeline.Name
 	o.pipeline.progress.stats.Firings[r.Pane]++
 	o.graph.emit(r)
 }
@@ -62,7 +62,7 @@ func (o *output) encode(r *stream.Result, fresh aggregates.Partial, closes bool)
 		Origin:   g.spec.Origin + "/" + strconv.FormatUint(uint64(g.points.Era), 36) + "/" + o.pipeline.Name,
 		Sequence: g.sequence, Partial: fresh, Closes: closes,
 	}
-	m.Labels = append(append(m.Labels, r.Key...), g.spec.Tags...)
+	m.Labels = append(append(m.Labels, r.Key...), r.Tags...)
 	o.encoded = m.Append(o.encoded[:0])
 	return o.encoded
 }

@@ -27,7 +27,7 @@ type Spec struct {
 	Inputs    []InputSpec
 	Pipelines []PipelineSpec // each after the one that feeds it
 
-	Tags        []stream.Label // on every result
+	Tags        []stream.Label // the gateway's
 	Origin      string         // names this state to a hub
 	TTL         time.Duration  // of a silent device or key
 	MemoryLimit int64          // for resident keys; 0 is none
@@ -56,9 +56,12 @@ type PipelineSpec struct {
 	From         string // the pipeline whose windows it merges, whose keys are then its devices
 	KeyLabels    []string
 	DeviceLabels []string
-	MaxDevices   int // 0 is no limit
+	MaxDevices   int            // 0 is no limit
+	Tags         []stream.Label // on its results
 	Merges       bool
 	ToHub        bool // its windows also go out as messages of accumulators
+	// OfFormat1 says that it is stepping the rest of a journal of format 1, which had history only on a hub.
+	OfFormat1, NoHistory bool
 
 	Stages       []stages.Stage
 	DeviceStages []stages.DeviceStage

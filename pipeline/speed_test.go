@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"strconv"
 	"testing"
@@ -20,10 +21,15 @@ type load struct {
 	readings []*stream.Reading
 	sent     int64
 	emitted  int64
+	spills   bool // history goes nowhere, as a checkpoint would take it
 }
 
 func newLoad(t testing.TB, devices int, stored state.Reader, s configs.Job) *load {
-	l := &load{}
+	l := &load{spills: stored == nil}
+	if l.spills {
+		stored = memstore.New()
+		s.MemoryLimit = 0
+	}
 	var err error
 	l.graph, err = pipeline.Open(specOf(t, s), stored, func(*stream.Result) { l.emitted++ })
 	must(t, err)
@@ -44,6 +50,10 @@ func (l *load) step(t testing.TB) {
 	r.Time = stream.Time(epoch + int64(now) - l.sent*7919%1000*1e6)
 	for i := range r.Fields {
 		r.Fields[i].Value = stream.Float(float64(20 + (l.sent*31+int64(i))%97))
+	}
+	if l.spills && l.sent%10_000 == 0 {
+		l.graph.SaveHistory(discard{})
+		l.graph.HistorySaved(true)
 	}
 	if err := l.graph.Add(0, r); err != nil {
 		t.Fatal(err)
@@ -200,6 +210,7 @@ func TestColdKeysAndTheirTimersLiveInTheStoreAlone(t *testing.T) {
 			checkpoint()
 		}
 	}
+	maps.DeleteFunc(store.Records, func(key string, _ []byte) bool { return key[0] == 'h' }) // the closed windows stay
 	got := fmt.Sprint(l.graph.Stats()[0].Firings[stream.Idle], l.graph.Stats()[0].Keys, len(store.Records))
 	if want := fmt.Sprint(devices, 0, 1); got != want || peak > 3*limit {
 		t.Errorf("previews, keys and records: got %s, want %s; %d bytes were resident under a limit of %d", got, want, peak, limit)

@@ -106,16 +106,17 @@ func TestTime(t *testing.T) {
 			wait 1h
 			a 4s v=2
 			a 15s v=4 > a final 0s 3`},
-		{"corrections, then supplements", sums + tenSeconds, `
+		{"a late reading corrects its window, however old", sums + tenSeconds, `
 			a 1s v=1
 			a 11s v=2 > a final 0s 1
 			a 2s v=4 > a late 0s 5
 			a 21s v=8 > a final 10s 2
 			a 8s v=16
 			a 9s v=32
-			wait 31s > a late 0s +1 48
+			wait 1s > a late 0s 53
 			a 9s v=64
-			finish > a final 20s 8, a late 0s +2 64`},
+			a -1s v=128
+			a 31s v=0 > a late -10s 128, a late 0s 117, a final 20s 8`},
 		{"a closed window waits for the next that has readings", sums + tenSeconds, `
 			a 1s v=1
 			a 5m v=2 > a final 0s 1
@@ -127,7 +128,7 @@ func TestTime(t *testing.T) {
 			a 2s v=8 > a too_late 2s +1 8
 			a ~3s v=16
 			a ~50s v=32
-			wait 37s > a late 0s +1 16`},
+			wait 37s > a late 0s 17`},
 		{"a wild time moves no mark", sums + tenSeconds, `
 			a 1s v=1
 			a 87600h v=2
@@ -190,18 +191,18 @@ func TestTime(t *testing.T) {
 			a 81s v=4 > s late 0s 7
 			a 121s v=8 > s late 2m0s 8
 			a 122s v=16 > s late 2m0s 24`},
-		{"a device that returns to windows long emitted supplements them", sums + "key: [site], " + tenSeconds, `
+		{"a device that returns to windows long emitted corrects them", sums + "key: [site], " + tenSeconds, `
 			a 1s v=1
 			a 11s v=2 > s final 0s 1
 			a 21s v=4 > s final 10s 2
 			b 2s v=8
 			b 25s v=16
-			finish > s final 20s 20, s late 0s +1 8`},
-		{"expiry emits and forgets", sums + "window: {type: tumbling, size: 1mo}", `
+			finish > s final 20s 20, s late 0s 9`},
+		{"expiry emits a window, which goes on if the device comes back", sums + "window: {type: tumbling, size: 1mo}", `
 			a 1h v=1
 			wait 168h > a final 0s 1
 			a 169h v=2
-			finish > a final 0s +1 2`},
+			finish > a final 0s 3`},
 		{"sliding windows are previewed one by one", sums + "window: {type: sliding, size: 30s, slide: 10s}", `
 			a 5s v=1
 			wait 35s > a idle -20s 1
@@ -298,6 +299,12 @@ func TestWindowsAndTriggers(t *testing.T) {
 			a 1s v=1 w=5
 			a 2s v=2 w=6 > a early 0s 3
 			finish > a final 0s 3, pp a final 0s 3`},
+		{"a point moves only if its very timestamp is taken", "window: {type: none}", `
+			a 1s v=1 > a final 1s 1
+			a 1.000000001s v=2 > a final 1.000000001s 2
+			a 1s v=3 > a final 1s +2 3
+			a 5s v=4 > a final 5s 4
+			a 3s v=5 > a final 3s 5`},
 		{"no window", "window: {type: none}", `
 			a 1s v=1 w=2 > a final 1s 1 2
 			a 1s v=3 > a final 1s +1 3
@@ -363,8 +370,8 @@ func TestSensorMaths(t *testing.T) {
 			a 2s v=102
 			a -3h v=103
 			a 4s v=104
-			a 10s v=110 > a final 0s 4 1
-			finish > a final 10s 6 1, a final 3h0m0s 0, a late -3h0m0s +1 0`},
+			a 10s v=110 > a late -3h0m0s 0, a final 0s 4 1
+			finish > a final 10s 6 1, a final 3h0m0s 0`},
 	})
 }
 
@@ -395,6 +402,11 @@ func TestReconfigure(t *testing.T) {
 			edit ` + sums + "key: [device], " + tenSeconds + `
 			a 3s v=4
 			a 10s v=0 > a final 0s 7`},
+		{"a window that was gone before an edit is not judged by a straggler", sums + tenSeconds, `
+			a 1s v=1
+			edit ` + sums + `having: v_sum>5, window: {type: tumbling, size: 5s} > a final 0s 1
+			a 1m v=1
+			a 2s v=9 > a too_late 2s 9`},
 		{"a trigger comes and goes on sliding windows", sums + sliding, `
 			a 1s v=1
 			edit ` + sums + "trigger: {count: 1}, " + sliding + `
@@ -448,5 +460,64 @@ func TestALongBacklogIsHeldInBoundedMemory(t *testing.T) {
 	}
 	if b.graph.Finish(); len(totals(b.results, "p", "v_count")) != 3001 || len(b.results) != 3001 {
 		t.Errorf("%d results for 3001 windows", len(b.results))
+	}
+}
+
+func TestACorrectionGoesToTheSeriesFirstWritten(t *testing.T) {
+	s := settingsOf(t, sums+"trigger: {count: 1}, "+tenSeconds)
+	b := newBench(t, s, restarting)
+	b.play("a 1s v=1 > a early 0s 1")
+	s.Tags = []configs.Tag{{Name: "hall", Value: "2"}}
+	b.reconfigure(s)
+	b.play("a 11s v=2 > a early 10s 2, a final 0s 1\na 1m v=4 > a early 1m0s 4, a final 10s 2\na 2s v=8\nwait 1s > a late 0s 9")
+	for _, r := range b.results {
+		if tagged := len(r.Tags) > 0; tagged != (int64(r.Start) > epoch) {
+			t.Errorf("%s has the tags %v", show(&r), r.Tags)
+		}
+	}
+}
+
+func TestOneBatchCorrectsAWindowOnce(t *testing.T) {
+	for _, window := range []string{tenSeconds, "window: {type: sliding, size: 10s, slide: 5s}"} {
+		b := newBench(t, settingsOf(t, sums+window), inMemory)
+		add := func(seconds int64) {
+			must(t, b.graph.Add(0, reading(&b.settings.Pipelines[0], "a", epoch+seconds*1e9, stream.Field{Name: "v", Value: stream.Float(1)})))
+		}
+		add(1)
+		add(10)
+		b.results = nil
+		add(6)
+		add(7)
+		b.endBatch()
+		if len(b.results) != 1 || show(&b.results[0]) != "a late 0s 3" {
+			t.Errorf("%s: got %v", window, b.results)
+		}
+	}
+}
+
+func TestAWindowThatHistoryHasDroppedGetsASupplementOrIsNotJudged(t *testing.T) {
+	for rules, want := range map[string]string{
+		tenSeconds: "a late 0s +1 100",
+		"window: {type: sliding, size: 20s, slide: 10s}":                     "a late -10s +1 100, a late 0s +1 100",
+		"having: v_sum > 50, " + tenSeconds:                                  "a too_late 5s 100",
+		"top: {n: 1, by: v_sum}, " + tenSeconds:                              "a too_late 5s 100",
+		"having: v_sum > 50, window: {type: sliding, size: 20s, slide: 10s}": "a too_late 5s 100",
+	} {
+		s := settingsOf(t, sums+rules)
+		s.History.MaxSize = 2 << 10
+		b := newBench(t, s, restarting)
+		for second := int64(0); second < 3000; second += 10 {
+			b.add(reading(&s.Pipelines[0], "a", epoch+second*1e9, stream.Field{Name: "v", Value: stream.Float(1)}))
+		}
+		b.results = nil
+		b.add(reading(&s.Pipelines[0], "a", epoch+5e9, stream.Field{Name: "v", Value: stream.Float(100)}))
+		b.wait(time.Second)
+		var got []string
+		for i := range b.results {
+			got = append(got, show(&b.results[i]))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %q, want %s", rules, got, want)
+		}
 	}
 }

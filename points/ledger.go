@@ -54,6 +54,15 @@ func (l *Ledger) Overlaps(from, to stream.Time) bool {
 	return slices.ContainsFunc(l.spans[:l.count], func(s span) bool { return s.from <= to && from <= s.to })
 }
 
+// Latest is the last base that may have been noted, or -stream.Forever.
+func (l *Ledger) Latest() stream.Time {
+	latest := -stream.Forever
+	for _, s := range l.spans[:l.count] {
+		latest = max(latest, s.to)
+	}
+	return latest
+}
+
 // add notes a span. One within reach of another with the same n extends it.
 func (l *Ledger) add(added span, reach time.Duration) {
 	for i, s := range l.spans[:l.count] {

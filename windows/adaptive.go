@@ -40,6 +40,18 @@ func (a Adaptive) Assign(to []Window, at Placing, k *Key) []Window {
 	return append(to, around(at.Time, size))
 }
 
+// Neighbourhood implements Unaligned.
+func (a Adaptive) Neighbourhood(at Placing, k *Key) Window {
+	if k.panes.holding(at.Time) != nil {
+		return Window{stream.EndOfTime, stream.EndOfTime} // it needs no other
+	}
+	if s := k.sizes; s != nil && min(s.frontier, around(at.Time, a.sizeAt(s, at.Time)).Start) >= k.archived {
+		return instant(at.Time)
+	}
+	largest := around(at.Time, a.MaxSize)
+	return Window{largest.Start + 1, largest.End - 1}
+}
+
 func around(t stream.Time, size time.Duration) Window {
 	start := t.Floor(size)
 	return Window{start, start.Add(size)}

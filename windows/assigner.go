@@ -12,6 +12,9 @@ type Window struct{ Start, End stream.Time }
 
 func (w Window) bounded() bool { return w.End != stream.EndOfTime }
 
+// instant is a span that only the windows which hold t touch.
+func instant(t stream.Time) Window { return Window{t + 1, t} }
+
 // An Assigner says which windows an element belongs to. It is for one goroutine.
 type Assigner interface {
 	// Assign appends the windows, latest first. It may look at those that the key has.
@@ -35,6 +38,13 @@ type Aligned interface {
 	SliceEnd(t stream.Time) stream.Time
 	// Next is the window that ends first after t.
 	Next(t stream.Time) Window
+}
+
+// Unaligned is an assigner whose windows depend on those that the key has had.
+type Unaligned interface {
+	Assigner
+	// Neighbourhood is a span of time that every window touches which Assign must see.
+	Neighbourhood(at Placing, k *Key) Window
 }
 
 // Traits is what the operator must know of a kind of window.

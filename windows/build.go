@@ -2,10 +2,12 @@ package windows
 
 import (
 	"cmp"
+	"time"
 
 	"weir/forward"
 	"weir/operator"
 	"weir/points"
+	"weir/points/timestamps"
 	"weir/stream"
 	"weir/watermark"
 )
@@ -15,19 +17,21 @@ func (s *Spec) Build(env operator.Env) operator.Operator {
 	traits := s.Assigner.Traits()
 	grid, _ := s.Assigner.(*Grid)
 	timeline, _ := s.Assigner.(Aligned)
-	slices := grid != nil && traits.Overlap > 1 && s.Apart() == ""
+	slices := s.Slices()
+	unaligned, _ := s.Assigner.(Unaligned)
 
 	out := s.newPublisher(env, traits)
 	store := &paneStore{
-		firer: newFirer(s, env.Watermark, out), pool: pool{newContents: newContents(s)}, gauges: env.Gauges,
+		firer: newFirer(s, env, out), pool: pool{newContents: newContents(s)}, gauges: env.Gauges,
 		retention: retention{length: traits.Retention, waitsForPaused: traits.Overlap == 1, keepsLatest: !slices},
+		archive:   &archive{history: env.History, placer: out.Placer, selection: s.Selection, damaged: env.Damaged, form: s.Form(env.Watermark), unsure: env.OfFormat1},
+		judges:    s.judges() && !env.OfFormat1,
 	}
 	if lateness := env.Watermark.AllowedLateness; lateness != nil {
 		store.retention.length, store.retention.keepsLatest = *lateness, false
 	}
-	if s.Archives {
-		store.archive = archive{env.Archive, env.TTL}
-	}
+
+	store.isExact = s.exactness(store.archive)
 
 	panes := &inPanes{paneStore: store, assigner: s.Assigner, find: store.open}
 	if traits.Merging {
@@ -49,19 +53,58 @@ func (s *Spec) Build(env operator.Env) operator.Operator {
 		o.placement = c.slicer
 	case timeline != nil:
 		o.placement = inAlignedPanes{panes, timeline}
+	case unaligned != nil:
+		o.placement = inUnalignedPanes{panes, unaligned}
 	}
+	late := out.Beside(s.Output.Measurement + "_late")
 	o.tooLate = forward.Writer{
-		Spec:   forward.Spec{Selection: s.Selection, Measurement: s.Output.Measurement + "_late", Upstreams: s.Output.Upstreams},
-		Labels: env.DeviceLabels, Pane: stream.TooLate, Placer: &out.Placer, Out: env.Out,
+		Selection: s.Selection, Upstreams: s.Output.Upstreams, Labels: env.DeviceLabels, Pane: stream.TooLate, Out: env.Out,
+		Book: timestamps.Book{Placer: late, History: env.History, Disorder: env.Watermark.OutOfOrderness, Rough: env.OfFormat1},
 	}
 	return o
 }
 
-func (s *Spec) newPublisher(env operator.Env, traits Traits) *publisher {
-	spacing := cmp.Or(traits.Spacing+traits.Spacing/4, watermark.Leap)
-	return &publisher{
-		Output: s.Output, Placer: points.Placer{Registry: env.Points, Measurement: s.Output.Measurement, Spacing: spacing},
-		emitter: env.Out, selection: s.Selection, keyLabels: env.KeyLabels, having: s.Having,
-		merging: traits.Merging, needsReadings: traits.Overlap > 1 && !s.Fills,
+// Form says what the operator keeps in history.
+func (s *Spec) Form(timing watermark.Strategy) Form {
+	_, unaligned := s.Assigner.(Unaligned)
+	switch {
+	case s.Slices():
+		return SlicedWindows
+	case unaligned && timing.AllowedLateness != nil: // Flink does not merge with a session that is gone
+		return PanesToLookAt
 	}
+	return Panes
+}
+
+// exactness returns how to tell that a window which history does not have has had no point.
+func (s *Spec) exactness(a *archive) func(Window) bool {
+	traits := s.Assigner.Traits()
+	_, unaligned := s.Assigner.(Unaligned)
+	switch {
+	case traits.Endless || a.form != Panes || traits.Merging && s.Evictor != nil:
+		return func(Window) bool { return false }
+	case unaligned: // one with the same start may have had any end
+		return func(w Window) bool { return a.knows(w, stream.Forever) }
+	}
+	return func(w Window) bool { return a.knows(w, w.End) }
+}
+
+// spacing is how close two points must be for a ledger to note them as one stretch.
+func (s *Spec) spacing() time.Duration {
+	between := s.Assigner.Traits().Spacing
+	return cmp.Or(between+between/4, watermark.Leap)
+}
+
+func (s *Spec) newPublisher(env operator.Env, traits Traits) *publisher {
+	p := &publisher{
+		Output: s.Output, Placer: env.Points.Placer(points.Series{Measurement: s.Output.Measurement, Tags: env.Tags}, s.spacing()),
+		emitter: env.Out, selection: s.Selection, keyLabels: env.KeyLabels, having: s.Having,
+		reinstates: !traits.Endless && !env.OfFormat1, merging: traits.Merging, needsReadings: traits.Overlap > 1 && !s.Fills,
+	}
+	p.place = p.placeByWindow
+	if traits.Endless {
+		book := &timestamps.Book{Placer: p.Placer, History: env.History, Disorder: env.Watermark.OutOfOrderness, Rough: env.OfFormat1}
+		p.place = func(f firing, point *points.Point) { book.Place(f.key.owner(0), point, f.base) }
+	}
+	return p
 }

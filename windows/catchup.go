@@ -6,7 +6,7 @@ import "weir/operator"
 func (o *Operator) current(state operator.Key, now operator.Now) *Key {
 	k := state.(*Key)
 	o.adapt(k)
-	o.closer.follow(k, now.Mark, now.Running)
+	o.closer.follow(k, now.Mark)
 	return k
 }
 
@@ -43,6 +43,8 @@ func (o *Operator) distrust(k *Key) {
 		}
 	}
 	if k.sliced != nil {
-		c.slicer.abandonPoints(k)
+		for i := range k.sliced.emitted {
+			c.out.Abandon(&k.ledger, &k.sliced.emitted[i].Point)
+		}
 	}
 }

@@ -19,14 +19,16 @@ type closer struct {
 }
 
 // conclude ends an element's step: it emits the corrections that are left, and then moves the mark.
-func (c *closer) conclude(k *Key, mark stream.Time, now stream.Running) {
-	c.correct(k)
+func (c *closer) conclude(k *Key, mark stream.Time) {
+	if c.corrections.atOnce {
+		c.correct(k)
+	}
 	step := k.pending
 	k.pending = pending{}
 	if step.unwatched {
-		c.flushExcess(k, now)
+		c.flushExcess(k)
 	}
-	closed := c.raise(k, mark, now)
+	closed := c.raise(k, mark)
 	if step.opened && !closed {
 		c.announce(k) // so that a window above waits for this key
 	}
@@ -37,7 +39,7 @@ func (c *closer) correct(k *Key) {
 	if k.pending.credited {
 		k.pending.credited = false
 		for _, p := range k.panes {
-			if p.ended && !p.supplement {
+			if p.ended && !p.reopened {
 				c.flush(k, p)
 			}
 		}
@@ -48,7 +50,7 @@ func (c *closer) correct(k *Key) {
 }
 
 // flushExcess emits and forgets the earliest unwatched panes before their silence, if there are too many.
-func (c *closer) flushExcess(k *Key, now stream.Running) {
+func (c *closer) flushExcess(k *Key) {
 	const slack = 128 // so that this is not done for every pane
 	if len(k.panes) <= c.maxUnwatched {
 		return
@@ -63,7 +65,7 @@ func (c *closer) flushExcess(k *Key, now stream.Running) {
 		return
 	}
 	excess += slack
-	c.discard(k, len(k.panes), now, func(p *pane) bool {
+	c.discard(k, len(k.panes), func(p *pane) bool {
 		if !p.unwatched() || excess == 0 {
 			return false
 		}
@@ -77,7 +79,7 @@ func (c *closer) flushExcess(k *Key, now stream.Running) {
 func (c *closer) announce(k *Key) { c.out.emitter.Mark(k.name, k.mark, c.longest) }
 
 // raise moves a key's mark forward, and reports whether any window had work for that.
-func (c *closer) raise(k *Key, mark stream.Time, now stream.Running) bool {
+func (c *closer) raise(k *Key, mark stream.Time) bool {
 	if mark <= k.mark {
 		return false
 	}
@@ -85,22 +87,48 @@ func (c *closer) raise(k *Key, mark stream.Time, now stream.Running) bool {
 	if mark < k.due.Event {
 		return false
 	}
-	c.close(k, now)
+	c.close(k)
 	c.reschedule(k)
 	c.announce(k)
 	return true
 }
 
 // close fires the ticks and ends that the mark has passed, and discards what need no longer be kept.
-func (c *closer) close(k *Key, now stream.Running) {
+func (c *closer) close(k *Key) {
+	ended, _ := c.retention.busy(k)
+	for _, p := range ended {
+		if !c.corrections.supplements { // corrections come before what follows them
+			c.flush(k, p)
+		}
+	}
 	for _, p := range k.panes[k.panes.firstOpen():] {
 		c.onMark(k, p)
 	}
 	latest := c.retention.latestKept(k)
-	c.discard(k, c.retention.countGone(k), now, func(p *pane) bool { return !p.changed() && p != latest })
+	c.discard(k, c.retention.countGone(k), func(p *pane) bool { return !p.changed() && p != latest })
 	if k.sliced != nil {
 		c.slicer.close(k)
 	}
+}
+
+// closeAll ends every time window of a key that is retired, and moves it to history.
+func (c *closer) closeAll(k *Key) {
+	k.mark, k.settled = stream.Forever, false
+	for _, p := range k.panes[k.panes.firstOpen():] {
+		hadEnded := p.final
+		c.onMark(k, p)
+		p.final = hadEnded // should the key come back, the window's true end is still to fire
+	}
+	if k.sliced != nil {
+		c.slicer.close(k)
+	}
+	if k.sliced != nil {
+		c.slicer.drop(k)
+	}
+	c.discard(k, len(k.panes), func(p *pane) bool {
+		c.flush(k, p)
+		return true
+	})
 }
 
 // rewind moves a key's mark back, for a clock that was put right or a long backlog. Windows beyond it open again.
@@ -111,10 +139,13 @@ func (c *closer) rewind(k *Key, mark stream.Time) {
 			c.slicer.drop(k)
 		}
 	}
+	if k.sliced != nil {
+		c.slicer.rewind(k, mark)
+	}
 	k.mark, k.settled = mark, false
 	for _, p := range k.panes {
 		if p.End > mark {
-			p.ended, p.supplement = false, false
+			p.ended, p.reopened = false, false
 		}
 	}
 	c.reschedule(k)
@@ -122,14 +153,14 @@ func (c *closer) rewind(k *Key, mark stream.Time) {
 }
 
 // follow brings a key to the pipeline's shared mark, whichever way that has moved.
-func (c *closer) follow(k *Key, mark stream.Time, now stream.Running) {
+func (c *closer) follow(k *Key, mark stream.Time) {
 	if mark == -stream.Forever {
 		return
 	}
 	if k.mark.Sub(mark) > watermark.Leap/2 {
 		c.rewind(k, mark)
 	}
-	c.raise(k, mark, now)
+	c.raise(k, mark)
 }
 
 // skipped reports that the key's mark has passed the windows at this one without emitting any.
@@ -152,7 +183,7 @@ func (c *closer) skipped(k *Key, mark stream.Time) bool {
 
 // wake does what running time calls for: idle devices, timeouts and silence.
 func (c *closer) wake(k *Key, now stream.Running) {
-	c.raise(k, c.marks.idle(k, now), now)
+	c.raise(k, c.marks.idle(k, now))
 	ended, open := c.retention.busy(k)
 	for _, p := range ended {
 		if p.previewAt <= now {
@@ -165,9 +196,9 @@ func (c *closer) wake(k *Key, now stream.Running) {
 			c.flush(k, p)
 		}
 	}
-	c.discard(k, len(ended), now, func(p *pane) bool { return p.supplement && !p.changed() })
+	c.discard(k, len(ended), func(p *pane) bool { return p.reopened && !p.changed() })
 	if k.sliced != nil {
-		c.slicer.preview(k, now)
+		c.slicer.wake(k, now)
 	}
 	c.reschedule(k)
 }
@@ -184,7 +215,7 @@ func (c *closer) reschedule(k *Key) {
 	}
 	open := int64(len(unended))
 	if k.sliced != nil {
-		open += k.sliced.open
+		open += k.sliced.unfinished.count()
 		c.slicer.schedule(k)
 	}
 	c.setOpen(k, open)

@@ -1,6 +1,7 @@
 package windows
 
 import (
+	"slices"
 	"unsafe"
 
 	"weir/aggregates"
@@ -22,7 +23,9 @@ type contents interface {
 	outlet(i int) *outlet
 	// watched is the readings as far as a when trigger looks at them.
 	watched(schema *aggregates.Schema) *aggregates.Set
-	readings(member string) int64
+	// summary is all the readings of one key, valid until the next call on any pane.
+	summary(schema *aggregates.Schema, member string) *aggregates.Set
+	renumber(aggregates.Renumbering)
 	size() int
 	code(c *wire.Codec, fields int)
 }
@@ -106,7 +109,17 @@ func (o *outlet) markSent() {
 func (o *outlet) outdate() {
 	if o.Placed && o.former != nil {
 		o.former.stale = append(o.former.stale, stalePoint{o.former.shown, o.Point})
-		o.Placed = false
+		o.Placed, o.N = false, 0
+	}
+}
+
+// takeBack makes a stale point the outlet's own, if the session has grown to where that stands.
+func (o *outlet) takeBack(base stream.Time) {
+	if i := slices.IndexFunc(o.former.stale, func(p stalePoint) bool { return p.Base == base }); i >= 0 && !o.Placed {
+		revision := o.Revision
+		o.Point = o.former.stale[i].Point
+		o.former.stale = slices.Delete(o.former.stale, i, i+1)
+		o.Revision = revision
 	}
 }
 
@@ -122,10 +135,16 @@ func (o *outlet) absorb(later *outlet) {
 }
 
 func (o *outlet) reset() {
-	o.Point = points.Point{}
+	o.Point = points.Point{Base: o.Base, N: o.N} // which tell where the next one can go
 	o.markSent()
 	if o.former != nil {
 		*o.former = formerPoints{stale: o.former.stale[:0]}
+	}
+}
+
+func (o *outlet) renumber(r aggregates.Renumbering) {
+	if o.unsent != nil {
+		r.Set(o.unsent)
 	}
 }
 

@@ -57,6 +57,13 @@ func (a *accumulated) unsent() *aggregates.Set {
 	return &a.total
 }
 
+func (a *accumulated) summary(*aggregates.Schema, string) *aggregates.Set { return &a.total }
+
+func (a *accumulated) renumber(r aggregates.Renumbering) {
+	r.Set(&a.total)
+	a.out.renumber(r)
+}
+
 func (a *accumulated) purge() {
 	a.total.Reset()
 	a.out.reset()
@@ -64,7 +71,6 @@ func (a *accumulated) purge() {
 
 func (a *accumulated) outlet(i int) *outlet                       { return only(&a.out, i) }
 func (a *accumulated) watched(*aggregates.Schema) *aggregates.Set { return &a.total }
-func (a *accumulated) readings(string) int64                      { return a.total.Readings }
 func (a *accumulated) size() int                                  { return int(unsafe.Sizeof(*a)) + a.total.Size() + a.out.size() }
 
 func (a *accumulated) code(c *wire.Codec, fields int) {

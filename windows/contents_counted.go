@@ -30,7 +30,7 @@ func (c *counted) add(k *Key, in *input) bool {
 	if first > last { // it falls between windows
 		return false
 	}
-	slice, _ := c.slices.Change(first, last, last)
+	slice := c.slices.Change(first, last)
 	if len(c.began) < len(c.slices.list) {
 		c.began = append(c.began, in.Time)
 	}
@@ -41,8 +41,13 @@ func (c *counted) add(k *Key, in *input) bool {
 	return false
 }
 
-// watched is the window that fires next.
-func (c *counted) watched(schema *aggregates.Schema) *aggregates.Set {
+func (c *counted) watched(schema *aggregates.Schema) *aggregates.Set { return c.summary(schema, "") }
+
+// renumber has nothing to do, as a count window never goes to history.
+func (c *counted) renumber(aggregates.Renumbering) {}
+
+// summary is the window that fires next.
+func (c *counted) summary(schema *aggregates.Schema, _ string) *aggregates.Set {
 	set := &c.rules.folded
 	set.Reset()
 	c.slices.Fold(set, c.passed+1, schema.Plans)
@@ -50,7 +55,7 @@ func (c *counted) watched(schema *aggregates.Schema) *aggregates.Set {
 }
 
 func (c *counted) emit(f firing) {
-	if set := c.watched(f.key.schema); !f.out.blank(set) {
+	if set := c.summary(f.key.schema, ""); !f.out.blank(set) {
 		f.Start, f.base = c.began[0], c.began[0]
 		f.out.offer(f, &c.out, set)
 	}
@@ -68,9 +73,8 @@ func (c *counted) purge() {
 	c.out.reset()
 }
 
-func (c *counted) outlet(i int) *outlet  { return only(&c.out, i) }
-func (c *counted) readings(string) int64 { return c.slices.Readings(c.passed + 1) }
-func (c *counted) size() int             { return int(unsafe.Sizeof(*c)) + c.slices.Size() + c.out.size() }
+func (c *counted) outlet(i int) *outlet { return only(&c.out, i) }
+func (c *counted) size() int            { return int(unsafe.Sizeof(*c)) + c.slices.Size() + c.out.size() }
 
 func (c *counted) code(w *wire.Codec, fields int) {
 	c.out.code(w, fields)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"weir/aggregates"
+	"weir/points"
 	"weir/state/wire"
 	"weir/stream"
 )
@@ -53,6 +54,7 @@ func (r *ranked) join(name []byte) *member {
 		m.name = string(name)
 	}
 	m.purge()
+	m.out.Point = points.Point{}
 	if r.byName == nil {
 		r.byName = map[string]*member{}
 	}
@@ -108,11 +110,17 @@ func (r *ranked) outlet(i int) *outlet {
 // watched is empty: the keys of a ranking fire together, so no one key's values may trigger.
 func (r *ranked) watched(*aggregates.Schema) *aggregates.Set { return new(aggregates.Set) }
 
-func (r *ranked) readings(name string) int64 {
+func (r *ranked) summary(_ *aggregates.Schema, name string) *aggregates.Set {
 	if m := r.byName[name]; m != nil {
-		return m.total.Readings
+		return &m.total
 	}
-	return 0
+	return new(aggregates.Set)
+}
+
+func (r *ranked) renumber(renumbering aggregates.Renumbering) {
+	for _, m := range r.members {
+		m.renumber(renumbering)
+	}
 }
 
 func (r *ranked) size() int {

@@ -76,12 +76,22 @@ func (r *rows) fold(add func(*aggregates.Set, *aggregates.Row)) *aggregates.Set 
 // watched is worked out again for each reading, so it leaves out the fields that no condition names.
 func (r *rows) watched(schema *aggregates.Schema) *aggregates.Set { return r.fold(schema.AddReferred) }
 
+func (r *rows) summary(schema *aggregates.Schema, _ string) *aggregates.Set {
+	return r.fold(func(set *aggregates.Set, row *aggregates.Row) { set.Add(row, schema.Plans) })
+}
+
+func (r *rows) renumber(renumbering aggregates.Renumbering) {
+	for i := range r.list {
+		renumbering.Row(&r.list[i].Row)
+	}
+	r.out.renumber(renumbering)
+}
+
 func (r *rows) emit(f firing) {
 	if f.kind != stream.Idle {
 		r.evict()
 	}
-	plans := f.key.schema.Plans
-	set := r.fold(func(set *aggregates.Set, row *aggregates.Row) { set.Add(row, plans) })
+	set := r.summary(f.key.schema, "")
 	if !f.out.blank(set) {
 		r.report(f)
 		f.out.offer(f, &r.out, set)
@@ -138,8 +148,7 @@ func (r *rows) purge() {
 	r.out.reset()
 }
 
-func (r *rows) outlet(i int) *outlet  { return only(&r.out, i) }
-func (r *rows) readings(string) int64 { return int64(len(r.list)) }
+func (r *rows) outlet(i int) *outlet { return only(&r.out, i) }
 
 func (r *rows) size() int {
 	size := int(unsafe.Sizeof(*r)) + r.out.size()

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"weir/aggregates"
+	"weir/operator"
 	"weir/stream"
 	"weir/triggers"
 	"weir/watermark"
@@ -12,11 +13,12 @@ import (
 
 // firer adds elements to panes, and fires a pane when its trigger, its count or a late reading calls for that.
 type firer struct {
-	out       *publisher
-	timing    watermark.Strategy
-	trigger   *Trigger // may be nil
-	triggerID uint32
-	batchSize int64
+	out         *publisher
+	timing      watermark.Strategy
+	corrections corrections
+	trigger     *Trigger // may be nil
+	triggerID   uint32
+	batchSize   int64
 
 	baseOf      func(*pane) stream.Time // where a pane's point stands
 	afterFiring func(*Key, *pane)
@@ -25,10 +27,12 @@ type firer struct {
 	watch watch
 }
 
-func newFirer(spec *Spec, timing watermark.Strategy, out *publisher) *firer {
+func newFirer(spec *Spec, env operator.Env, out *publisher) *firer {
 	traits := spec.Assigner.Traits()
 	f := &firer{
-		out: out, timing: timing, trigger: spec.Trigger, batchSize: math.MaxInt64,
+		out: out, timing: env.Watermark,
+		corrections: corrections{atOnce: env.OfFormat1 || env.Watermark.AllowedLateness != nil, supplements: env.OfFormat1},
+		trigger:     spec.Trigger, batchSize: math.MaxInt64,
 		baseOf: func(p *pane) stream.Time { return p.Start }, afterFiring: func(*Key, *pane) {},
 	}
 	f.afterBatch = f.purge
@@ -69,7 +73,7 @@ func (f *firer) add(k *Key, p *pane, in *input) {
 		f.fire(k, p, stream.Final)
 		p.batch = 0
 		f.afterBatch(k, p)
-	case p.ended && (full || !p.supplement):
+	case p.ended && (full || f.corrections.atOnce && !p.reopened):
 		f.fire(k, p, stream.Late)
 	case !p.ended && (full || triggered):
 		f.fire(k, p, stream.Early)
@@ -89,6 +93,8 @@ func (f *firer) noteArrival(p *pane, in *input) {
 		}
 		p.previewAt = in.now.Add(f.timing.IdleTimeout)
 		p.batch++
+	case p.ended && !f.corrections.supplements:
+		p.previewAt = min(p.previewAt, f.corrections.dueAt(p.reopened, in.now))
 	case in.until >= p.newest:
 		p.previewAt = soonest.Add(p.End.Sub(in.until))
 	case !p.changed() || p.previewAt < soonest:
@@ -175,7 +181,11 @@ func (f *firer) fire(k *Key, p *pane, kind stream.Pane) {
 
 func (f *firer) emit(k *Key, p *pane, kind stream.Pane) {
 	p.previewAt = stream.Never
-	p.emit(firing{out: f.out, key: k, name: k.name, Window: p.Window, kind: kind, base: f.baseOf(p), supplement: p.supplement})
+	firing := firing{out: f.out, key: k, name: k.name, Window: p.Window, kind: kind, base: f.baseOf(p), exact: p.exact}
+	if p.reopened && f.corrections.supplements {
+		firing.leastN = 1
+	}
+	p.emit(firing)
 }
 
 func (f *firer) moveOn(k *Key, p *pane) { f.out.moveOn(k, p.contents) }
@@ -183,6 +193,7 @@ func (f *firer) moveOn(k *Key, p *pane) { f.out.moveOn(k, p.contents) }
 func (f *firer) purge(k *Key, p *pane) {
 	f.out.abandon(k, p.contents)
 	p.purge()
+	p.exact = p.exact && p.outlet(0) != nil // a ranking forgets its members, and so their points
 	if !p.bounded() {
 		p.batch, p.newest = 0, -stream.Forever
 	}

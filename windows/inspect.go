@@ -6,17 +6,20 @@ import "weir/operator"
 func (o *Operator) OpenWindows(state operator.Key, member string, limit int) (open []operator.OpenWindow) {
 	k := state.(*Key)
 	for _, p := range k.panes {
-		if p.ended && !p.supplement || len(open) == limit {
+		if p.ended && !p.changed() || len(open) == limit {
 			continue
 		}
-		shown := operator.OpenWindow{Start: p.Start, Readings: p.readings(member), Supplement: p.supplement}
+		shown := operator.OpenWindow{Start: p.Start, Readings: p.summary(k.schema, member).Readings, Supplement: p.supplement}
 		if p.bounded() {
 			shown.End = p.End
 		}
 		open = append(open, shown)
 	}
 	if w := k.sliced; w != nil {
-		for n, ok := w.Next(w.closed); ok && len(open) < limit; n, ok = w.Next(n) {
+		for n := range w.unfinished.all() {
+			if len(open) == limit {
+				break
+			}
 			bounds := o.closer.slicer.grid.window(n)
 			open = append(open, operator.OpenWindow{Start: bounds.Start, End: bounds.End, Readings: w.Readings(n)})
 		}

@@ -5,6 +5,7 @@ import (
 
 	"weir/aggregates"
 	"weir/points"
+	"weir/points/timestamps"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
@@ -24,8 +25,9 @@ type Key struct {
 	group  *watermark.Group // where it gathers devices
 	sizes  *Sizes           // of adaptive windows
 
-	arrivals int64          // numbers the rows of an evictor
-	born     stream.Running // tells its archived windows from a namesake's
+	arrivals int64            // numbers the rows of an evictor
+	archived stream.Time      // history has no window of it that ends later
+	used     *timestamps.Used // where its points stand at readings' own times
 
 	era, triggerID uint32 // as they were when it was last used
 
@@ -56,6 +58,9 @@ func (k *Key) Size() int {
 	if k.sliced != nil {
 		size += k.sliced.size()
 	}
+	if k.used != nil {
+		size += k.used.Size()
+	}
 	if k.group != nil {
 		size += k.group.Size()
 	}
@@ -73,13 +78,14 @@ func (k *Key) code(c *wire.Codec, newPane func(*Key) *pane) {
 	fields := len(k.schema.Names)
 	c.Time(&k.mark)
 	c.Time(&k.due.Event)
+	c.Time(&k.archived)
 	c.Int(&k.open)
 	wire.Small(c, &k.era)
 	wire.Small(c, &k.triggerID)
 	k.ledger.Code(c)
-	timed, counts := k.due.Running != stream.Never, k.arrivals != 0 || k.born != 0
-	sliced, grouped, sized := k.sliced != nil, k.group != nil, k.sizes != nil
-	c.Flags(&timed, &counts, &sliced, &grouped, &sized)
+	timed, counts := k.due.Running != stream.Never, k.arrivals != 0
+	sliced, grouped, sized, stamps := k.sliced != nil, k.group != nil, k.sizes != nil, k.used != nil
+	c.Flags(&timed, &counts, &sliced, &grouped, &sized, &stamps)
 	if timed {
 		c.Running(&k.due.Running)
 	} else {
@@ -87,7 +93,6 @@ func (k *Key) code(c *wire.Codec, newPane func(*Key) *pane) {
 	}
 	if counts {
 		c.Int(&k.arrivals)
-		wire.Small(c, &k.born)
 	}
 	for i := range wire.List(c, (*[]*pane)(&k.panes)) {
 		if c.Reading() {
@@ -104,6 +109,17 @@ func (k *Key) code(c *wire.Codec, newPane func(*Key) *pane) {
 	if sized {
 		need(&k.sizes).Code(c)
 	}
+	if stamps {
+		need(&k.used).Code(c)
+	}
+}
+
+// owner is the key as one whose points stand at readings' own times.
+func (k *Key) owner(now stream.Running) timestamps.Owner {
+	if k.used == nil {
+		k.used = timestamps.NewUsed(-stream.Forever, now)
+	}
+	return timestamps.Owner{Name: k.name, Used: k.used, Ledger: &k.ledger}
 }
 
 // gathers reports whether the key has heard from several devices.

@@ -10,7 +10,7 @@ import (
 	"weir/stream"
 )
 
-// Operator is the window operator. It also implements operator.Creditor, Merger and Lister.
+// Operator is the window operator. It also implements operator.Creditor, Merger, Closer and Lister.
 type Operator struct {
 	spec      *Spec
 	closer    *closer
@@ -32,8 +32,9 @@ func (o *Operator) NewKey(name string, now operator.Now) operator.Key {
 	k := c.pool.key(name)
 	k.schema, k.mark, k.due, k.ledger = o.spec.Selection.FirstSchema(), -stream.Forever, stream.NotDue(), c.out.NewLedger()
 	k.era, k.triggerID = c.out.Era, c.triggerID
-	if o.spec.Archives {
-		k.born = now.Running
+	k.archived = c.archive.log().Latest() // it may have had a namesake
+	if o.endless {
+		k.owner(now.Running)
 	}
 	return k
 }
@@ -112,8 +113,9 @@ func (o *Operator) OnReading(state operator.Key, e *operator.Element, now operat
 	o.input = input{Origin: &e.Origin, Placing: Placing{r.Time, e.Doubtful(), r}, now: now.Running, until: r.Time, count: 1, row: &o.row}
 
 	mark, outcome := o.markAfter(k, &e.Origin, now.Running), operator.Counted
-	if taken := o.count(k, &o.input, e.Credits); !taken && r.Time < e.LateBefore {
-		o.tooLate.Write(r, string(e.Device), &k.ledger)
+	taken := o.count(k, &o.input, e.Credits)
+	if !taken && !o.betweenWindows(r.Time, e.LateBefore) {
+		o.tooLate.Write(r, string(e.Device), k.owner(now.Running))
 		outcome = operator.TooLate
 	}
 	o.conclude(k, mark, now)
@@ -137,7 +139,7 @@ func (o *Operator) OnCredits(state operator.Key, from *operator.Origin, credits 
 	k := state.(*Key)
 	o.adapt(k)
 	o.book(k, credits, booking{from: from, now: now.Running})
-	o.closer.conclude(k, k.mark, now.Running)
+	o.closer.conclude(k, k.mark)
 }
 
 // OnTimer implements operator.Operator.
@@ -151,8 +153,7 @@ func (o *Operator) OnTimer(state operator.Key, now operator.Now) {
 func (o *Operator) Retire(state operator.Key, _ operator.Cause, now operator.Now) bool {
 	k, c := o.current(state, now), o.closer
 	if !o.endless {
-		k.mark = stream.Forever
-		c.close(k, now.Running)
+		c.closeAll(k)
 	}
 	for _, p := range k.panes {
 		c.flush(k, p)
@@ -161,6 +162,18 @@ func (o *Operator) Retire(state operator.Key, _ operator.Cause, now operator.Now
 	c.out.Forget(&k.ledger)
 	c.setOpen(k, 0)
 	return false
+}
+
+// Close implements operator.Closer.
+func (o *Operator) Close() { o.closer.out.Retire() }
+
+// betweenWindows reports that a time which is not late is in no window, as where the slide is longer than the size.
+func (o *Operator) betweenWindows(t, lateBefore stream.Time) bool {
+	if o.closer.timeline == nil || t < lateBefore {
+		return false
+	}
+	from, to := o.closer.timeline.Span(t)
+	return t < from || t >= to
 }
 
 func (o *Operator) markAfter(k *Key, from *operator.Origin, now stream.Running) stream.Time {
@@ -198,7 +211,7 @@ func (o *Operator) book(k *Key, credits []aggregates.Credit, b booking) {
 }
 
 func (o *Operator) conclude(k *Key, mark stream.Time, now operator.Now) {
-	o.closer.conclude(k, mark, now.Running)
+	o.closer.conclude(k, mark)
 	if k.mark > -stream.Forever {
 		o.closer.gauges.MarkLag = now.Wall.Sub(k.mark)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"weir/points"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/triggers"
@@ -20,18 +21,23 @@ type pane struct {
 
 	ended      bool // the mark has passed its end
 	final      bool // it has fired for that
-	supplement bool // it ended too long ago for a result with each reading: silence emits it, then it goes
+	reopened   bool // it was gone: it leaves again once its correction has
+	supplement bool // history had dropped it, so it lacks what its first point has
+	exact      bool // it has had no points but its own, so the key's ledger need not guess
 	stray      bool
 
 	trigger *triggers.State // nil until a trigger has seen a reading
 	contents
 }
 
+// begin makes an empty pane that of a window with no readings.
+func (p *pane) begin(w Window) { p.Window, p.newest, p.previewAt = w, -stream.Forever, stream.Never }
+
 // changed reports that the pane has something that no result has.
 func (p *pane) changed() bool { return p.previewAt != stream.Never }
 
 // unwatched reports that no mark may ever close the window.
-func (p *pane) unwatched() bool { return p.supplement || p.stray }
+func (p *pane) unwatched() bool { return p.reopened || p.stray }
 
 // lastTick is where a trigger's ticks stop: in Flink, one in a window's last millisecond is its end.
 func (p *pane) lastTick() stream.Time { return p.End.Add(-time.Millisecond) }
@@ -47,6 +53,9 @@ func (p *pane) size() int {
 // clear leaves the pane as new, but for its memory.
 func (p *pane) clear() {
 	p.purge()
+	if o := p.outlet(0); o != nil {
+		o.Point = points.Point{}
+	}
 	if p.trigger != nil {
 		p.trigger.Fired()
 		p.trigger.Forget()
@@ -56,7 +65,8 @@ func (p *pane) clear() {
 
 func (p *pane) code(c *wire.Codec, fields int) {
 	changed, batches, triggered := p.changed(), p.batch > 0, p.trigger != nil
-	c.Flags(&p.ended, &p.final, &p.supplement, &p.stray, &changed, &batches, &triggered)
+	c.Flags(&p.ended, &p.final, &p.reopened, &p.stray, &changed, &batches, &triggered, &p.exact)
+	c.Flags(&p.supplement)
 	c.Time(&p.Start)
 	c.Time(&p.newest)
 	c.Time(&p.End)

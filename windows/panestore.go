@@ -12,8 +12,11 @@ type paneStore struct {
 	*firer
 	retention retention
 	pool      pool
-	archive   archive
-	gauges    *operator.Gauges
+	archive   *archive
+	judges    bool // a supplement would mislead, so there are none
+	// isExact reports that a window which history does not have has had no point.
+	isExact func(Window) bool
+	gauges  *operator.Gauges
 }
 
 func (s *paneStore) setOpen(k *Key, open int64) {
@@ -21,26 +24,67 @@ func (s *paneStore) setOpen(k *Key, open int64) {
 	k.open = open
 }
 
-// open finds a window's pane, or opens it, and gives its place. near is where to look first.
+// open finds a window's pane, reopens it from history or starts it, and gives its place. near is where to look first.
+// It gives -1 for a window that would be a supplement where there can be none.
 func (s *paneStore) open(k *Key, w Window, doubtful bool, near int) int {
-	i, found := k.panes.search(w, near)
+	at, found := k.panes.search(w, near)
 	if found {
-		return i
+		return at
 	}
 	p := s.pool.pane(k)
-	if s.archive.take(k, w.End, p) {
-		s.track(p)
-	} else {
-		p.Window, p.newest, p.previewAt, p.stray = w, -stream.Forever, stream.Never, doubtful
+	record, archived := s.archive.firstPane(k, w.End, w.End)
+	if !archived || !s.archive.recallPane(k, record, p) {
+		p.begin(w)
+		p.stray, p.exact = doubtful, !archived && s.isExact(w)
+		p.supplement = !p.exact && s.dropped(k, p)
 	}
+	if p.supplement && s.judges {
+		s.pool.recyclePane(k, p)
+		return -1
+	}
+	s.insert(k, p, at)
+	return at
+}
+
+// dropped reports that a window which history does not know may have had readings.
+func (s *paneStore) dropped(k *Key, p *pane) bool {
+	written := k.ledger.Free(s.baseOf(p)) > 0
+	if s.retention.gone(k, p.End) {
+		return written || s.judges || s.corrections.supplements // a window that was judged may have had no point
+	}
+	return written && p.End <= k.archived // it is open again, after a clock went back
+}
+
+func (s *paneStore) insert(k *Key, p *pane, at int) {
+	s.track(p)
 	s.judge(k, p)
 	if !p.ended {
 		s.setOpen(k, k.open+1)
 	}
-	k.panes = slices.Insert(k.panes, i, p)
+	k.panes = slices.Insert(k.panes, at, p)
 	k.pending.opened = true
 	k.pending.unwatched = k.pending.unwatched || p.unwatched()
-	return i
+}
+
+// recallAround reopens the windows that touch a span of time, for an assigner whose windows depend on their neighbours.
+// They leave history meanwhile, as their bounds may change.
+func (s *paneStore) recallAround(k *Key, span Window) {
+	for from := span.Start; ; {
+		record, found := s.archive.firstPane(k, from, stream.Forever)
+		if !found {
+			return
+		}
+		from = record.Time + 1
+		p := s.pool.pane(k)
+		if !s.archive.recallPane(k, record, p) || p.Start > span.End {
+			s.pool.recyclePane(k, p)
+			return
+		}
+		s.archive.log().Delete(k.name, p.End)
+		at, _ := k.panes.search(p.Window, -1)
+		s.insert(k, p, at)
+		s.schedule(k, p)
+	}
 }
 
 // track readies a pane that has just been read for what this operator's outputs want.
@@ -51,7 +95,7 @@ func (s *paneStore) track(p *pane) {
 }
 
 func (s *paneStore) judge(k *Key, p *pane) {
-	p.ended, p.supplement = p.End <= k.mark, s.retention.gone(k, p.End)
+	p.ended, p.reopened = p.End <= k.mark, s.retention.gone(k, p.End)
 }
 
 // merge is open for a window that takes the place of those that it covers.
@@ -71,7 +115,7 @@ func (s *paneStore) merge(k *Key, w Window, doubtful bool, near int) int {
 		}
 	}
 	k.panes = slices.Delete(k.panes, at+1, at+len(covered))
-	first.Window, first.final = w, false
+	first.Window, first.final, first.exact = w, false, first.exact && s.isExact(w)
 	s.judge(k, first)
 	if !first.ended {
 		open++
@@ -81,8 +125,10 @@ func (s *paneStore) merge(k *Key, w Window, doubtful bool, near int) int {
 }
 
 func (s *paneStore) absorb(k *Key, p, later *pane) {
+	p.newest, p.stray, p.supplement = max(p.newest, later.newest), p.stray && later.stray, p.supplement || later.supplement
+	purged := later.outlet(0).N > 0 && !later.outlet(0).Placed
+	p.exact = p.exact && later.exact && !purged
 	p.contents.(mergeable).absorb(later.contents, k.schema.Plans)
-	p.newest, p.stray = max(p.newest, later.newest), p.stray && later.stray
 	if later.changed() {
 		p.previewAt = later.previewAt
 	}
@@ -92,13 +138,13 @@ func (s *paneStore) absorb(k *Key, p, later *pane) {
 	s.track(p)
 }
 
-// discard removes those of the first n panes for which drop, which may emit them, returns true.
-func (s *paneStore) discard(k *Key, n int, now stream.Running, drop func(*pane) bool) {
+// discard moves to history those of the first n panes for which drop, which may emit them, returns true.
+func (s *paneStore) discard(k *Key, n int, drop func(*pane) bool) {
 	kept := slices.DeleteFunc(k.panes[:n], func(p *pane) bool {
 		if !drop(p) {
 			return false
 		}
-		s.archive.put(k, p, now)
+		s.archive.putPane(k, p)
 		s.out.abandon(k, p.contents)
 		s.pool.recyclePane(k, p)
 		return true
@@ -117,10 +163,10 @@ func (s *paneStore) schedule(k *Key, p *pane) {
 	if s.retention.gone(k, p.End) {
 		return
 	}
-	if !p.supplement {
+	if !p.reopened {
 		k.due.Event = min(k.due.Event, p.End.Add(s.retention.of(k)))
 	}
-	if p.changed() || p.supplement {
+	if p.changed() || p.reopened {
 		k.settled = false
 	}
 }

@@ -43,8 +43,9 @@ func (s *inPanes) panesOf(to []*pane, k *Key, windows []Window, from *operator.O
 		if w.End <= from.LateBefore {
 			break
 		}
-		near = s.find(k, w, from.Doubtful(), near-1) // overlapping windows are mostly next to each other
-		to = append(to, k.panes[near])
+		if at := s.find(k, w, from.Doubtful(), near-1); at >= 0 { // overlapping windows are mostly next to each other
+			to, near = append(to, k.panes[at]), at
+		}
 	}
 	return to
 }
@@ -65,14 +66,35 @@ func (s *inPanes) credit(k *Key, c booking) {
 
 func (s *inPanes) creditPane(k *Key, p *pane, c booking) {
 	p.contents.(creditable).accumulatedFor(c.from.Key).credit(c.Credit, c.field, len(k.schema.Names))
-	if !p.changed() && p.bounded() {
+	switch {
+	case !p.bounded():
+		return
+	case p.ended && !s.corrections.supplements:
+		p.previewAt = min(p.previewAt, s.corrections.dueAt(p.reopened, c.now))
+	case p.changed():
+	case p.ended:
+		p.previewAt = c.now.Add(s.timing.Patience())
+	default:
 		p.previewAt = c.from.Lag.Add(s.timing.Patience()).When(p.End)
-		if p.ended {
-			p.previewAt = c.now.Add(s.timing.Patience())
-		}
-		s.schedule(k, p)
 	}
-	k.pending.credited = k.pending.credited || p.ended && !p.supplement
+	s.schedule(k, p)
+	k.pending.credited = k.pending.credited || p.ended && !p.reopened
+}
+
+// inUnalignedPanes is inPanes for windows that depend on their neighbours, which may be in history.
+type inUnalignedPanes struct {
+	*inPanes
+	neighbours Unaligned
+}
+
+func (s inUnalignedPanes) place(to []*pane, k *Key, in *input) ([]*pane, bool) {
+	s.recallAround(k, s.neighbours.Neighbourhood(in.Placing, k))
+	return s.inPanes.place(to, k, in)
+}
+
+func (s inUnalignedPanes) credit(k *Key, c booking) {
+	s.recallAround(k, instant(c.To))
+	s.inPanes.credit(k, c)
 }
 
 // inAlignedPanes is inPanes for windows that follow from the time alone, so that a credit can open them.
@@ -91,8 +113,10 @@ func (s inAlignedPanes) credit(k *Key, c booking) {
 func (s *inPanes) creditWindows(k *Key, windows []Window, c booking) {
 	near := len(k.panes)
 	for _, w := range windows {
-		near = s.open(k, w, c.from.Doubtful(), near-1)
-		s.creditPane(k, k.panes[near], c)
+		if at := s.open(k, w, c.from.Doubtful(), near-1); at >= 0 {
+			s.creditPane(k, k.panes[at], c)
+			near = at
+		}
 	}
 }
 

@@ -12,9 +12,10 @@ type firing struct {
 	out *publisher
 	key *Key
 	Window
-	kind       stream.Pane
-	base       stream.Time // where its point stands, before n
-	supplement bool
+	kind   stream.Pane
+	base   stream.Time // where its point stands, before n
+	exact  bool        // as its pane is
+	leastN int64
 
 	name string // the labels of its result
 	rank int    // 0 unless it is ranked
@@ -23,12 +24,14 @@ type firing struct {
 // publisher turns accumulated readings into results, each at the right point.
 type publisher struct {
 	Output
-	points.Placer
-	emitter   operator.Emitter
-	selection *aggregates.Selection
-	keyLabels []string
-	having    *aggregates.Condition
-	merging   bool // a window's bounds can move, and its point with them
+	*points.Placer
+	place      func(f firing, point *points.Point)
+	emitter    operator.Emitter
+	selection  *aggregates.Selection
+	keyLabels  []string
+	having     *aggregates.Condition
+	reinstates bool // a point that was withdrawn can stand again
+	merging    bool // a window's bounds can move, and its point with them
 	// Time that a reading lends to a neighbouring slice must not make a result of every window around that slice.
 	needsReadings bool
 
@@ -66,9 +69,13 @@ func (p *publisher) supersede(f firing, o *outlet) {
 	}
 	former := need(&o.former)
 	former.shown = f.Window
+	if f.exact {
+		o.takeBack(f.base)
+	}
 	for i := range former.stale {
 		f.Window = former.stale[i].Window
 		p.retract(f, &former.stale[i].Point)
+		p.Abandon(&f.key.ledger, &former.stale[i].Point)
 	}
 	former.stale = former.stale[:0]
 }
@@ -76,14 +83,10 @@ func (p *publisher) supersede(f firing, o *outlet) {
 // publish writes an outlet's point, and passes on the readings that are new since it last did.
 func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 	if !o.Placed {
-		var least int64
-		if f.supplement {
-			least = 1
-		}
-		p.Place(&f.key.ledger, &o.Point, f.base, least)
+		p.place(f, &o.Point)
 	}
 	schema, r, fresh := f.key.schema, p.begin(f, &o.Point), set
-	r.Fields = schema.AppendResults(r.Fields, set)
+	r.Fields, r.Reinstated, o.Withdrawn = schema.AppendResults(r.Fields, set), o.Withdrawn, false
 	if f.rank > 0 {
 		r.Fields = append(r.Fields, stream.Field{Name: "rank", Value: p.selection.Count(f.rank)})
 	}
@@ -101,6 +104,15 @@ func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 	p.track(o)
 }
 
+// placeByWindow places a point that stands at its window's start or end.
+func (p *publisher) placeByWindow(f firing, point *points.Point) {
+	if f.exact {
+		p.PlaceNext(point, f.base)
+	} else {
+		p.Place(&f.key.ledger, point, f.base, f.leastN)
+	}
+}
+
 // track has an outlet that has published keep the readings that come next apart, if anyone wants them so.
 func (p *publisher) track(o *outlet) {
 	if !p.wantsUnsent() {
@@ -113,7 +125,7 @@ func (p *publisher) track(o *outlet) {
 // retract rewrites a point with zero counts and sums, as its readings now stand elsewhere, or nowhere.
 // It is no firing, so like a preview it has the pane idle.
 func (p *publisher) retract(f firing, point *points.Point) {
-	if !point.Placed {
+	if !point.Placed || point.Withdrawn {
 		return
 	}
 	f.kind = stream.Idle
@@ -121,16 +133,20 @@ func (p *publisher) retract(f firing, point *points.Point) {
 	r.Superseded, r.Fields = true, f.key.schema.AppendZeros(r.Fields)
 	p.emitter.Result(r)
 	point.Revision++
-	p.Abandon(&f.key.ledger, point)
+	point.Withdrawn = true
+	if !p.reinstates {
+		p.Abandon(&f.key.ledger, point)
+	}
 }
 
 // begin starts the result for a point, with no fields.
 func (p *publisher) begin(f firing, point *points.Point) *stream.Result {
 	r := &p.result
 	*r = stream.Result{
-		Measurement: p.Output.Measurement, Upstreams: p.Upstreams, Key: stream.NameLabels(r.Key[:0], p.keyLabels, f.name),
-		Start: f.Start, End: f.End, Point: p.Timestamp(point), Pane: f.kind, Fields: r.Fields[:0], Revision: point.Revision,
+		Upstreams: p.Upstreams, Key: stream.NameLabels(r.Key[:0], p.keyLabels, f.name),
+		Start: f.Start, End: f.End, Pane: f.kind, Fields: r.Fields[:0], Revision: point.Revision,
 	}
+	p.Address(r, point)
 	if !f.bounded() {
 		r.Shape, r.Start, r.End = stream.Unbounded, point.Base, 0
 	}

@@ -20,11 +20,16 @@ type Sessions struct {
 
 // Assign merges the reading's own session with all that it touches.
 func (s Sessions) Assign(to []Window, at Placing, k *Key) []Window {
-	w := Window{at.Time, at.Time.Add(s.gapAfter(at.Reading))}
+	w := s.Neighbourhood(at, k)
 	if touched := k.panes.touching(w); len(touched) > 0 {
 		w = Window{min(w.Start, touched[0].Start), max(w.End, touched[len(touched)-1].End)}
 	}
 	return append(to, w)
+}
+
+// Neighbourhood implements Unaligned. It is the reading's own session.
+func (s Sessions) Neighbourhood(at Placing, _ *Key) Window {
+	return Window{at.Time, at.Time.Add(s.gapAfter(at.Reading))}
 }
 
 func (s Sessions) gapAfter(r *stream.Reading) time.Duration {

@@ -10,16 +10,18 @@ import (
 	"weir/stream"
 )
 
-// slicedWindows is a key's overlapping windows where they share slices. It has the windows above floor;
-// those up to it are gone, and any that come back do so as panes.
+// slicedWindows is a key's overlapping windows where they share slices. It has all the slices of the windows above
+// floor. Those up to it are gone: history has them, and a late reading recalls the ones that its windows need.
 type slicedWindows struct {
 	Slices
 	floor, closed Number
-	open          int64
-	unreported    []unreportedRun // in order, and apart
 	emitted       []emittedWindow // in order
 
-	corrected numberRange // the closed windows that this step has changed; not stored
+	unfinished numbers         // open windows that have a slice
+	unreported []unreportedRun // those of them that no preview has; in order, and apart
+	corrected  numbers         // closed windows that have changed
+	correctAt  stream.Running
+	recalled   numbers // windows whose records in history, if any, are here
 }
 
 // unreportedRun is open windows, next to last, that have something new. Silence previews each when lag reaches its end.
@@ -32,28 +34,21 @@ type unreportedRun struct {
 type emittedWindow struct {
 	number Number
 	points.Point
+	final bool // it has fired for its end
 }
 
-// numberRange is the windows first to last, if any.
-type numberRange struct {
-	first, last Number
-	any         bool
+func (e *emittedWindow) code(c *wire.Codec) {
+	c.Flags(&e.final)
+	e.Code(c)
 }
 
-func (r *numberRange) include(first, last Number) {
-	if r.any {
-		first, last = min(first, r.first), max(last, r.last)
-	}
-	*r = numberRange{first, last, true}
-}
-
-// pointOf returns a window's point, which stays valid until the next call.
-func (s *slicedWindows) pointOf(n Number) *points.Point {
+// emittedAs returns what a window has emitted, which stays valid until the next call.
+func (s *slicedWindows) emittedAs(n Number) *emittedWindow {
 	i, found := slices.BinarySearchFunc(s.emitted, n, func(e emittedWindow, n Number) int { return cmp.Compare(e.number, n) })
 	if !found {
 		s.emitted = slices.Insert(s.emitted, i, emittedWindow{number: n})
 	}
-	return &s.emitted[i].Point
+	return &s.emitted[i]
 }
 
 // noteUnreported adds windows that have something new, and returns the runs that it changed.
@@ -92,7 +87,14 @@ func (s *slicedWindows) size() int {
 func (s *slicedWindows) code(c *wire.Codec, fields int) {
 	wire.Small(c, &s.floor)
 	wire.Small(c, &s.closed)
-	c.Int(&s.open)
+	for _, set := range [...]*numbers{&s.unfinished, &s.corrected, &s.recalled} {
+		set.code(c, s.closed)
+	}
+	if len(s.corrected) > 0 {
+		c.Running(&s.correctAt)
+	} else {
+		s.correctAt = stream.Never
+	}
 	s.Code(c, fields)
 	for i := range wire.List(c, &s.unreported) {
 		run := &s.unreported[i]
@@ -104,10 +106,8 @@ func (s *slicedWindows) code(c *wire.Codec, fields int) {
 	previous := s.floor
 	for i := range wire.List(c, &s.emitted) {
 		e := &s.emitted[i]
-		step := e.number - previous
-		wire.Small(c, &step)
-		e.number = previous + step
+		codeStep(c, &e.number, previous)
+		e.code(c)
 		previous = e.number
-		e.Code(c)
 	}
 }

@@ -1,23 +1,36 @@
 package windows
 
 import (
+	"slices"
+
 	"weir/aggregates"
+	"weir/operator"
 	"weir/stream"
 )
 
 // slicer is the placement that adds a reading to one slice, however many windows share that.
 // It also fires those windows. Its other methods are for keys that have slices.
 type slicer struct {
-	*inPanes // for the windows that are gone
+	*inPanes // for the windows whose slices history has dropped
 	grid     *Grid
+	overlap  Number
 	view     pane // the window that is being emitted
 	folded   accumulated
 }
 
 func newSlicer(panes *inPanes, grid *Grid) *slicer {
-	s := &slicer{inPanes: panes, grid: grid}
+	s := &slicer{inPanes: panes, grid: grid, overlap: Number(grid.Traits().Overlap)}
 	s.view.contents = &s.folded
 	return s
+}
+
+// change is something new in one slice.
+type change struct {
+	gridSlice
+	from   *operator.Origin
+	newest stream.Time
+	lag    stream.Lag
+	now    stream.Running
 }
 
 func (s *slicer) place(to []*pane, k *Key, in *input) ([]*pane, bool) {
@@ -25,57 +38,99 @@ func (s *slicer) place(to []*pane, k *Key, in *input) ([]*pane, bool) {
 	if at.latest.End <= in.LateBefore {
 		return to, false
 	}
-	slice, gone := s.sliceFor(k, at, in.until, stream.LagOf(in.until, in.now))
+	slice := s.sliceFor(k, change{at, in.Origin, in.until, stream.LagOf(in.until, in.now), in.now})
 	if slice != nil {
 		in.addTo(slice, k.schema.Plans)
 	}
-	s.windows = s.grid.appendWindows(s.windows[:0], at.first, gone)
-	return s.panesOf(to, k, s.windows, in.Origin), true
+	to = s.panesOf(to, k, s.windows, in.Origin)
+	return to, slice != nil || len(to) > 0
 }
 
 func (s *slicer) credit(k *Key, c booking) {
 	for t, piece := range pieces(s.grid, c) {
-		at := *s.grid.sliceAt(t)
-		slice, gone := s.sliceFor(k, at, min(t, c.from.Newest), c.from.Lag)
-		if slice != nil {
+		if slice := s.sliceFor(k, change{*s.grid.sliceAt(t), c.from, min(t, c.from.Newest), c.from.Lag, c.now}); slice != nil {
 			slice.Cell(c.field, len(k.schema.Names)).Credit(piece.Credit)
 		}
-		s.windows = s.grid.appendWindows(s.windows[:0], at.first, gone)
 		s.creditWindows(k, s.windows, piece)
 	}
 }
 
-// sliceFor returns a slice to add to, or nil, and the last of its windows that needs a pane instead.
-func (s *slicer) sliceFor(k *Key, at gridSlice, newest stream.Time, lag stream.Lag) (slice *aggregates.Set, gone Number) {
-	w, isNew := k.sliced, k.sliced == nil
-	if isNew {
+// sliceFor returns the slice to add to, or nil, and sets s.windows to those of its windows that need a pane instead.
+func (s *slicer) sliceFor(k *Key, c change) *aggregates.Set {
+	w := k.sliced
+	if w == nil {
 		w = s.start(k)
 	}
-	if at.last <= w.floor {
-		return nil, at.last
+	s.windows = s.windows[:0]
+	all, shared := numberRange{c.first, c.last}, false
+	if all.first <= w.floor { // those that are gone take nothing that is too late for them
+		all.first = max(all.first, min(s.grid.closed(c.from.LateBefore), w.floor)+1)
 	}
-	slice, opened := w.Change(at.first, at.last, w.closed)
-	if isNew || opened > 0 {
-		k.sliced, w.open = w, w.open+opened
-		s.setOpen(k, k.open+opened)
-		s.schedule(k)
+	for all.first <= all.last {
+		part, known := s.lastAlike(all, w.floor)
+		all.last = part.first - 1
+		if !known {
+			s.windows = s.grid.appendWindows(s.windows, part.first, part.last)
+			continue
+		}
+		if !shared {
+			shared, k.sliced = true, w
+			s.recall(k, w, numberRange{all.first, c.last})
+		}
+		s.note(k, part, c)
 	}
-	if at.first <= w.closed {
-		w.corrected.include(at.first, at.last)
+	if !shared {
+		return nil
 	}
-	if at.last > w.closed {
-		s.scheduleRuns(k, w.noteUnreported(unreportedRun{max(at.first, w.closed+1), at.last, newest, lag.Add(s.timing.Patience())}))
-	}
-	return slice, w.floor
+	return w.Change(c.first, c.last)
 }
 
-// start returns empty slices for the windows that a key has neither lost nor given a pane.
+// lastAlike returns the last of some windows, with as many before it as history knows or does not know alike.
+func (s *slicer) lastAlike(windows numberRange, floor Number) (part numberRange, known bool) {
+	if windows.first > floor || s.knows(numberRange{windows.first, min(windows.last, floor)}) {
+		return windows, true
+	}
+	if windows.last > floor {
+		return numberRange{floor + 1, windows.last}, true
+	}
+	part = numberRange{windows.last, windows.last}
+	known = s.knows(part)
+	for part.first > windows.first && s.knows(numberRange{part.first - 1, part.first - 1}) == known {
+		part.first--
+	}
+	return part, known
+}
+
+// note sets some windows to be emitted for a change: as corrections if they have closed, and otherwise at their ends.
+func (s *slicer) note(k *Key, windows numberRange, c change) {
+	w := k.sliced
+	if windows.first <= w.closed {
+		w.corrected.add(numberRange{windows.first, min(windows.last, w.closed)})
+		w.correctAt = min(w.correctAt, s.corrections.dueAt(windows.last <= w.floor, c.now))
+		if !s.corrections.atOnce {
+			k.due.Running = min(k.due.Running, w.correctAt)
+		}
+		k.due.Event = min(k.due.Event, s.nextEvent(w))
+	}
+	if windows.last <= w.closed {
+		return
+	}
+	windows.first = max(windows.first, w.closed+1)
+	if opened := w.unfinished.add(windows); opened > 0 {
+		s.setOpen(k, k.open+opened)
+		k.due.Event = min(k.due.Event, s.nextEvent(w))
+	}
+	s.scheduleRuns(k, w.noteUnreported(unreportedRun{windows.first, windows.last, c.newest, c.lag.Add(s.timing.Patience())}))
+}
+
+// start returns empty slices for a key. Any windows that it has panes for, as before an edit, go on in those.
 func (s *slicer) start(k *Key) *slicedWindows {
 	floor := s.floorAt(k.mark)
-	if n := len(k.panes); n > 0 {
-		floor = max(floor, s.grid.closed(k.panes[n-1].End))
+	if n := len(k.panes); n > 0 && s.grid.closed(k.panes[n-1].End) > floor {
+		s.archive.log().Lose(k.panes[0].End, k.panes[n-1].End)
+		floor = s.grid.closed(k.panes[n-1].End)
 	}
-	return &slicedWindows{floor: floor, closed: max(floor, s.grid.closed(k.mark))}
+	return &slicedWindows{floor: floor, closed: s.grid.closed(k.mark), correctAt: stream.Never}
 }
 
 func (s *slicer) floorAt(mark stream.Time) Number {
@@ -86,10 +141,13 @@ func (s *slicer) previewAt(run unreportedRun) stream.Running {
 	return run.lag.When(s.grid.end(run.next))
 }
 
+func (s *slicer) nextEvent(w *slicedWindows) stream.Time {
+	return min(s.grid.end(w.closed+1), s.grid.end(w.floor+1).Add(s.retention.length))
+}
+
 func (s *slicer) schedule(k *Key) {
-	w := k.sliced
-	k.due.Event = min(k.due.Event, s.grid.end(w.closed+1), s.grid.end(w.floor+1).Add(s.retention.length))
-	s.scheduleRuns(k, w.unreported)
+	k.due.Lower(stream.Due{Running: k.sliced.correctAt, Event: s.nextEvent(k.sliced)})
+	s.scheduleRuns(k, k.sliced.unreported)
 }
 
 func (s *slicer) scheduleRuns(k *Key, runs []unreportedRun) {
@@ -99,53 +157,65 @@ func (s *slicer) scheduleRuns(k *Key, runs []unreportedRun) {
 }
 
 func (s *slicer) emitWindow(k *Key, n Number, kind stream.Pane) {
-	point := k.sliced.pointOf(n)
+	e := k.sliced.emittedAs(n)
+	if kind == stream.Final && e.final { // it was open again, after a clock went back
+		kind = stream.Late
+	}
 	s.folded.total.Reset()
 	k.sliced.Fold(&s.folded.total, n, k.schema.Plans)
-	s.view.Window, s.folded.out.Point = s.grid.window(n), *point
+	s.view.Window, s.folded.out.Point = s.grid.window(n), e.Point
+	s.view.exact = s.archive.knows(s.view.Window, s.view.End)
 	s.emit(k, &s.view, kind)
-	*point = s.folded.out.Point
+	e.Point, e.final = s.folded.out.Point, kind != stream.Idle && k.mark < stream.Forever
 }
 
-// correct emits the closed windows that this step has changed.
+// correct emits the closed windows that have changed, latest first.
 func (s *slicer) correct(k *Key) {
 	w := k.sliced
-	changed := w.corrected
-	w.corrected = numberRange{}
-	for n := min(changed.last, w.closed); changed.any && n >= max(changed.first, w.floor+1); n-- {
-		s.emitWindow(k, n, stream.Late)
+	for _, changed := range slices.Backward(w.corrected) {
+		for n := changed.last; n >= changed.first; n-- {
+			s.emitWindow(k, n, stream.Late)
+		}
 	}
+	w.corrected, w.correctAt = w.corrected[:0], stream.Never
 }
 
-// close fires the windows that the key's mark has passed, and discards what need no longer be kept.
+// close fires the windows that the key's mark has passed, and releases what need no longer be kept.
 func (s *slicer) close(k *Key) {
-	w := k.sliced
-	closed, floor := s.grid.closed(k.mark), max(w.floor, s.floorAt(k.mark))
-	if k.mark == stream.Forever {
-		closed = max(closed, w.closed)
-		floor = closed
-	}
-	for n, ok := w.Next(w.closed); ok && n <= closed; n, ok = w.Next(n) {
+	s.correct(k)
+	w, closed := k.sliced, s.grid.closed(k.mark)
+	for n := range w.unfinished.all() {
+		if n > closed {
+			break
+		}
 		s.emitWindow(k, n, stream.Final)
-		w.open--
 	}
-	w.closed, w.floor = max(w.closed, closed), floor
-	gone := 0
-	for ; gone < len(w.emitted) && w.emitted[gone].number <= floor; gone++ {
-		s.out.Abandon(&k.ledger, &w.emitted[gone].Point)
-	}
-	w.emitted = dropFirst(w.emitted, gone)
+	w.unfinished.dropThrough(closed)
+	w.closed, w.floor = max(w.closed, closed), max(w.floor, s.floorAt(k.mark))
 	for i := range w.unreported {
 		w.unreported[i].next = max(w.unreported[i].next, w.closed+1)
 	}
 	w.dropReportedRuns()
-	w.Drop(floor)
-	if w.Empty() {
+	s.releaseOld(k)
+}
+
+func (s *slicer) releaseOld(k *Key) {
+	w := k.sliced
+	s.release(k, w.corrected.before(w.unfinished.before(s.floorAt(k.mark))))
+	if w.Empty() && len(w.emitted) == 0 {
 		k.sliced = nil
 	}
 }
 
-// preview emits the open windows whose silence has lasted long enough.
+// wake emits the corrections that are due, and previews the open windows whose silence has lasted long enough.
+func (s *slicer) wake(k *Key, now stream.Running) {
+	s.preview(k, now)
+	if k.sliced.correctAt <= now {
+		s.correct(k)
+		s.releaseOld(k)
+	}
+}
+
 func (s *slicer) preview(k *Key, now stream.Running) {
 	w := k.sliced
 	for i := range w.unreported {
@@ -156,29 +226,37 @@ func (s *slicer) preview(k *Key, now stream.Running) {
 	w.dropReportedRuns()
 }
 
-func (s *slicer) abandonPoints(k *Key) {
-	for i := range k.sliced.emitted {
-		s.out.Abandon(&k.ledger, &k.sliced.emitted[i].Point)
+// rewind opens the windows beyond a mark again, so that what comes for them waits for their ends.
+func (s *slicer) rewind(k *Key, mark stream.Time) {
+	if !s.corrections.atOnce {
+		s.correct(k)
+		k.sliced.closed = min(k.sliced.closed, s.grid.closed(mark))
 	}
 }
 
-// drop previews and forgets the windows, which a wrong clock left far ahead.
+// drop previews and releases the windows, which a wrong clock left far ahead.
 func (s *slicer) drop(k *Key) {
+	s.correct(k)
 	s.preview(k, stream.Never)
-	s.abandonPoints(k)
+	s.release(k, s.grid.closed(stream.Forever))
 	k.sliced = nil
 }
 
 // unslice gives each window a pane, as an edit has added something that slices cannot do.
 func (s *slicer) unslice(k *Key) {
+	s.correct(k)
 	w := k.sliced
 	k.sliced = nil
-	for n, ok := w.Next(w.floor); ok; n, ok = w.Next(n) {
-		at := s.open(k, s.grid.window(n), false, len(k.panes)-1)
-		p := k.panes[at]
-		contents := p.contents.(*accumulated)
+	for n, ok := w.Next(w.unfinished.before(w.floor)); ok; n, ok = w.Next(n) {
+		at, found := k.panes.search(s.grid.window(n), len(k.panes)-1)
+		if found { // it has had a pane all along
+			continue
+		}
+		p := s.pool.pane(k)
+		contents, emitted := p.contents.(*accumulated), w.emittedAs(n)
+		p.begin(s.grid.window(n))
 		w.Fold(&contents.total, n, k.schema.Plans)
-		contents.out.Point, p.final = *w.pointOf(n), n <= w.closed
+		contents.out.Point, p.final, p.exact = emitted.Point, n <= w.closed, s.archive.knows(p.Window, p.End)
 		for _, run := range w.unreported {
 			if n < run.next || n > run.last {
 				continue
@@ -188,6 +266,6 @@ func (s *slicer) unslice(k *Key) {
 				s.moveOn(k, p)
 			}
 		}
-		s.track(p)
+		s.insert(k, p, at)
 	}
 }

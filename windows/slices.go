@@ -48,9 +48,8 @@ const (
 // Empty reports whether there are no slices.
 func (s *Slices) Empty() bool { return len(s.list) == 0 }
 
-// Change returns the slice of the windows first to last, to add to. opened is how many
-// windows later than closed had no slice before.
-func (s *Slices) Change(first, last, closed Number) (set *aggregates.Set, opened int64) {
+// Change returns the slice of the windows first to last, to add to.
+func (s *Slices) Change(first, last Number) *aggregates.Set {
 	id, i := int64(first+last), len(s.list)-1
 	if i < 0 || s.list[i].id() < id {
 		i++
@@ -58,21 +57,13 @@ func (s *Slices) Change(first, last, closed Number) (set *aggregates.Set, opened
 		i = s.from(0, i, id)
 	}
 	if i == len(s.list) || s.list[i].id() != id {
-		after, through := max(first-1, closed), last
-		if i > 0 {
-			after = max(after, s.list[i-1].last)
-		}
-		if i < len(s.list) {
-			through = min(through, s.list[i].first-1)
-		}
-		opened = int64(max(through-after, 0))
 		s.list = slices.Insert(s.list, i, slice{first, last, aggregates.Set{Cells: pop(&s.spare)[:0]}, id <= s.foldedTo})
 	}
 	if s.list[i].folded {
 		s.list[i].folded = false
 		s.invalidate(id)
 	}
-	return &s.list[i].set, opened
+	return &s.list[i].set
 }
 
 // from finds the first slice in lo..hi with that id or a later one.

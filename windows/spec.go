@@ -20,8 +20,8 @@ type Spec struct {
 	Top       *Top
 	Output    Output
 
-	Fills    bool // a window with no readings has a result if a value stood in it
-	Archives bool // closed windows are kept on disk for the state's TTL, as on a hub
+	Fills bool // a window with no readings has a result if a value stood in it
+	OnHub bool // its readings come from gateways
 }
 
 // Trigger fires a window before its end.
@@ -60,6 +60,15 @@ func (s *Spec) Scope() operator.Scope {
 	return operator.PerKey
 }
 
+// Slices reports whether the windows overlap and share slices.
+func (s *Spec) Slices() bool {
+	grid, _ := s.Assigner.(*Grid)
+	return grid != nil && grid.Traits().Overlap > 1 && s.Apart() == ""
+}
+
+// judges reports that a result depends on all of its window, so that a supplement would mislead.
+func (s *Spec) judges() bool { return s.Having != nil || s.Top != nil }
+
 // Apart says why each of the overlapping windows needs a pane of its own. It is empty if they can share slices.
 func (s *Spec) Apart() string {
 	switch {
@@ -71,7 +80,7 @@ func (s *Spec) Apart() string {
 		return "top"
 	case s.Output.Increments:
 		return "an upstream that cannot overwrite a point"
-	case s.Archives:
+	case s.OnHub:
 		return "accumulators from gateways"
 	}
 	return ""

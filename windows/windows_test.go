@@ -59,7 +59,7 @@ func TestSlicesFoldTheSameWithOrWithoutTheirCache(t *testing.T) {
 	for step := range Number(6000) {
 		now := step / 2
 		at := now - Number(random.Int64N([]int64{1, 5, overlap / 2}[random.IntN(3)]))
-		set, _ := s.Change(at-overlap+1, at, 0)
+		set := s.Change(at-overlap+1, at)
 		set.Add(&aggregates.Row{Columns: []aggregates.Column{{Value: stream.Float(random.Float64())}}}, plans)
 		added = append(added, at)
 		window := now - overlap + Number(random.Int64N(overlap/2))
@@ -92,7 +92,7 @@ func BenchmarkFoldOneHourOfSeconds(b *testing.B) {
 	var s Slices
 	var folded aggregates.Set
 	for at := Number(0); at < overlap || b.Loop(); at++ {
-		set, _ := s.Change(at-overlap+1, at, 0)
+		set := s.Change(at-overlap+1, at)
 		set.Add(&reading, plans)
 		folded.Reset()
 		s.Fold(&folded, at-overlap+1, plans)

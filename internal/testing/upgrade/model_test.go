@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +35,25 @@ func written(all []delivery) database {
 	return db
 }
 
+// renumbered counts each time's n from 0, in order. Format 1 skipped an n where a time nearby was taken.
+// It kept no window of a key that expired, so that key's supplement is added to its first point.
+func (db database) renumbered() database {
+	renumbered := database{}
+	for _, p := range slices.SortedFunc(maps.Keys(db), func(a, b point) int { return cmp.Compare(a.time, b.time) }) {
+		fields := maps.Clone(db[p])
+		p.time -= p.time % 1000
+		if first := renumbered[p]; first != nil && p.device == "expired" {
+			first["v_count"], first["v_sum"], first["v_max"] = first["v_count"]+fields["v_count"], first["v_sum"]+fields["v_sum"], max(first["v_max"], fields["v_max"])
+			continue
+		}
+		for renumbered[p] != nil {
+			p.time++
+		}
+		renumbered[p] = fields
+	}
+	return renumbered
+}
+
 func (db database) of(j job) database {
 	own := maps.Clone(db)
 	maps.DeleteFunc(own, func(p point, _ map[string]float64) bool { return strings.TrimSuffix(p.measurement, "_late") != j.name })
@@ -54,7 +74,7 @@ func (j job) judge(feed []message, got, undisturbed database) error {
 		wrong = append(wrong, differences(j.name+", against the meters", increases(got), j.expectIncreases(feed)))
 	}
 	if !j.supplements {
-		wrong = append(wrong, differences(j.name+", against an undisturbed run", got, undisturbed))
+		wrong = append(wrong, differences(j.name+", against an undisturbed run", got.renumbered(), undisturbed.renumbered()))
 	}
 	return errors.Join(wrong...)
 }
