@@ -19,6 +19,7 @@ type Source struct {
 	Exclude    []string `json:"exclude,omitempty"`     // # may stand at any level, and * inside one
 	Preset     string   `json:"preset,omitempty"`
 	Format     string   `json:"format,omitempty"`
+	Decimal    string   `json:"decimal,omitempty"` // point or comma: the mark of numbers that come as text
 	Time       Time     `json:"time"`
 	Key        []string `json:"key"` // nil: every label; empty: one window for everything
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/mqtt/topics"
+	"weir/payload"
 	"weir/payload/clock"
 )
 
@@ -14,7 +15,7 @@ import (
 func (p *Pipeline) checkSource(c checker) {
 	if p.From != "" {
 		c.refuse("a pipeline with from reads another's results, not messages",
-			"topic", "topic_label", "exclude", "preset", "format", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "also")
+			"topic", "topic_label", "exclude", "preset", "format", "decimal", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "also")
 		return
 	}
 	p.dropPresetAlso()
@@ -82,7 +83,11 @@ func (s *Source) checkShape(c checker) {
 	if c.at("format").oneOf(s.Format, sourceFormatNames()...) {
 		s.refuseOtherFormats(c)
 	}
-	s.Time.check(c.at("time"), s.Format)
+	if s.Decimal != "" {
+		c.at("decimal").oneOf(s.Decimal, "point", "comma")
+	}
+	keysAreTimes := strings.Contains(s.Records, payload.TimeStep)
+	s.Time.check(c.at("time"), s.Format == FormatLine || keysAreTimes)
 	checkPath(c.at("records"), s.Records)
 	checkPath(c.at("values"), s.Values)
 	for i, l := range s.Labels {
@@ -139,8 +144,8 @@ func checkPath(c checker, path string) {
 	}
 }
 
-func (t *Time) check(c checker, format string) {
-	if t.Field == "" && format != FormatLine && (t.Unit != "" || t.Layout != "" || t.Nanos != "") {
+func (t *Time) check(c checker, needsNoField bool) {
+	if t.Field == "" && !needsNoField && (t.Unit != "" || t.Layout != "" || t.Nanos != "") {
 		c.at("field").fail("without it the arrival time is used; name the field that holds the time")
 	}
 	checkPath(c.at("field"), t.Field)
@@ -151,7 +156,9 @@ func (t *Time) check(c checker, format string) {
 	} else if t.Layout != "" {
 		c.refuse("a layout is for dates, and a unit for numbers", "unit")
 	}
-	c.at("zone").zone(t.Zone)
+	if _, err := clock.LoadZone(t.Zone); err != nil {
+		c.at("zone").zone(t.Zone)
+	}
 }
 
 func checkTimeUnit(c checker, unit *string) {

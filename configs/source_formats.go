@@ -79,7 +79,7 @@ func adjustCSV(s *Source, spec *payload.Source) {
 	settings := *cmp.Or(s.CSV, &CSV{})
 	separator := cmp.Or(settings.Separator, ",")[0]
 	spec.Encoding.New = func() payload.Format { return csv.New(settings.Columns, separator) }
-	spec.DecimalComma = separator != ','
+	spec.DecimalComma = spec.DecimalComma || separator != ',' && s.Decimal == ""
 }
 
 func senmlLabels(s *Source) []string {

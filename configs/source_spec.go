@@ -35,8 +35,9 @@ func (s *Source) spec() payload.Source {
 	format := s.format()
 	spec := payload.Source{
 		Topic: s.Topic, NamedTopic: s.NamedTopic(), TopicLabel: s.TopicLabel, Exclude: s.Exclude,
-		Encoding:     payload.Encoding{Name: format.name, New: format.new},
-		Bare:         payload.Encoding{Name: FormatJSON, New: jsonformat.New},
+		Encoding:  payload.Encoding{Name: format.name, New: format.new},
+		Bare:      payload.Encoding{Name: FormatJSON, New: jsonformat.New},
+		NewParser: jsonformat.NewParser, DecimalComma: s.Decimal == "comma",
 		FormatLabels: s.FormatLabels(),
 		Records:      s.Records, Values: s.Values, Skip: s.Skip,
 		Time:    payload.Time{Field: s.Time.Field, Nanos: s.Time.Nanos, Unit: timeUnits[s.Time.Unit], Layout: s.Time.Layout, Zone: s.Time.Zone},

@@ -31,6 +31,8 @@ var workloads = []workload{
 	{"json_100_readings", env, "", "s/d [" + members(100, `{"ts":1741942800%03d,"a":21.5,"b":48.2,"c":1013.2}`) + "]", 100},
 	{"json_100_rows", "preset: kepware", "", `iotgateway {"values":[` + members(100, `{"id":"L.D.T%d","v":21.5,"q":true,"t":1741942808120}`) + "]}", 1},
 	{"json_1000_samples", env + ", samples: {rate: 1000}", "", `s/d {"ts":1741942800,"x":[` + members(1000, "0.%d") + "]}", 1000},
+	{"json_in_a_string", `topic: s, values: b, time: {field: b.ts}`, "", `s {"b":"{\"ts\":1741942800,\"a\":21.5}"}`, 1},
+	{"json_parallel_arrays", env, "", `s/d {"battery":3,"ts":[` + members(100, "1741942800%03d") + `],"x":[` + members(100, "0.%d") + "]}", 100},
 	{"value", "preset: shelly-gen1", "", "shellies/d/relay/0/power 58.37", 1},
 	{"line", "preset: line-protocol", "", "lp/x air,device=d,floor=2 temperature=21.53,humidity=48i,fan=t 1741942800123456789", 1},
 	{"csv", `topic: s, format: csv, csv: {columns: [ts, id, a, b, c]}, key: [id], time: {field: ts}`, "", `s 1741942800123,"d17",21.53,48.2,1013.25`, 1},
@@ -48,8 +50,9 @@ func (w workload) start(t testing.TB) func() {
 	feed(d, w.prelude)
 	before, after, _ := strings.Cut(w.message, " ")
 	topic, body, emit := []byte(before), []byte(after), func(*stream.Reading) {}
+	now := arrival.UnixNano()
 	return func() {
-		if outcome := d.Decode(topic, body, 1, emit); outcome.Readings != w.readings || outcome.TimeFallbacks > 0 {
+		if outcome := d.Decode(topic, body, now, emit); outcome.Readings != w.readings || outcome.TimeFallbacks > 0 {
 			t.Fatalf("%s: %+v", w.name, outcome)
 		}
 	}

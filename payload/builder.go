@@ -27,6 +27,7 @@ type Builder struct {
 	labels     *labelSet
 	names      nameTable
 	texts      textCache
+	hex        *hexNames
 	emitter    emitter
 	point      byte // a decimal mark that text may have
 	keepsEmpty bool
@@ -136,6 +137,12 @@ func (b *Builder) Add(n *Name, v stream.Value) {
 	}
 }
 
+// IsNumber reports whether text reads as a number or a boolean.
+func (b *Builder) IsNumber(text []byte) bool {
+	_, ok := number.FromText(text, b.point)
+	return ok
+}
+
 // AddText adds text as a number if it reads as one, and as text where that is wanted.
 func (b *Builder) AddText(n *Name, text []byte) {
 	if len(n.fields) == 0 {
@@ -143,6 +150,10 @@ func (b *Builder) AddText(n *Name, text []byte) {
 		return
 	}
 	value, isNumber := number.FromText(text, b.point)
+	isHex := (!isNumber || len(b.hex.known) > 0) && b.hex.isHex(b.labels, n.text, text)
+	if isHex {
+		value = stream.Value{}
+	}
 	float := value.Float()
 	if b.wantsEnds && !isFinite(float) && b.endAtText(n, text) {
 		return
@@ -155,6 +166,8 @@ func (b *Builder) AddText(n *Name, text []byte) {
 			b.put(f, stream.Float(float))
 		case f.wantsText:
 			b.put(f, stream.Text(b.texts.intern(text)))
+		case isHex:
+			b.report.skip(f.name, errHex)
 		case isNumber:
 			b.report.skip(f.name, errNotFinite)
 			b.end(f, "")

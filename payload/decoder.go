@@ -9,11 +9,9 @@
 package payload
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
-	"weir/payload/document"
 	"weir/stream"
 )
 
@@ -26,6 +24,7 @@ type Decoder struct {
 	stateful Stateful // nil if no source's format is
 	maxSize  int64
 	report   Report
+	habits   habits
 	message  Message
 }
 
@@ -35,9 +34,9 @@ func NewDecoder(spec Spec) (*Decoder, error) {
 		return nil, errors.New("there is no topic, so there is nothing to decode")
 	}
 	d := &Decoder{maxSize: spec.Limits.MessageSize}
-	d.message.Nesting = min(cmp.Or(spec.Limits.Nesting, document.MaxNesting), document.MaxNesting)
+	d.message.Nesting = spec.Limits.nesting()
 	for i := range spec.Sources {
-		s, err := newSource(&spec, &spec.Sources[i], &d.report)
+		s, err := newSource(&spec, &spec.Sources[i], &d.report, &d.habits)
 		if err != nil {
 			return nil, err
 		}
@@ -131,8 +130,9 @@ func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*str
 	}
 }
 
-// AppendState appends what the decoder must remember across a restart, which for most formats is nothing.
+// AppendState appends what the decoder must remember across a restart, which may be nothing.
 func (d *Decoder) AppendState(b []byte) []byte {
+	b = d.habits.appendState(b)
 	if d.stateful == nil {
 		return b
 	}
@@ -141,10 +141,14 @@ func (d *Decoder) AppendState(b []byte) []byte {
 
 // Restore replaces the decoder's state with what AppendState wrote. After an error it has none.
 func (d *Decoder) Restore(b []byte) error {
-	if d.stateful == nil {
-		return nil
+	rest, err := d.habits.restore(b)
+	if d.stateful != nil {
+		err = errors.Join(err, d.stateful.Restore(rest))
 	}
-	return d.stateful.Restore(b)
+	if err != nil {
+		d.habits = habits{}
+	}
+	return err
 }
 
 // Skips returns what has been skipped and why, the commonest first.

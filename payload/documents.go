@@ -1,7 +1,8 @@
 package payload
 
 import (
-	"math"
+	"errors"
+	"slices"
 
 	"weir/payload/clock"
 	"weir/payload/document"
@@ -10,28 +11,32 @@ import (
 // DocumentReader finds a document's records, and their labels, times and values, where a Source says they are.
 type DocumentReader struct {
 	builder *Builder
-	clock   *clock.Clock
 
-	records     []recordPath
-	labels      []labelPath
-	bareLabels  []labelPath // the same, and those that a topic would give
-	time, nanos path
-	quality     *quality // nil: every record is good
-	values      path
-	samples     *sampler // nil: an array's items are values of their own
+	records    []recordPath
+	labels     []labelPath
+	bareLabels []labelPath // the same, and those that a topic would give
+	times      timeReader
+	quality    *quality // nil: every record is good
+	values     path
+	samples    *sampler // nil: an array's items are values of their own
 
-	scope scope
-	flat  flattener
+	scope    scope
+	flat     flattener
+	overlay  overlay
+	embedded embedded
+	columns  columns
 }
 
 func newDocumentReader(spec *Spec, from *Source, topicLabels []string, builder *Builder, deviceClock *clock.Clock) *DocumentReader {
 	r := &DocumentReader{
-		builder: builder, clock: deviceClock,
+		builder: builder,
 		records: parseRecordPaths(from.Records, builder.labels),
-		time:    parsePath(from.Time.Field), nanos: parsePath(from.Time.Nanos),
+		times:   newTimeReader(from.Time, deviceClock),
 		quality: newQuality(from.Quality), values: parsePath(from.Values), samples: newSampler(from.Samples, builder),
 		flat: flattener{builder: builder, findsSeries: from.Samples != nil},
 	}
+	r.embedded = embedded{newParser: from.NewParser, overlay: &r.overlay, report: builder.report, nesting: spec.Limits.nesting()}
+	r.scope.embedded, r.overlay.changed = &r.embedded, r.flat.forget
 	r.labels, r.bareLabels = newLabelPaths(spec, from, topicLabels, r.records, builder.labels)
 	return r
 }
@@ -42,6 +47,9 @@ func (r *DocumentReader) TakesLabels() bool { return len(r.labels) > 0 }
 // Read reads each record of a document that is a whole message.
 func (r *DocumentReader) Read(m *Message, doc *document.Document) {
 	root := doc.Root()
+	if root.Kind == document.Text { // it may have been encoded twice
+		r.embedded.open(root)
+	}
 	switch {
 	case isRecordList(root):
 		for item := range root.Children() {
@@ -52,11 +60,26 @@ func (r *DocumentReader) Read(m *Message, doc *document.Document) {
 	default:
 		r.readRecord(m, doc, root, WholeMessage)
 	}
+	r.restore()
 }
 
 // ReadRow reads a document that is one record.
 func (r *DocumentReader) ReadRow(m *Message, row *document.Document, extent Extent) {
 	r.readRecord(m, row, row.Root(), extent)
+	r.restore()
+}
+
+// restore leaves a document as its format made it.
+func (r *DocumentReader) restore() {
+	if len(r.overlay.saved) > 0 || r.columns.steps > 0 {
+		r.forgetDocument()
+	}
+}
+
+func (r *DocumentReader) forgetDocument() {
+	r.overlay.undo(0)
+	r.embedded.inUse, r.columns.steps = false, 0
+	clear(r.columns.constants)
 }
 
 func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *document.Node, extent Extent) {
@@ -66,7 +89,11 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 
 	missing := r.readLabels(m)
 	b.Begin()
-	at := r.readTime(m.Arrival)
+	at := r.times.read(&r.scope, m.Arrival)
+	isIncomplete := missing != nil || at.Fallback != nil
+	if isIncomplete && r.readOtherwise(m, doc, record, missing, at) {
+		return
+	}
 	if r.quality != nil && !r.quality.isGood(&r.scope) {
 		b.Skip(b.Name(""), ErrBadQuality)
 		if b.wantsEnds && missing == nil {
@@ -95,6 +122,17 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 	}
 }
 
+// readOtherwise deals with a record that lacks its time or a label because it is not one record, and reports whether it was not.
+func (r *DocumentReader) readOtherwise(m *Message, doc *document.Document, record *document.Node, missing *labelPath, at clock.Stamp) bool {
+	if r.times.hasKey && errors.Is(at.Fallback, clock.ErrBadTime) {
+		if record.IsContainer() || readsAsNumber(record) {
+			r.builder.report.Reject(TimeStep, errKeyIsNoTime)
+		}
+		return true
+	}
+	return r.readColumns(m, doc, record, missing)
+}
+
 // readLabels sets the record's labels, and returns one that it must have and lacks.
 func (r *DocumentReader) readLabels(m *Message) (missing *labelPath) {
 	paths, labels := r.labels, r.builder.labels
@@ -116,38 +154,27 @@ func (r *DocumentReader) readLabels(m *Message) (missing *labelPath) {
 	return missing
 }
 
-func (r *DocumentReader) readTime(arrival int64) clock.Stamp {
-	if r.time == nil {
-		return clock.Arrival(arrival, nil)
-	}
-	node := r.scope.take(r.time)
-	if node == nil {
-		return clock.Arrival(arrival, clock.ErrNoTime)
-	}
-	at := r.clock.Read(node, arrival)
-	if r.nanos == nil {
-		return at
-	}
-	nanos, found := r.scope.takeNumber(r.nanos)
-	if found && !at.OnArrival && math.Abs(nanos) < 1e9 {
-		at.Time += int64(nanos)
-	}
-	return at
-}
-
 // valuesOf returns the part of a record that holds its values, or nil.
 func (r *DocumentReader) valuesOf(record *document.Node) *document.Node {
 	if r.values == nil {
 		return record
 	}
-	return r.values.in(record)
+	values := r.values.in(record)
+	if values == nil && r.embedded.openAlong(r.values, record) {
+		values = r.values.in(record)
+	}
+	isNamedValue := len(r.builder.prefix) > 0 // whose text is its own, whatever it holds
+	if values != nil && values.Kind == document.Text && !isNamedValue {
+		r.embedded.open(values)
+	}
+	return values
 }
 
 // readValues adds the record's scalars, and returns its arrays of samples.
 func (r *DocumentReader) readValues(doc *document.Document, record *document.Node) (found []series) {
 	b, values := r.builder, r.valuesOf(record)
 	if values != nil {
-		r.flat.flattenOnce(doc, values, b.prefix)
+		r.flatten(doc, values)
 		b.addLeaves(r.flat.leaves, r.scope.taken)
 		found = r.flat.series
 	}
@@ -161,14 +188,25 @@ func (r *DocumentReader) readValues(doc *document.Document, record *document.Nod
 	return found
 }
 
+// flatten finds the leaves and the series among a record's values.
+func (r *DocumentReader) flatten(doc *document.Document, values *document.Node) {
+	r.flat.flattenOnce(doc, values, r.builder.prefix)
+	if r.columns.repeats {
+		r.flat.leaves = slices.DeleteFunc(r.flat.leaves, func(l leaf) bool { return r.columns.isRepeat(l.node) })
+	}
+}
+
 // readPath reads a field whose path may lead outside the values, such as to a radio's signal strength.
 func (r *DocumentReader) readPath(name *Name, p path, values *document.Node) {
-	node := p.scalar(r.scope.nodes)
+	node := r.scope.scalar(p)
 	if node == nil && values != nil {
 		node = p.scalar([]*document.Node{values})
 	}
+	if r.columns.isRepeat(node) {
+		return
+	}
 	// Any other value was counted as skipped when it was met among the values.
-	if node != nil && (name.fields[0].wantsText || readsAsNumber(node)) {
+	if node != nil && (name.fields[0].wantsText || readsAsNumber(node) || r.builder.IsNumber(node.Text)) {
 		r.builder.AddNode(name, node)
 	} else if r.builder.wantsEnds {
 		r.endAtPath(name, p)
@@ -176,7 +214,8 @@ func (r *DocumentReader) readPath(name *Name, p path, values *document.Node) {
 }
 
 func (r *DocumentReader) release() {
-	r.scope = scope{}
+	r.scope, r.columns, r.overlay.saved = scope{embedded: &r.embedded}, columns{}, nil
+	r.embedded.release()
 	r.flat.release()
 	if r.samples != nil {
 		r.samples.release()

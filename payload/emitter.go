@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"fmt"
 
 	"weir/payload/clock"
@@ -22,6 +23,7 @@ type record struct {
 type emitter struct {
 	report    *Report
 	clock     *clock.Clock
+	uptimes   *clock.Uptimes
 	timeName  string // under which times that fall back to arrival are counted
 	maxFields int
 	batch     batch
@@ -33,7 +35,7 @@ type emitter struct {
 }
 
 func newEmitter(spec *Spec, from *Source, deviceClock *clock.Clock, report *Report) emitter {
-	return emitter{report: report, clock: deviceClock, timeName: from.Time.Field, maxFields: spec.Limits.Fields}
+	return emitter{report: report, clock: deviceClock, timeName: cmp.Or(from.Time.Field, "time"), maxFields: spec.Limits.Fields}
 }
 
 // allows refuses the message if a reading would have too many numbers.
@@ -71,6 +73,7 @@ func (e *emitter) flush() {
 
 func (e *emitter) send(from *record) {
 	at := from.at
+	e.uptimes.Judge(from.device, &at, e.arrival)
 	e.report.sofar.Readings++
 	if at.Fallback != nil {
 		e.report.sofar.TimeFallbacks++

@@ -45,6 +45,9 @@ func (f *flattener) flattenOnce(doc *document.Document, n *document.Node, prefix
 	}
 }
 
+// forget is for when a document has changed in more than its scalars.
+func (f *flattener) forget() { f.origin = origin{} }
+
 func (f *flattener) flatten(n *document.Node, prefix []byte) {
 	f.origin, f.leaves, f.series = origin{}, f.leaves[:0], f.series[:0]
 	f.name = append(f.name[:0], prefix...)

@@ -50,15 +50,24 @@ func newLabelPath(settings Label, labels *labelSet) labelPath {
 		l.joint = "_"
 	}
 	text := cmp.Or(l.Path, l.Name)
-	for choice := range strings.SplitSeq(text, "|") {
-		var joined []path
-		for part := range strings.SplitSeq(choice, " + ") {
-			joined = append(joined, parsePath(part))
-		}
-		l.choices = append(l.choices, joined)
-	}
+	l.choices = parseJoins(text)
 	l.whyMissing = fmt.Errorf("nothing usable at %q for the label %s; correct the path, or list the label under labels as optional", text, l.Name)
 	return l
+}
+
+// joinSign stands between the paths of values that are joined.
+const joinSign = " + "
+
+// parseJoins reads choices, each of which is one path or several that are joined.
+func parseJoins(text string) (choices [][]path) {
+	for choice := range strings.SplitSeq(text, "|") {
+		var joined []path
+		for part := range strings.SplitSeq(choice, joinSign) {
+			joined = append(joined, parsePath(part))
+		}
+		choices = append(choices, joined)
+	}
+	return choices
 }
 
 // read returns the label's value, or nothing. It lasts until the next call.

@@ -20,7 +20,7 @@ type recordStep struct {
 func RecordLabel(step string) (string, bool) {
 	name, opened := strings.CutPrefix(step, "{")
 	name, closed := strings.CutSuffix(name, "}")
-	return name, opened && closed
+	return name, opened && closed && step != TimeStep
 }
 
 func parseRecordPaths(text string, labels *labelSet) []recordPath {
@@ -28,7 +28,7 @@ func parseRecordPaths(text string, labels *labelSet) []recordPath {
 	for _, choice := range parsePath(text) {
 		var steps recordPath
 		for _, key := range choice.keys {
-			step := recordStep{key: key, every: key == "*", slot: noSlot}
+			step := recordStep{key: key, every: key == "*" || key == TimeStep, slot: noSlot}
 			if name, ok := RecordLabel(key); ok {
 				step.every, step.slot = true, labels.slot(name)
 			}
@@ -84,14 +84,23 @@ func (r *DocumentReader) follow(m *Message, doc *document.Document, n *document.
 		defer r.scope.leave()
 	}
 	if !step.every {
-		r.followEach(m, doc, n.Child(step.key), steps[1:])
+		child := n.Child(step.key)
+		if child != nil {
+			r.embedded.open(child)
+		}
+		r.followEach(m, doc, child, steps[1:])
 		return
 	}
+	isTime := step.key == TimeStep
 	for member := n.First(); member != nil; member = member.Next() {
 		labels.set(step.slot, member.Key)
+		if isTime {
+			r.times.setKey(member.Key)
+		}
 		r.followEach(m, doc, member, steps[1:])
 	}
 	labels.set(step.slot, nil)
+	r.times.hasKey = r.times.hasKey && !isTime
 }
 
 // followEach goes on from each item of a list of records, or else from n itself, if it is there.

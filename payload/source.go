@@ -14,7 +14,7 @@ type source struct {
 	out                Output
 }
 
-func newSource(spec *Spec, from *Source, report *Report) (*source, error) {
+func newSource(spec *Spec, from *Source, report *Report, learnt *habits) (*source, error) {
 	if from.Encoding.New == nil {
 		return nil, fmt.Errorf("the format has no decoder: %s", from.Encoding.Name)
 	}
@@ -28,6 +28,7 @@ func newSource(spec *Spec, from *Source, report *Report) (*source, error) {
 	}
 	labels := newLabelSet(spec, from, topic.named.Labels())
 	builder := newBuilder(spec, from, labels, deviceClock, report)
+	builder.hex, builder.emitter.uptimes = &learnt.hex, &learnt.uptimes
 	documents := newDocumentReader(spec, from, topic.written.Labels(), builder, deviceClock)
 	return &source{
 		topic:    topic,

@@ -1,11 +1,16 @@
 package payload
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"weir/payload/document"
+)
 
 // Spec says how one pipeline's messages become readings. It holds no state, so it may serve many decoders.
 //
 // A path is keys and array indexes joined by dots. "a|b" is the first of the two that is
-// present, and "." is the record itself.
+// present, and "." is the record itself. It goes on into the JSON inside a text.
 type Spec struct {
 	Sources []Source // in the order in which their topics are tried
 	Labels  []string // the parts of a reading's Device
@@ -32,6 +37,10 @@ type Limits struct {
 	Fields      int // in one reading
 }
 
+func (l Limits) nesting() int {
+	return min(cmp.Or(l.Nesting, document.MaxNesting), document.MaxNesting)
+}
+
 // FieldPath gives a name to the value at a path.
 type FieldPath struct{ Name, Path string }
 
@@ -46,11 +55,12 @@ type Source struct {
 	Exclude    []string // # may stand at any level, and * inside one
 
 	Encoding     Encoding
-	Bare         Encoding // of a row that came with no topic
-	DecimalComma bool     // text such as 1,5 is a number
-	FormatLabels []string // the labels that the format itself provides
+	Bare         Encoding      // of a row that came with no topic
+	NewParser    func() Parser // for JSON inside a text
+	DecimalComma bool          // text such as 1,5 is a number
+	FormatLabels []string      // the labels that the format itself provides
 
-	Records string // the path to a message's records; {label} takes each key of an object
+	Records string // the path to a message's records; {label} takes each key of an object, as does {time}
 	Labels  []Label
 	Values  string   // the path to a record's values
 	Skip    []string // names that are not measurements; * is any text
@@ -61,7 +71,7 @@ type Source struct {
 
 // Time says where a record's time is. With no Field, it is the arrival time.
 type Time struct {
-	Field  string
+	Field  string        // "a + b" joins two values with a space
 	Nanos  string        // the path to nanoseconds that are added to Field
 	Unit   time.Duration // of a number; 0: told by its size
 	Layout string        // of a date, in strftime's notation or in Go's

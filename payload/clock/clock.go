@@ -67,7 +67,7 @@ func New(unit time.Duration, layout, zone string) (*Clock, error) {
 	if err != nil {
 		return nil, err
 	}
-	location, err := time.LoadLocation(cmp.Or(zone, "Local"))
+	location, err := LoadZone(cmp.Or(zone, "Local"))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,8 @@ func New(unit time.Duration, layout, zone string) (*Clock, error) {
 
 // Read returns the time that a scalar gives, or else the arrival time.
 func (c *Clock) Read(n *document.Node, arrival int64) Stamp {
-	if count, ok := wholeNumber(n); ok && c.layout == "" {
+	count, isWhole := wholeNumber(n)
+	if isWhole && c.layout == "" && !c.mayBeDate(count) {
 		seconds, nanos := splitEpoch(count, 0, c.unit)
 		return Believe(seconds, nanos, arrival)
 	}
@@ -90,6 +91,12 @@ func (c *Clock) Read(n *document.Node, arrival int64) Stamp {
 	c.text = n.AppendScalar(c.text[:0])
 	return c.readText(c.text, arrival)
 }
+
+// ReadsTimeOfDay reports whether a date may have a time of day after it.
+func (c *Clock) ReadsTimeOfDay() bool { return c.layout == "" || strings.Contains(c.layout, "04") }
+
+// mayBeDate reports whether a number has the 14 digits of 20250314090000, which as an epoch would lie centuries ahead.
+func (c *Clock) mayBeDate(count uint64) bool { return count-2e13 < 2e12 && c.unit == 0 }
 
 // wholeNumber returns a count that needs no second look at its digits.
 func wholeNumber(n *document.Node) (uint64, bool) {
@@ -112,6 +119,9 @@ func (c *Clock) parse(text []byte, arrival int64) (seconds, nanos int64, ok bool
 		return c.parseLayout(text, arrival)
 	}
 	isDate := len(text) > 4 && text[4] == '-' && number.IsDigit(text[3])
+	if len(text) == len("20060102150405") && c.mayBeDate(digitsValue(text)) {
+		isDate = true
+	}
 	if !isDate {
 		if seconds, nanos, ok = parseEpoch(text, c.unit); ok {
 			return seconds, nanos, true

@@ -32,6 +32,17 @@ func parseEpoch(text []byte, unit time.Duration) (seconds, nanos int64, ok bool)
 	return seconds, nanos, true
 }
 
+// digitsValue reads a short text of digits alone, and gives 0 for any other.
+func digitsValue(text []byte) (value uint64) {
+	for _, c := range text {
+		if !number.IsDigit(c) {
+			return 0
+		}
+		value = value*10 + uint64(c-'0')
+	}
+	return value
+}
+
 // splitEpoch takes a count of units. With no unit, it takes the one that gives a date before the year 5138.
 func splitEpoch(whole, billionths uint64, unit time.Duration) (seconds, nanos int64) {
 	switch {

@@ -35,7 +35,7 @@ func (t *isoText) accept(choices string) bool {
 func (t *isoText) atDigit() bool { return len(t.rest) > 0 && t.rest[0]-'0' <= 9 }
 
 // parseISO reads RFC 3339 and its everyday variants, all of which start with the year: a space
-// for the T, slashes or no separators, no seconds, a decimal comma, +0100, +01, UTC or no zone.
+// for the T, slashes or no separators, no seconds, 18.00.00, a decimal comma, +0100, +01, UTC or no zone.
 // Trying a list of layouts would allocate an error for each one that fails.
 func parseISO(text []byte) (seconds, nanos int64, zoned, ok bool) {
 	t := isoText{rest: text}
@@ -47,11 +47,12 @@ func parseISO(text []byte) (seconds, nanos int64, zoned, ok bool) {
 	t.accept("-/.")
 	day := t.number(width, 2, 31)
 	var hour, minute, second, offset int
-	if t.accept("Tt _") {
+	if t.accept("Tt _") || width == 2 && len(t.rest) == len("150405") {
 		hour = t.number(width, 2, 23)
+		isDotted := len(t.rest) > 3 && t.rest[3] == '.' && t.accept(".") // with one dot, 18.50 may be a fraction of an hour
 		t.accept(":")
 		minute = t.number(2, 2, 59)
-		if t.accept(":") || t.atDigit() {
+		if t.accept(":") || isDotted && t.accept(".") || t.atDigit() {
 			second = t.number(2, 2, 60)
 			nanos, t.rest = cutFraction(t.rest)
 		}

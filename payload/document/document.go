@@ -76,6 +76,14 @@ func (d *Document) Keep(text []byte) []byte {
 	return slices.Clip(d.bytes[start:])
 }
 
+// Copy fills a null of this document from a node of any other.
+func (d *Document) Copy(to, from *Node) {
+	to.Kind, to.Value, to.Text = from.Kind, from.Value, d.Keep(from.Text)
+	for child := from.first; child != nil; child = child.next {
+		d.Copy(d.Append(to, d.Keep(child.Key)), child)
+	}
+}
+
 func (d *Document) newNode(key []byte) *Node {
 	block, place := uint(d.used)/blockSize, uint(d.used)%blockSize
 	if int(block) == len(d.blocks) {

@@ -37,6 +37,11 @@ func (n *Node) SetValue(v stream.Value, spelling []byte) {
 // SetText makes n a text.
 func (n *Node) SetText(text []byte) { n.Kind, n.Text = Text, text }
 
+// SetContent makes n the same as another node, whose children it shares. It keeps its key and its place.
+func (n *Node) SetContent(other *Node) {
+	n.Kind, n.Text, n.Value, n.first, n.last = other.Kind, other.Text, other.Value, other.first, other.last
+}
+
 // IsContainer reports whether n is an object or an array.
 func (n *Node) IsContainer() bool { return n.Kind >= Object }
 

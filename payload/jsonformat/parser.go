@@ -1,6 +1,7 @@
 package jsonformat
 
 import (
+	"bytes"
 	"fmt"
 
 	"weir/payload/document"
@@ -162,6 +163,13 @@ func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\
 func syntaxError(text []byte, at int, wanted string) error {
 	if at == len(text) {
 		return fmt.Errorf("not valid JSON: it ends where %s should be", wanted)
+	}
+	followsComma := bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(","))
+	switch c := text[at]; {
+	case c == '\'':
+		return fmt.Errorf("not valid JSON: it has single quotes at byte %d, as Python prints a dict; send double quotes, as json.dumps does", at+1)
+	case followsComma && (c == '}' || c == ']'):
+		return fmt.Errorf("not valid JSON: it has a trailing comma before the %c at byte %d; send none after the last item", c, at+1)
 	}
 	return fmt.Errorf("not valid JSON: %s should be at byte %d, not %.40q", wanted, at+1, text[at:])
 }

@@ -67,10 +67,10 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 
 func TestErrorsNameThePlace(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"a":1,}`:  `a key in double quotes should be at byte 8, not "}"`,
+		`{"a":1,b}`: `a key in double quotes should be at byte 8, not "b}"`,
 		`{"a" 1}`:   `a colon should be at byte 6, not "1}"`,
 		`[1 2]`:     `a comma or ] should be at byte 4, not "2]"`,
-		`{"a":ovf}`: `a whole value should be at byte 6, not "ovf}"`,
+		`{"a":off}`: `a whole value should be at byte 6, not "off}"`,
 		`{"a":1`:    `it ends where a comma or } should be`,
 		`{}x`:       `the end should be at byte 3, not "x"`,
 	} {

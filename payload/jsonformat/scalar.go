@@ -67,9 +67,9 @@ func word(n *document.Node, text []byte, at int) (end int) {
 	}
 	written := text[at:end]
 	switch {
-	case string(written) == "true", string(written) == "false":
-		n.SetValue(stream.Boolean(written[0] == 't'), written)
-	case string(written) == "null":
+	case isOneOf(written, "true", "false"):
+		n.SetValue(stream.Boolean(written[0]|0x20 == 't'), written)
+	case isOneOf(written, "null", "none", "nil", "undefined"):
 		n.SetValue(stream.Value{}, written)
 	case len(written) == 0:
 		return noScalar
@@ -83,12 +83,21 @@ func word(n *document.Node, text []byte, at int) (end int) {
 	return end
 }
 
-// isNotFinite reports whether a word is NaN or inf, as C's printf writes them.
+// isNotFinite reports whether a word is a NaN or an infinity, as C, Python or Arduino writes them.
 func isNotFinite(word []byte) bool {
 	if word[0] == '-' || word[0] == '+' {
 		word = word[1:]
 	}
-	return bytes.EqualFold(word, []byte("nan")) || bytes.EqualFold(word, []byte("inf"))
+	return isOneOf(word, "nan", "inf", "infinity", "ovf")
+}
+
+func isOneOf(word []byte, choices ...string) bool {
+	for _, choice := range choices {
+		if string(word) == choice || len(word) == len(choice) && bytes.EqualFold(word, []byte(choice)) {
+			return true
+		}
+	}
+	return false
 }
 
 // quoted returns the content of the string that starts at a place in text, and where it ends.

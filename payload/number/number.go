@@ -106,6 +106,9 @@ func Parse(text []byte, point byte) (float64, bool) {
 func FromText(text []byte, point byte) (stream.Value, bool) {
 	text = bytes.TrimSpace(text)
 	if number, ok := Parse(text, point); ok {
+		if mayBeHex(text) {
+			return stream.Value{}, false
+		}
 		return stream.Float(number), true
 	}
 	var lower [len("+infinity")]byte
@@ -121,6 +124,13 @@ func FromText(text []byte, point byte) (stream.Value, bool) {
 		return stream.Float(math.NaN()), true
 	}
 	return stream.Value{}, false
+}
+
+// mayBeHex reports whether a number's E may be a digit, as in 01E5. Programs write an exponent with a point or a sign, and people as in 1e5.
+func mayBeHex(text []byte) bool {
+	digits := CountDigits(text)
+	hasBareExponent := 0 < digits && digits < len(text)-1 && text[digits]|0x20 == 'e' && IsDigit(text[digits+1])
+	return hasBareExponent && (digits > 1 || text[0] == '0' || text[digits] == 'E')
 }
 
 // Unsigned returns an integer, or the nearest float if it is too large for one.

@@ -4,7 +4,6 @@ package value
 import (
 	"weir/payload"
 	"weir/payload/clock"
-	"weir/payload/number"
 )
 
 // Format is a payload.Format.
@@ -23,14 +22,8 @@ func (Format) Read(m *payload.Message, out *payload.Output) error {
 	b := out.Builder
 	b.Begin()
 	b.AddText(b.Name(""), text)
-	if !b.Empty() || IsNumber(text) {
+	if !b.Empty() || b.IsNumber(text) {
 		b.Commit(clock.Arrival(m.Arrival, nil), payload.WholeMessage)
 	}
 	return nil
-}
-
-// IsNumber reports whether text reads as a number or a boolean.
-func IsNumber(text []byte) bool {
-	_, ok := number.FromText(text, '.')
-	return ok
 }
