@@ -80,9 +80,10 @@ const (
 	Distincts
 	Level   // the field as a step function of time
 	Counter // the field as a meter
+	Change  // the field as something that moves both ways
 
 	// Credited is the parts that are creditors.
-	Credited = Level | Counter
+	Credited = Level | Counter | Change
 	// Spread is those of them whose credits are spread over time.
 	Spread = Level
 )
@@ -100,6 +101,7 @@ var partDefinitions = [...]struct {
 	{func() Accumulator { return new(distincts) }, Distincts},
 	{func() Accumulator { return new(level) }, Level},
 	{func() Accumulator { return new(counter) }, Counter},
+	{func() Accumulator { return new(change) }, Change},
 }
 
 // all gives the parts one by one, lowest first.

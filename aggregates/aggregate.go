@@ -38,6 +38,7 @@ const (
 	Integral
 	Increase
 	Rate
+	Difference
 	Percentile
 )
 
@@ -71,6 +72,7 @@ var definitions = [...]definition{
 	Integral:     {name: "integral", part: Level, additive: true, result: from(Level, (*level).integral)},
 	Increase:     {name: "increase", part: Counter, additive: true, result: from(Counter, (*counter).increase)},
 	Rate:         {name: "rate", part: Counter, result: from(Counter, (*counter).rate)},
+	Difference:   {name: "difference", part: Change, additive: true, result: from(Change, (*change).difference)},
 	Percentile:   {name: "p", part: Quantiles, result: percentile, held: itself},
 }
 

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,24 @@ type Field struct {
 	Ignore     []float64 `json:"ignore,omitempty"`
 	Aggregates []string  `json:"aggregates,omitempty"` // empty: the pipeline's
 	Hidden     bool      `json:"hidden,omitempty"`     // kept for having, when and top, and in no result
+	Counter    *Counter  `json:"counter,omitempty"`
+	Nulls      Nulls     `json:"nulls,omitempty"` // empty: the pipeline's
 }
+
+// Counter says what the falls of a field mean to increase and rate.
+type Counter struct {
+	Wrap   float64 `json:"wrap,omitempty"`   // the value at which it starts again from 0
+	Resets string  `json:"resets,omitempty"` // auto, always or never
+}
+
+// Nulls says what a null does to the value that stood. Empty is NullsEnd.
+type Nulls string
+
+// The values of nulls.
+const (
+	NullsEnd    Nulls = "end"
+	NullsIgnore Nulls = "ignore"
+)
 
 // Range includes both ends, and either may be open.
 type Range struct {
@@ -28,7 +46,30 @@ type Range struct {
 // Dedup drops a device's repeats: readings with the same time, or the same Sequence field.
 type Dedup struct {
 	Sequence string `json:"sequence,omitempty"`
-	Keep     int    `json:"keep"` // readings remembered for each device
+	Keep     int    `json:"keep"` // readings remembered for each device; with 0, only Unchanged applies
+	// Unchanged drops each value that is repeated under its old timestamp.
+	Unchanged bool `json:"unchanged,omitempty"`
+}
+
+func (d *Dedup) check(c checker) {
+	if d.Unchanged && d.Sequence == "" && d.Keep == 0 {
+		return
+	}
+	positive(c.at("keep"), &d.Keep, 64)
+	if d.Keep > maxDedupKeep {
+		c.at("keep").fail("at most %d readings are remembered for each device; lower it", maxDedupKeep)
+	}
+}
+
+func (n Nulls) check(c checker) {
+	c.oneOf(string(cmp.Or(n, NullsEnd)), string(NullsEnd), string(NullsIgnore))
+}
+
+func (k *Counter) check(c checker) {
+	if c.at("wrap").set() && k.Wrap <= 0 {
+		c.at("wrap").fail("the value at which the counter starts again must be above 0; for 16 bits, write 65536")
+	}
+	c.at("resets").oneOf(cmp.Or(k.Resets, "auto"), "auto", "always", "never")
 }
 
 func (p *Pipeline) checkFields(c checker) {
@@ -40,6 +81,10 @@ func (p *Pipeline) checkFields(c checker) {
 		c.at("aggregates").fail("the list is empty, so nothing would be emitted; name some, such as [mean, max]")
 	}
 	checkAggregates(c.at("aggregates"), p.Aggregates)
+	p.Nulls.check(c.at("nulls"))
+	if p.Dedup != nil {
+		p.Dedup.check(c.at("dedup"))
+	}
 	for i, f := range p.Fields {
 		at := c.at("fields").index(i)
 		if f.Name == "" || f.Path != "" || f.Expr != "" { // otherwise the device chose the name
@@ -55,6 +100,10 @@ func (p *Pipeline) checkFields(c checker) {
 			at.at("valid").fail("min is above max, so no value would count; swap them")
 		}
 		checkAggregates(at.at("aggregates"), f.Aggregates)
+		f.Nulls.check(at.at("nulls"))
+		if f.Counter != nil {
+			f.Counter.check(at.at("counter"))
+		}
 	}
 	if len(p.Fields) > 0 && len(p.shownFields()) == 0 {
 		c.at("fields").fail("every field is hidden, so nothing would be emitted; list one that is not")

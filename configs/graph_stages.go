@@ -46,7 +46,7 @@ func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 		r.stages = append(r.stages, stages.Filter{Formula: formula})
 	}
 	r.stages = append(r.stages, stages.Require{Selects: selection.Selects})
-	if p.Dedup != nil {
+	if p.Dedup != nil && p.Dedup.Keep > 0 {
 		r.want(p.Dedup.Sequence)
 		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep})
 	}

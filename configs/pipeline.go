@@ -14,10 +14,11 @@ type Pipeline struct {
 	Watermark       Watermark `json:"watermark"`
 	AllowedLateness *Duration `json:"allowed_lateness,omitempty"` // nil: nothing is too late
 	Hold            Duration  `json:"hold,omitempty"`
+	Nulls           Nulls     `json:"nulls,omitempty"`
 	Trigger         *Trigger  `json:"trigger,omitempty"`
 	Evictor         *Evictor  `json:"evictor,omitempty"`
 	// Aggregates are count, sum, mean, min, max, first, last, stddev, rms, weighted_mean,
-	// median, p<percent>, distinct, time_mean, integral, increase and rate.
+	// median, p<percent>, distinct, time_mean, integral, increase, rate and difference.
 	Aggregates []string `json:"aggregates"`
 	Weight     string   `json:"weight,omitempty"` // the field that weighted_mean weighs by
 	Having     string   `json:"having,omitempty"` // an expression over a result's fields

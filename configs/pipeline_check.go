@@ -25,12 +25,6 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	if p.From != "" {
 		p.checkCascade(c, earlier)
 	}
-	if p.Dedup != nil {
-		positive(c.at("dedup").at("keep"), &p.Dedup.Keep, 64)
-		if p.Dedup.Keep > maxDedupKeep {
-			c.at("dedup").at("keep").fail("at most %d readings are remembered for each device; lower it", maxDedupKeep)
-		}
-	}
 }
 
 func (p *Pipeline) checkTiming(c checker) {

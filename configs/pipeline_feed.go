@@ -22,9 +22,9 @@ func (p *Pipeline) CannotFeed() string {
 // checkMerging applies the rules for a pipeline whose input is accumulators, from below or from gateways.
 func (p *Pipeline) checkMerging(c checker) {
 	const why = "this pipeline merges accumulators and sees no readings, so that belongs to the one that does"
-	c.refuse(why, "filter", "dedup", "evictor", "hold", "allowed_lateness")
+	c.refuse(why, "filter", "dedup", "evictor", "hold", "nulls", "allowed_lateness")
 	for i := range p.Fields {
-		c.at("fields").index(i).refuse(why, "path", "expr", "valid", "ignore")
+		c.at("fields").index(i).refuse(why, "path", "expr", "valid", "ignore", "counter", "nulls")
 	}
 	if p.Trigger.uses(func(t *Trigger) bool { return t.Delta != nil }) {
 		c.at("trigger").fail("delta compares readings, and this pipeline merges accumulators; use when")

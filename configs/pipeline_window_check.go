@@ -184,7 +184,7 @@ func (p *Pipeline) usesAny(names ...string) string {
 func (p *Pipeline) checkNeighbours(c checker) {
 	w := &p.Window
 	evicts := p.Evictor != nil || w.slidesByCount()
-	if name := p.usesAny("time_mean", "integral", "increase", "rate"); name != "" && evicts {
+	if name := p.usesAny("time_mean", "integral", "increase", "rate", "difference"); name != "" && evicts {
 		c.at("aggregates").fail("%s comes from the time between readings, which evicting one cannot take back; use a sliding time window", name)
 	}
 	unaligned := w.Type == Session || w.Type == Adaptive

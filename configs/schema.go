@@ -45,7 +45,7 @@ func probeChoices() map[string][]string {
 		}}
 		_, _ = l.load([]*node{l.read("probe.yaml", fmt.Appendf(nil, `
 upstreams: [{type: %s}]
-pipelines: [{topic: a, time: {unit: s}, samples: {unit: s}, window: {type: none}}]`, upstreamType))})
+pipelines: [{topic: a, time: {unit: s}, samples: {unit: s}, window: {type: none}, fields: [{name: v, counter: {}}]}]`, upstreamType))})
 	}
 	probe("stdout")
 	for _, upstreamType := range choices["upstreams[0].type"] {
