@@ -13,11 +13,12 @@ import (
 
 // Input is a name that an expression reads. The caller sets its value before each evaluation.
 type Input struct {
-	Name      string
-	WantsText bool // it may be text, and not only a number
-	Number    float64
-	Text      []byte
-	HasText   bool
+	Name         string
+	WantsText    bool // it may be text, and not only a number
+	IsTakenApart bool // a function reads its text, which must therefore stay as it was written
+	Number       float64
+	Text         []byte
+	HasText      bool
 
 	isExact bool // it equals no other spelling of its number, as the version "1.1" is not "1.10"
 }

@@ -28,6 +28,7 @@ func (c *compiler) failText(at *Node, format string, args ...any) text {
 func (c *compiler) text(n *Node) text {
 	switch {
 	case n.Kind == Name:
+		c.input(n).IsTakenApart = true
 		return spelling(c.operand(n))
 	case !givesText(n):
 		return c.failText(n, `text is needed here; write a name, or a part of one such as split(x, ";")[0]`)

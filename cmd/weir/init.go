@@ -23,7 +23,7 @@ type initFlags struct {
 	site    discover.Site
 	filters []string
 	listen  time.Duration
-	decimal recording.DecimalMark
+	options recording.Options
 }
 
 func initCommand() *cobra.Command {
@@ -48,7 +48,8 @@ func initCommand() *cobra.Command {
 	flags.DurationVar(&f.listen, "for", 10*time.Second, "how long to listen; Ctrl-C ends it early")
 	flags.StringVar(&f.site.Influx, "influx", "http://127.0.0.1:8086", "the InfluxDB `URL` to write in the config")
 	flags.StringVar(&f.site.Database, "database", "sensors", "the database `name` to write in the config")
-	flags.Var(&f.decimal, "decimal", "the decimal mark of a CSV file, where its numbers do not tell")
+	flags.Var(&f.options.Decimal, "decimal", "the decimal mark of a CSV file, where its numbers do not tell")
+	flags.Var(&f.options.Encoding, "encoding", encodingUsage)
 	return cmd
 }
 
@@ -122,7 +123,7 @@ func (f *initFlags) surveyRecording(cmd *cobra.Command, name string, survey *dis
 		defer file.Close()
 		input = file
 	}
-	reader := recording.NewReader(input, name, recording.Options{Decimal: f.decimal})
+	reader := recording.NewReader(input, name, f.options)
 	nothing := fmt.Errorf("%s has no messages; record some with mosquitto_sub -v -t '#'", name)
 	for {
 		m, err := reader.Next()

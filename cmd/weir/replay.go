@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ import (
 
 // lineOverhead is how many times the size of its payload a recording's line may be, once escaped.
 const lineOverhead = 8
+
+const encodingUsage = "the character encoding of a file that is not UTF-8, such as windows-1252"
 
 type replayFlags struct {
 	config  *string
@@ -40,6 +43,7 @@ func replayCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "the results' `format`: table, json or line")
 	cmd.Flags().BoolVar(&f.send, "send", false, "backfill the upstreams; results are then printed only if --output is given")
 	cmd.Flags().Var(&f.options.Decimal, "decimal", "the decimal mark of a CSV file, where its numbers do not tell")
+	cmd.Flags().Var(&f.options.Encoding, "encoding", encodingUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
 	return cmd
 }
@@ -68,6 +72,14 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
+	f.options.MaxLine, f.options.Pipelines = int(min(cfg.Limits.MessageSize*lineOverhead, 1<<30)), cfg.Pipelines
+	progress := showProgress(input)
+	reader := recording.NewReader(flushingReader{progress, printer}, name, f.options)
+	for i := range cfg.Pipelines {
+		if t := &cfg.Pipelines[i].Time; t.Field != "" {
+			t.Zone = cmp.Or(t.Zone, reader.Zone())
+		}
+	}
 	printing := !f.send || cmd.Flags().Changed("output")
 	problems := problemPrinter{w: cmd.ErrOrStderr(), file: name}
 	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *stream.Result) error {
@@ -85,9 +97,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 		return err
 	}
 	trial.OnlyDated = f.send
-	f.options.MaxLine, f.options.Pipelines = int(min(cfg.Limits.MessageSize*lineOverhead, 1<<30)), cfg.Pipelines
-	progress := showProgress(input)
-	err = errors.Join(trial.Replay(recording.NewReader(flushingReader{progress, printer}, name, f.options)), printer.Flush())
+	err = errors.Join(trial.Replay(reader), printer.Flush())
 	progress.clear()
 	for _, b := range backfills {
 		err = errors.Join(err, b.Close())

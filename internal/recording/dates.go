@@ -28,10 +28,34 @@ type dates struct {
 func splitDate(cell string) (date, clock string) {
 	colon := strings.IndexByte(cell, ':')
 	if colon < 0 {
+		space := strings.LastIndexByte(cell, ' ')
+		if space > 0 && isDottedClock(cell[space+1:]) {
+			return strings.TrimRight(cell[:space], " ,"), strings.Replace(cell[space+1:], ".", ":", 2)
+		}
 		return cell, ""
 	}
 	start := strings.LastIndexAny(cell[:colon], " T") + 1
 	return strings.TrimRight(cell[:start], " ,T"), cell[start:]
+}
+
+// isDottedClock reports whether text may be a time of day as Italy and Finland write it: 18.00.00 or 18.00.
+func isDottedClock(text string) bool {
+	for _, form := range []string{"15.04.05", "15.04"} {
+		if _, err := time.Parse(form, text); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsDottedClocks reports whether a column's cells are such times. Those that could as well
+// be dates or numbers need a name that says so.
+func holdsDottedClocks(name string, cells []string) bool {
+	if len(cells) == 0 || slices.ContainsFunc(cells, func(cell string) bool { return !isDottedClock(cell) }) {
+		return false
+	}
+	isNamed := slices.Contains([]string{"time", "zeit", "uhrzeit", "ora", "hora", "heure", "aika", "klo", "tid", "tijd"}, strings.ToLower(name))
+	return isNamed || slices.ContainsFunc(cells, func(cell string) bool { return strings.Count(cell, ".") == 2 && !new(dates).learn(cell) })
 }
 
 // learn narrows the forms to those that fit date, and reports whether any does.
@@ -66,7 +90,7 @@ func (d *dates) learn(date string) bool {
 
 // rewrite returns cell as it is if it is no date, or one that the decoder reads already.
 func (d *dates) rewrite(cell string) (text string, ambiguous bool) {
-	if rest, ok := strings.CutPrefix(cell, d.iso); ok && d.iso != "" && len(rest) > 1 && (rest[0] == 'T' || rest[0] == ' ') && cell[len(cell)-1]|0x20 != 'm' {
+	if rest, ok := strings.CutPrefix(cell, d.iso); ok && d.iso != "" && len(rest) > 1 && (rest[0] == 'T' || rest[0] == ' ') && cell[len(cell)-1]|0x20 != 'm' && strings.Contains(rest, ":") {
 		return cell, false
 	}
 	date, clock := splitDate(cell)
@@ -84,7 +108,7 @@ func (d *dates) rewrite(cell string) (text string, ambiguous bool) {
 		if at, ok := parseClock(clock); ok {
 			clock = at.Format("15:04:05.999999999")
 		}
-	case date == d.iso:
+	case date == d.iso && strings.Contains(cell, ":"):
 		return cell, false
 	}
 	return d.iso + " " + clock, false
@@ -126,5 +150,27 @@ func (d *dates) survey(cells []string) holding {
 			counts[datesWithClocks]++
 		}
 	}
+	d.placeYear(cells)
 	return holding(slices.Index(counts[:], slices.Max(counts[:])))
+}
+
+// placeYear tells 24-08-30 from 30-08-24: under the wrong form, the next day is the next year.
+func (d *dates) placeYear(cells []string) {
+	const year = 365 * 24 * time.Hour
+	steady := slices.DeleteFunc(slices.Clone(d.forms), func(form string) bool {
+		var last time.Time
+		return slices.ContainsFunc(cells, func(cell string) bool {
+			date, _ := splitDate(cell)
+			day, err := time.Parse(form, date)
+			if err != nil {
+				return false
+			}
+			leaps := !strings.Contains(form, "2006") && !last.IsZero() && day.Sub(last).Abs() >= year
+			last = day
+			return leaps
+		})
+	})
+	if len(steady) > 0 {
+		d.forms = steady
+	}
 }

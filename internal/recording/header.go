@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/configs"
+	"weir/expression"
 	"weir/payload/csv"
 )
 
@@ -18,8 +19,10 @@ const (
 // known holds the column names that a config reads.
 type known struct {
 	times, labels, all []string
-	layout             string // of the times, if a pipeline has one
-	needsTime          bool   // no pipeline can do without a time column
+	texts              []string // those that an expression takes numbers out of
+	layout             string   // of the times, if a pipeline has one
+	needsTime          bool     // no pipeline can do without a time column
+	joinsTime          bool     // the config itself joins that column with others
 }
 
 func columnsOf(pipelines []configs.Pipeline) known {
@@ -28,21 +31,35 @@ func columnsOf(pipelines []configs.Pipeline) known {
 		if p.Time.Field != "" {
 			k.layout = cmp.Or(k.layout, p.Time.Layout)
 			for choice := range strings.SplitSeq(p.Time.Field, "|") {
-				k.times = append(k.times, strings.TrimSpace(choice))
+				first, _, isJoined := strings.Cut(choice, " + ")
+				k.times, k.joinsTime = append(k.times, strings.TrimSpace(first)), k.joinsTime || isJoined
 			}
 		} else if p.From == "" {
 			k.needsTime = false
 		}
 		k.labels = slices.Concat(k.labels, p.KeyLabels(), p.DeviceLabels())
 		for _, label := range p.Labels {
-			k.labels = append(k.labels, label.Path)
+			k.labels = append(k.labels, strings.FieldsFunc(strings.ReplaceAll(label.Path, " + ", "|"), func(r rune) bool { return r == '|' })...)
 		}
 		for _, f := range p.Fields {
 			k.all = append(k.all, f.Name, f.Path)
+			if e, err := expression.Compile(f.Expr); err == nil {
+				k.noteInputs(e)
+			}
 		}
 	}
 	k.all = slices.DeleteFunc(slices.Concat(k.times, k.labels, k.all), func(name string) bool { return name == "" })
 	return k
+}
+
+// noteInputs notes the columns that an expression reads.
+func (k *known) noteInputs(e *expression.Expression) {
+	for _, in := range e.Inputs {
+		k.all = append(k.all, in.Name)
+		if in.IsTakenApart {
+			k.texts = append(k.texts, in.Name)
+		}
+	}
 }
 
 // spelling returns the config's name for a column, which may differ in case, or "".
@@ -76,7 +93,7 @@ func sampleRows(sample []byte, separator byte) []row {
 	for line := 1; len(sample) > 0; {
 		rest := cut.Cut(sample, separator)
 		cells := trimCells(cut.Strings(nil))
-		if len(cells) > 0 && !cut.Unclosed && !cut.StrayQuote {
+		if len(cells) > 0 && !cut.Unclosed {
 			rows = append(rows, row{line, cells})
 		}
 		line += bytes.Count(sample[:len(sample)-len(rest)], []byte{'\n'})

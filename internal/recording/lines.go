@@ -28,16 +28,21 @@ type lines struct {
 	unended bool // the last line had no LF
 }
 
-// decode obeys a byte order mark. Text without one is not copied on its way.
-func (l *lines) decode() error {
+// decode obeys a byte order mark, or else the encoding. UTF-8 is not copied on its way.
+func (l *lines) decode(from Encoding) error {
 	start, err := l.from.Peek(1)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if err == nil && start[0] >= 0xEF {
-		l.from = bufio.NewReaderSize(transform.NewReader(l.from, unicode.BOMOverride(transform.Nop)), bufferSize)
+	mayHaveMark := err == nil && start[0] >= 0xEF
+	if mayHaveMark || from.encoding != nil {
+		l.from = bufio.NewReaderSize(transform.NewReader(l.from, unicode.BOMOverride(from.decoder())), bufferSize)
 	}
 	return nil
+}
+
+func (l *lines) notUTF8(line int) error {
+	return fmt.Errorf("%s:%d: the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save it as UTF-8", l.name, line)
 }
 
 // raw returns the next line without its LF, valid until the following call.

@@ -3,6 +3,8 @@ package recording
 import (
 	"errors"
 	"strings"
+
+	"weir/payload/number"
 )
 
 // DecimalMark says how a table writes fractions. It is a command-line flag's value too.
@@ -55,39 +57,17 @@ func (d DecimalMark) marks() marks {
 
 // readAs rewrites cell as a plain number, if it is one under the given mark.
 func readAs(out []byte, cell string, mark marks) ([]byte, bool) {
-	decimal, grouping := '.', ','
+	decimal := byte('.')
 	if mark == comma {
-		decimal, grouping = ',', '.'
+		decimal = ','
 	}
 	if rest, ok := strings.CutPrefix(cell, "\u2212"); ok {
 		out, cell = append(out, '-'), rest
 	} else if cell != "" && (cell[0] == '-' || cell[0] == '+') {
 		out, cell = append(out, cell[0]), cell[1:]
 	}
-	whole, fraction, hasFraction := strings.Cut(cell, string(decimal))
-	digits, groups := 0, 0 // digits in the group being read; groups before it
-	for _, r := range whole {
-		switch {
-		case r >= '0' && r <= '9':
-			out = append(out, byte(r))
-			digits++
-		case r != grouping && !strings.ContainsRune(" \u00a0\u202f'’", r),
-			digits == 0, digits > 3, groups > 0 && digits != 3, whole[0] == '0':
-			return out, false
-		default:
-			digits, groups = 0, groups+1
-		}
-	}
-	if groups > 0 && digits != 3 || digits == 0 && !hasDigit(fraction) || strings.ContainsFunc(fraction, notOfFraction) {
-		return out, false
-	}
-	if hasFraction {
-		out = append(append(out, '.'), fraction...)
-	}
-	return out, true
+	return number.AppendPlain(out, []byte(cell), decimal)
 }
-
-func notOfFraction(r rune) bool { return (r < '0' || r > '9') && r|0x20 != 'e' && r != '+' && r != '-' }
 
 // isPointDecimal is a quick test for a cell that needs no rewriting and proves nothing new:
 // digits, with a point among them only where that is known to be the mark.

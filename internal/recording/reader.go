@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"weir/configs"
 	"weir/mqtt/topics"
@@ -40,6 +41,7 @@ type Options struct {
 	// Pipelines tell where a topic with spaces ends, and which columns hold times and labels.
 	Pipelines []configs.Pipeline
 	Decimal   DecimalMark
+	Encoding  Encoding
 }
 
 // LineError is a message or row that cannot be read. The next call of Next goes on after it.
@@ -61,6 +63,7 @@ type Reader struct {
 	stamped  bool   // each message starts with its arrival time
 	joined   []byte // a message that spans lines
 	labels   [][]byte
+	zone     string // that the header of a table's time column states
 	err      error
 }
 
@@ -76,14 +79,15 @@ func NewReader(r io.Reader, name string, o Options) *Reader {
 // Next returns the next message, a *LineError for one to skip, or io.EOF.
 // Any other error ends the recording too.
 func (r *Reader) Next() (*Message, error) {
-	if r.next == nil && r.err == nil {
-		r.err = r.recognise()
-	}
+	r.start()
 	if r.err != nil {
 		return nil, r.err
 	}
 	r.message = Message{}
 	err := r.next()
+	if err == nil {
+		err = r.checkText()
+	}
 	if err == nil {
 		return &r.message, nil
 	}
@@ -93,11 +97,38 @@ func (r *Reader) Next() (*Message, error) {
 	return nil, err
 }
 
+func (r *Reader) start() {
+	if r.next == nil && r.err == nil {
+		r.err = r.recognise()
+	}
+}
+
+// Zone returns the zone that the file states for its times, or "". It reads the file's start.
+func (r *Reader) Zone() string {
+	r.start()
+	return r.zone
+}
+
+// checkText looks at what can only be text. A message's payload may be any bytes.
+func (r *Reader) checkText() error {
+	text := r.message.Topic
+	if text == nil {
+		text = r.message.Payload
+	}
+	switch {
+	case utf8.Valid(text):
+		return nil
+	case r.message.Topic != nil: // it may be the rest of a binary payload, which the other lines outlast
+		return r.skip(r.message.Line, "the topic is not UTF-8; name the file's encoding, as in --encoding windows-1252")
+	}
+	return r.notUTF8(r.message.Line)
+}
+
 // recognise reads no further than it must, since the input may be a live pipe.
 func (r *Reader) recognise() error {
 	const sampleLines, sampleBytes = 1000, 256 << 10
 	isTable := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(r.name)))
-	if err := r.decode(); err != nil {
+	if err := r.decode(r.options.Encoding); err != nil {
 		return err
 	}
 	var sample []byte
@@ -116,6 +147,8 @@ func (r *Reader) recognise() error {
 			continue
 		case first && isPacked(line):
 			return fmt.Errorf("%s is compressed or a spreadsheet, not text; pipe it through zcat, or save it as CSV", r.name)
+		case first && bytes.IndexByte(line[:min(len(line), 2)], 0) >= 0:
+			return fmt.Errorf("%s is not UTF-8; name its encoding, as in --encoding utf-16le", r.name)
 		case first && bytes.IndexByte(line, '\r') >= 0 && r.unended:
 			return fmt.Errorf("%s ends its lines with CR alone; save it with LF or CRLF", r.name)
 		case isTable:
@@ -132,6 +165,8 @@ func (r *Reader) recognise() error {
 	}
 	layout, found := findHeader(sample, columnsOf(r.options.Pipelines))
 	switch {
+	case found && !utf8.ValidString(strings.Join(layout.header, "")):
+		return r.notUTF8(layout.line)
 	case found:
 		table, err := newTable(r, layout, sample)
 		r.next = table.next

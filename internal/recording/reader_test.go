@@ -117,11 +117,19 @@ func stories() []story {
 		{"the option settles it", "", "time;device;temp\n1767225600;007;1.234\n", commas, []string{row(2, "1234")}},
 		{"labels and addresses are not numbers", "", "time,device,ip\n1,\"1,5\",192.168.100.200\n", sensors, []string{`2 |{"time":"1","device":"1,5","ip":"192.168.100.200"}`}},
 		{"broken rows", "", "time,device,temp\n1767225600,007,21,5\n1767225600,00\n1767225600,5\" pipe,1\n1767225600,007,\"a\nb\"\n1,\"x,2\n1,y,3\n", sensors,
-			[]string{"2 !the row has 4 cells…", "3 !the row has 2 cells…", "4 !a quote stands inside…", row(5, `a\u000ab`), "7 !a quote is not closed, so the rows down to line 8…"}},
+			[]string{"2 !the row has 4 cells…", "3 !the row has 2 cells…", `4 |{"time":"1767225600","device":"5\" pipe","temp":"1"}`, row(5, `a\u000ab`), "7 !a quote is not closed, so the rows down to line 8…"}},
 		{"a long row", "", "time,device,temp\n1,d," + strings.Repeat("9", 99) + "\n1767225600,007,1\n", small, []string{"2 !over the limit…", row(3, "1")}},
 		{"no header", "a.csv", "1767225600,d1,21.5\n1767225601,d1,21.5\n", sensors, []string{"fatal: a.csv has no header…"}},
 		{"no time column", "a.csv", "ts,device,temp\n1,d,2\n", sensors, []string{`fatal: a.csv:1: no column is named "time"…`}},
-		{"two columns of one name", "a.csv", "time,v,v\n1,2,3\n", sensors, []string{`fatal: a.csv:1: two columns are named "v"…`}},
+		{"two columns of one name", "a.csv", "time,v,v\n1,2,3\n", sensors, []string{`2 |{"time":"1","v_1":"2","v_2":"3"}`}},
+		{"and the config asks for it", "a.csv", "time,device,device\n1,2,3\n", sensors, []string{`fatal: a.csv:1: two columns are named "device"; write "device_1"…`}},
+		{"an id as a formula", "", "time;device;temp\n1767225600;=\"007\";2\n", sensors, []string{row(2, "2")}},
+		{"a time of day with dots", "", "Date;time;v\n20/05/2025;10.10.10;1\n", sensors, []string{at(2, "2025-05-20 10:10:10")}},
+		{"the same, in one cell", "", "time;v\n20.5.2025 7.00;1\n2025-05-20 18.00;1\n2025-05-20 18.10;1\n", sensors,
+			[]string{at(2, "2025-05-20 7:00"), at(3, "2025-05-20 18:00"), at(4, "2025-05-20 18:10")}},
+		{"the year first", "", "time,v\n24-08-30 23:58,1\n24-08-31 00:03,1\n", sensors, []string{at(2, "2024-08-30 23:58"), at(3, "2024-08-31 00:03")}},
+		{"the year last", "", "time,v\n24-08-30 23:58,1\n25-08-30 00:03,1\n", sensors, []string{at(2, "2030-08-24 23:58"), at(3, "2030-08-25 00:03")}},
+		{"one day cannot tell", "", "time,v\n24-08-30 23:58,1\n", sensors, []string{`fatal: :2: in column "time", no date tells…`}},
 		{"a header alone", "a.csv", "time,device,temp\n", sensors, nil},
 		{"nothing", "a.csv", "", sensors, nil},
 	}
@@ -153,6 +161,39 @@ func TestFilesThatAreNotLinesOfText(t *testing.T) {
 	for text, want := range map[string]string{"\x1f\x8b\x08\x00": "zcat", "time,v\r1,2\r3,4\r": "CR alone", "{\"v\":1}\r{\"v\":2}\r": "CR alone"} {
 		if got := transcript(strings.NewReader(text), "a", recording.Options{}); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%q: got %q, want a word on %s", text, got, want)
+		}
+	}
+}
+
+func TestOtherEncodingsAreNamedAndThenRead(t *testing.T) {
+	for _, tc := range []struct{ encoding, text, want string }{
+		{"latin1", "time,\xb0C\n1,2\n", `2 |{"time":"1","°C":"2"}`},
+		{"CP1252", "time,v,room\n1,2,K\xfcche\n", `2 |{"time":"1","v":"2","room":"Küche"}`},
+		{"cp850", "{\"\xf8\":1}\n", `1 |{"°":1}`},
+		{"ISO-8859-2", "a/\xb3 1\n", `1 a/ł|1`},
+		{"utf-16le", "a\x00/\x00b\x00 \x001\x00", `1 a/b|1`},
+	} {
+		var o recording.Options
+		if got := transcript(strings.NewReader(tc.text), "", o); len(got) != 1 || !strings.Contains(got[0], "not UTF-8") {
+			t.Errorf("%s, unnamed: got %q", tc.encoding, got)
+		}
+		if err := o.Encoding.Set(tc.encoding); err != nil {
+			t.Fatal(err)
+		}
+		if got := transcript(strings.NewReader(tc.text), "", o); len(got) != 1 || got[0] != tc.want {
+			t.Errorf("%s: got %q, want %s", tc.encoding, got, tc.want)
+		}
+	}
+}
+
+func TestZonesInAColumnsName(t *testing.T) {
+	for name, want := range map[string]string{
+		"Date/time UTC": "UTC", "Date Time, GMT-05:00": "UTC-05:00", "dateutc": "UTC", "TIME_UTC": "UTC", "Zeit (UTC +1)": "UTC+1",
+		"time [Europe/Berlin]": "Europe/Berlin", "MTU (CET/CEST)": "CET", "Date-Time (PDT)": "UTC-7", "Time (+05:30)": "UTC+05:30",
+		"Date/Time": "", "TIMESTAMP": "", "LATEST": "", "Time (IST)": "",
+	} {
+		if got := recording.ZoneIn(name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }

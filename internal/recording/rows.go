@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"weir/payload/csv"
 	"weir/payload/document"
@@ -49,10 +50,12 @@ func (r *rowReader) next() ([]string, error) {
 	switch {
 	case isMalformed && r.number > r.start:
 		return nil, r.skip(r.start, "a quote is not closed, so the rows down to line %d are lost; close it", r.number)
-	case isMalformed:
-		return nil, r.skip(r.start, `a quote stands inside a cell, or is not closed; put quotes around the whole cell, and write "" for each within it`)
+	case r.row.Unclosed:
+		return nil, r.skip(r.start, `a quote is not closed; put quotes around the whole cell, and write "" for each within it`)
 	case len(r.row.Cells) > document.MaxValues:
 		return nil, r.skip(r.start, "the row has more than %d cells; split the table", document.MaxValues)
+	case !utf8.Valid(r.text):
+		return nil, r.notUTF8(r.start)
 	case len(rest) > 0:
 		return nil, r.skip(r.start, "a CR stands inside the row; end each row with LF or CRLF, or put quotes around the cell")
 	}

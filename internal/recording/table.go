@@ -1,8 +1,10 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"weir/payload/clock"
@@ -19,34 +21,20 @@ type table struct {
 }
 
 type column struct {
-	name            string // empty: not read
-	key             []byte // the name, as a JSON object has it
-	isTime, isLabel bool
-	proven          marks
-	dates           *dates // set if its dates are rewritten
-	partner         int    // where a date and a time of day have a column each: the other one's offset
-	isClock         bool   // this is the latter
+	name       string // empty: not read
+	key        []byte // the name, as a JSON object has it
+	isTime     bool
+	isVerbatim bool // a label, or text that an expression takes apart
+	proven     marks
+	dates      *dates // set if its dates are rewritten
+	partner    int    // where a date and a time of day have a column each: the other one's offset
+	isClock    bool   // this is the latter
 }
 
 func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	t := &table{Reader: r, layout: l}
-	timeColumn := "" // the first that the config names; any others are fallbacks
-	if i := slices.IndexFunc(l.known.times, func(name string) bool {
-		return slices.ContainsFunc(l.header, func(cell string) bool { return strings.EqualFold(cell, name) })
-	}); i >= 0 {
-		timeColumn = l.known.times[i]
-	}
-	for _, name := range l.header {
-		if own := l.known.spelling(name); own != "" && !slices.Contains(l.header, own) {
-			name = own
-		}
-		if name != "" && slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name }) {
-			return t, fmt.Errorf("%s:%d: two columns are named %q; rename one", r.name, l.line, name)
-		}
-		t.columns = append(t.columns, column{name: name, isTime: name == timeColumn && name != "", isLabel: slices.Contains(l.known.labels, name)})
-	}
-	if l.known.needsTime && timeColumn == "" {
-		return t, fmt.Errorf("%s:%d: no column is named %q; set time.field to one of %.200q", r.name, l.line, strings.Join(l.known.times, `" or "`), l.header)
+	if err := t.nameColumns(); err != nil {
+		return t, err
 	}
 	samples := make([][]string, len(t.columns))
 	for _, data := range sampleRows(sample, l.separator) {
@@ -69,11 +57,59 @@ func newTable(r *Reader, l layout, sample []byte) (*table, error) {
 	return t, nil
 }
 
+// nameColumns gives each column the config's spelling of its name. Those that share a name are numbered.
+func (t *table) nameColumns() error {
+	count, seen := map[string]int{}, map[string]int{}
+	names := slices.Clone(t.header)
+	for i, name := range names {
+		if own := t.known.spelling(name); own != "" && !slices.Contains(t.header, own) {
+			names[i] = own
+		}
+		count[names[i]]++
+	}
+	for _, name := range names {
+		if name != "" && count[name] > 1 {
+			if t.known.spelling(name) != "" {
+				return fmt.Errorf("%s:%d: two columns are named %q; write %q or %q in the config", t.name, t.line, name, name+"_1", name+"_2")
+			}
+			seen[name]++
+			name += "_" + strconv.Itoa(seen[name])
+		}
+		isVerbatim := slices.Contains(t.known.labels, name) || slices.Contains(t.known.texts, name)
+		t.columns = append(t.columns, column{name: name, isVerbatim: isVerbatim})
+	}
+	return t.findTime()
+}
+
+// findTime marks the first of the time columns that the config names. Any others are fallbacks.
+func (t *table) findTime() error {
+	place := func(name string) int {
+		return slices.IndexFunc(t.columns, func(c column) bool { return c.name == name })
+	}
+	for _, name := range t.known.times {
+		if i := place(name); i >= 0 {
+			t.columns[i].isTime = true
+			t.zone = ZoneIn(name)
+			return nil
+		}
+		if outer, _, _ := strings.Cut(name, "."); place(outer) >= 0 { // the time is in the JSON of a cell
+			return nil
+		}
+	}
+	if t.known.needsTime {
+		return fmt.Errorf("%s:%d: no column is named %q; set time.field to one of %.200q", t.name, t.line, strings.Join(t.known.times, `" or "`), t.header)
+	}
+	return nil
+}
+
 // findDates prepares the time column, or with no config to name it, each that holds dates.
 func (t *table) findDates(samples [][]string) {
 	holds, found := make([]holding, len(t.columns)), make([]dates, len(t.columns))
 	for i := range t.columns {
 		holds[i] = found[i].survey(samples[i])
+		if holdsDottedClocks(t.columns[i].name, samples[i]) {
+			holds[i] = clocksAlone
+		}
 	}
 	for i := range t.columns {
 		c, date := &t.columns[i], i
@@ -84,7 +120,7 @@ func (t *table) findDates(samples [][]string) {
 		}
 		for _, offset := range []int{1, -1} {
 			other := i + offset
-			if other < 0 || other == len(holds) || c.partner != 0 {
+			if other < 0 || other == len(holds) || c.partner != 0 || t.known.joinsTime {
 				continue
 			}
 			timeOfDay := other
@@ -95,6 +131,7 @@ func (t *table) findDates(samples [][]string) {
 			if holds[date] == datesAlone && holds[timeOfDay] == clocksAlone &&
 				(t.known.layout == "" || clock.IsTime(samples[date][0]+" "+samples[timeOfDay][0], t.known.layout)) {
 				c.partner, c.isClock, t.columns[other].name = offset, timeOfDay == i, ""
+				t.zone = cmp.Or(t.zone, ZoneIn(t.header[other]))
 			}
 		}
 		if t.known.layout == "" && holds[date] != otherCells {
@@ -110,10 +147,11 @@ func (t *table) timeText(i int, cells []string) (string, error) {
 		if other >= len(cells) || cells[other] == "" {
 			return "", t.skip(t.rows.start, "the row lacks its date or its time of day; complete or remove it")
 		}
-		cell += " " + cells[other]
+		date, timeOfDay := i, other
 		if c.isClock {
-			cell = cells[other] + " " + cells[i]
+			date, timeOfDay = other, i
 		}
+		cell = cells[date] + " " + cells[timeOfDay]
 	}
 	if c.dates == nil {
 		return cell, nil
@@ -122,6 +160,9 @@ func (t *table) timeText(i int, cells []string) (string, error) {
 	if ambiguous && c.isTime {
 		return "", fmt.Errorf(`%s:%d: in column %q, no date tells which part of %.40q is the day; set time.layout, such as "%%d/%%m/%%Y %%H:%%M" or "%%m/%%d/%%Y %%H:%%M"`,
 			t.name, t.rows.start, c.name, cell)
+	}
+	if t.known.joinsTime {
+		text = strings.TrimSuffix(text, " 00:00")
 	}
 	return text, nil
 }
@@ -183,7 +224,7 @@ func (t *table) convert(cells []string, written int) error {
 
 // learn notes what a cell proves about the decimal mark, and returns the marks that it allows.
 func (t *table) learn(c *column, cell string) marks {
-	if c.isLabel || c.name == "" {
+	if c.isVerbatim || c.name == "" {
 		return 0
 	}
 	possible := possibleMarks(cell)
@@ -195,7 +236,7 @@ func (t *table) learn(c *column, cell string) marks {
 }
 
 func (t *table) appendCell(c *column, cell string) error {
-	if c.isLabel || c.dates != nil {
+	if c.isVerbatim || c.dates != nil {
 		t.object = appendJSONString(t.object, cell)
 		return nil
 	}

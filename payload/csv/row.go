@@ -3,11 +3,11 @@ package csv
 import "weir/payload/document"
 
 // Row splits CSV into cells, and reuses its memory; encoding/csv would allocate for each row.
-// Spaces around a cell are dropped. A quote that is out of place is kept, and noted.
+// Spaces around a cell are dropped. A quote inside a cell is kept, and a spreadsheet's ="007" is 007.
 type Row struct {
 	Cells      [][]byte // they last until the next Cut, and may be parts of its text
 	Unclosed   bool     // the text ended within quotes
-	StrayQuote bool     // a cell has a quote inside it, or more text after its closing quote
+	StrayQuote bool     // a cell has more text after its closing quote
 
 	unquoted, joined []byte
 }
@@ -59,25 +59,26 @@ func (r *Row) cutCell(text []byte, separator byte) (cell, rest []byte) {
 	for len(text) > 0 && isSpace(text[0]) && text[0] != separator {
 		text = text[1:]
 	}
+	if len(text) > 1 && text[0] == '=' && text[1] == '"' && separator != '=' {
+		text = text[1:]
+	}
 	if len(text) == 0 || text[0] != '"' {
-		return r.cutPlain(text, separator)
+		return cutPlain(text, separator)
 	}
 	start := len(r.unquoted)
-	tail, rest := r.cutPlain(r.unquote(text[1:]), separator)
+	tail, rest := cutPlain(r.unquote(text[1:]), separator)
 	r.StrayQuote = r.StrayQuote || len(tail) > 0
 	r.unquoted = append(r.unquoted, tail...)
 	return r.unquoted[start:], rest
 }
 
 // cutPlain takes text that is not in quotes, less its trailing spaces.
-func (r *Row) cutPlain(text []byte, separator byte) (cell, rest []byte) {
+func cutPlain(text []byte, separator byte) (cell, rest []byte) {
 	end := 0
 	for i, c := range text {
 		switch {
 		case c == separator, c == '\n', c == '\r':
 			return text[:end], text[i:]
-		case c == '"':
-			r.StrayQuote, end = true, i+1
 		case !isSpace(c):
 			end = i + 1
 		}
