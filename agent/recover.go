@@ -25,6 +25,7 @@ func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
 	a.graph.Hooks.Refused = func(r pipeline.Refusal) {
 		a.Log.Warn("refused a message", "topic", r.Topic, "pipeline", r.Pipeline, "reason", r.Reason)
 	}
+	a.sendRequests()
 	a.source.Subscribe(Filters(cfg))
 	// The broker keeps nothing for weir until it subscribes, which waits for a commit, and so for these settings.
 	a.source.Start()

@@ -30,7 +30,13 @@ type Source struct {
 	Quality *Quality `json:"quality,omitempty"`
 	Samples *Samples `json:"samples,omitempty"`
 	CSV     *CSV     `json:"csv,omitempty"`
-	Also    []Source `json:"also,omitempty"` // further topics of the same devices, each with its own shape
+	Rebirth *bool    `json:"rebirth,omitempty"` // whether Sparkplug nodes are asked for their births; nil: they are
+
+	ItemNames []string `json:"item_names,omitempty"` // the keys that name an item of a list
+	Origin    *Origin  `json:"origin,omitempty"`
+	Repeats   *Repeats `json:"repeats,omitempty"`
+
+	Also []Source `json:"also,omitempty"` // further topics of the same devices, each with its own shape
 }
 
 // The values of format.

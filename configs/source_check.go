@@ -15,7 +15,8 @@ import (
 func (p *Pipeline) checkSource(c checker) {
 	if p.From != "" {
 		c.refuse("a pipeline with from reads another's results, not messages",
-			"topic", "topic_label", "exclude", "preset", "format", "decimal", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "also")
+			"topic", "topic_label", "exclude", "preset", "format", "decimal", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "rebirth",
+			"item_names", "origin", "repeats", "also")
 		return
 	}
 	p.dropPresetAlso()
@@ -57,8 +58,8 @@ func (s *Source) checkTopicLabel(c checker) {
 }
 
 func (p *Pipeline) checkAlso(c checker, s *Source) {
-	c.refuse("this belongs to the whole pipeline", "key", "preset", "also", "topic_label")
-	s.TopicLabel = p.TopicLabel
+	c.refuse("this belongs to the whole pipeline", "key", "preset", "also", "topic_label", "rebirth", "repeats")
+	s.TopicLabel, s.Rebirth = p.TopicLabel, p.Rebirth
 	s.checkShape(c)
 	if s.Format == FormatAccumulators || p.Format == FormatAccumulators {
 		c.fail("accumulators come on one topic; remove also")
@@ -97,6 +98,7 @@ func (s *Source) checkShape(c checker) {
 			at.at("name").fail("another label is called %q; rename one", l.Name)
 		}
 	}
+	s.checkSignals(c)
 	if s.Quality != nil {
 		s.Quality.check(c.at("quality"))
 	}
@@ -113,8 +115,11 @@ func (s *Source) refuseOtherFormats(c checker) {
 	if s.Format != FormatCSV {
 		c.refuse(why, "csv")
 	}
+	if s.Format != FormatSparkplug {
+		c.refuse(why, "rebirth")
+	}
 	if !s.format().nests {
-		c.refuse(why, "records", "values", "samples")
+		c.refuse(why, "records", "values", "samples", "item_names")
 	}
 	if !s.format().hasPaths {
 		c.refuse(why, "labels", "quality")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"weir/mqtt/topics"
 	"weir/payload"
 	"weir/payload/cbor"
 	"weir/payload/csv"
@@ -32,7 +33,7 @@ var sourceFormats = []sourceFormat{
 	{name: FormatCSV, hasPaths: true, adjust: adjustCSV},
 	{name: FormatCBOR, new: cbor.New, hasPaths: true, nests: true},
 	{name: FormatSenML, new: senml.New, labels: senmlLabels, adjust: adjustSenML},
-	{name: FormatSparkplug, new: sparkplug.New, labels: func(*Source) []string { return []string{"group", "node", "device"} }},
+	{name: FormatSparkplug, labels: sparkplugLabels, adjust: adjustSparkplug},
 	{name: FormatAccumulators}, // another weir's results, which need no decoder
 }
 
@@ -91,3 +92,14 @@ func senmlLabels(s *Source) []string {
 
 // adjustSenML reads a row with no topic as a pack too.
 func adjustSenML(_ *Source, spec *payload.Source) { spec.Bare = spec.Encoding }
+
+func sparkplugLabels(*Source) []string { return []string{"group", "node", "device"} }
+
+func adjustSparkplug(s *Source, spec *payload.Source) {
+	pattern, _ := topics.Parse(s.Topic) // checkSource reports a bad one
+	settings := sparkplug.Settings{
+		AsksRebirth: s.Rebirth == nil || *s.Rebirth,
+		HearsAll:    sparkplug.CoversWholeNodes(pattern.Filter()) && len(s.Exclude) == 0,
+	}
+	spec.Encoding.New = func() payload.Format { return sparkplug.New(settings) }
+}

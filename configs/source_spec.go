@@ -23,9 +23,10 @@ func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spe
 		}
 	}
 	for _, s := range p.Sources() {
-		// The pipeline's own exclusions and zone hold for the topics under also too.
+		// The pipeline's own exclusions, zone and repeats hold for the topics under also too.
 		s.Exclude = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Exclude, s.Exclude))))
 		s.Time.Zone = cmp.Or(s.Time.Zone, p.Time.Zone)
+		s.Repeats = p.Repeats
 		spec.Sources = append(spec.Sources, s.spec())
 	}
 	return spec
@@ -52,6 +53,7 @@ func (s *Source) spec() payload.Source {
 			Unit: timeUnits[v.Unit], TimeOfLast: v.TimeOf == "last",
 		}
 	}
+	s.addSignals(&spec)
 	if format.adjust != nil {
 		format.adjust(s, &spec)
 	}

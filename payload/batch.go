@@ -28,7 +28,7 @@ type batch struct {
 }
 
 type heldReading struct {
-	device, key   span // in labels
+	device        span // in labels
 	at            clock.Stamp
 	first, last   int32 // a list of fields
 	size, numbers int32
@@ -84,9 +84,9 @@ func (b *batch) open(r *record) int32 {
 	fresh := heldReading{at: r.at, isHistorical: r.isHistorical}
 	last := len(b.readings) - 1
 	if last >= 0 && bytes.Equal(b.kept(b.readings[last].device), r.device) {
-		fresh.device, fresh.key = b.readings[last].device, b.readings[last].key
+		fresh.device = b.readings[last].device
 	} else {
-		fresh.device, fresh.key = b.keep(r.device), b.keep(r.key)
+		fresh.device = b.keep(r.device)
 	}
 	b.readings = append(b.readings, fresh)
 	return int32(last + 1)
@@ -161,7 +161,7 @@ func (b *batch) reading(i int) record {
 		b.gathered = append(b.gathered, b.fields[next].Field)
 		next = b.fields[next].next
 	}
-	return record{device: b.kept(held.device), key: b.kept(held.key), at: held.at, fields: b.gathered, isHistorical: held.isHistorical}
+	return record{device: b.kept(held.device), at: held.at, fields: b.gathered, isHistorical: held.isHistorical}
 }
 
 func (b *batch) reset() {

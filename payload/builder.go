@@ -28,6 +28,8 @@ type Builder struct {
 	names      nameTable
 	texts      textCache
 	hex        *hexNames
+	origins    origins
+	repeats    *repeatFilter // nil: all are counted
 	emitter    emitter
 	point      byte // a decimal mark that text may have
 	keepsEmpty bool
@@ -74,11 +76,9 @@ func (b *Builder) Begin() {
 	b.fields, b.numbers = b.fields[:0], 0
 	b.endings, b.isHistorical = b.endings[:0], false
 	b.names.rewind()
-	b.prefix = appendName(b.prefix[:0], b.labels.field())
-	for i, c := range b.prefix {
-		if c == '/' {
-			b.prefix[i] = '_'
-		}
+	b.prefix = b.prefix[:0]
+	if len(b.labels.field()) > 0 {
+		b.prefix = b.origins.nameField(b.prefix, b.labels)
 	}
 }
 
@@ -267,28 +267,56 @@ func (b *Builder) Commit(at clock.Stamp, extent Extent) {
 		return
 	}
 	b.addEndings()
-	device, key, err := b.labels.join()
-	r := record{device: device, key: key, at: at, fields: b.fields, isHistorical: b.isHistorical}
-	switch {
-	case err != nil:
-		b.report.refuse(err)
-	case extent == WholeMessage:
-		b.emitter.send(&r)
-	default:
-		r.isOneValue = extent == OneValue || len(b.labels.field()) > 0
-		b.emitter.hold(&r)
+	if b.repeats != nil && !b.Empty() && !b.dropRepeatedValues() {
+		return
 	}
+	device, err := b.labels.join()
+	if err != nil {
+		b.report.refuse(err)
+		return
+	}
+	r := record{device: device, at: at, fields: b.fields, isHistorical: b.isHistorical}
+	if b.origins.splitsDevices() && (extent == WholeMessage || b.origins.path != nil) {
+		b.origins.place(&r)
+	}
+	if extent == WholeMessage {
+		b.emitter.send(&r)
+		return
+	}
+	r.isOneValue = extent == OneValue || len(b.labels.field()) > 0
+	b.emitter.hold(&r)
+}
+
+// dropRepeatedValues reports whether the record has any other.
+func (b *Builder) dropRepeatedValues() bool {
+	if b.repeats.AcrossTopics {
+		b.fields = b.repeats.dropValues(b.labels.hash(), b.fields)
+	}
+	return len(b.fields) > 0
 }
 
 // start opens a message, given the values of its topic's wildcards.
 func (b *Builder) start(m *Message, levels [][]byte, emit func(*stream.Reading)) {
 	b.nameBytes = 0
 	b.labels.start(m.Topic, levels)
+	if b.origins.of != "" {
+		b.origins.readTopic(levels)
+	}
+	if b.repeats != nil {
+		b.repeats.start(m)
+	}
 	b.emitter.arrival, b.emitter.emit = m.Arrival, emit
 }
 
 // finish emits the readings that waited for the message's end.
-func (b *Builder) finish() { b.emitter.flush() }
+// Where the topic is their origin, they are placed only now, so that a reading's fields stay together.
+func (b *Builder) finish() {
+	if b.origins.splitsDevices() && b.origins.path == nil {
+		b.emitter.flush(&b.origins)
+	} else {
+		b.emitter.flush(nil)
+	}
+}
 
 func (b *Builder) release() {
 	b.fields, b.endings, b.emitter.reading = nil, nil, stream.Reading{}

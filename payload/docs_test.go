@@ -39,7 +39,7 @@ func TestRecipesFromTheManual(t *testing.T) {
 	check(t, everything, []row{
 		{"no time", "preset: zigbee2mqtt, time: null", `zigbee2mqtt/d {"a":1}`, "d ~0s a=1"},
 		{"no status topics", "preset: shelly-gen2, also: []", `d/status/switch:0 {"a":1}`, "unmatched"},
-		{"dedup", "preset: rtl_433, dedup: {}", `rtl_433/g/events {"model":"m","a":1}`, "m,, ~0s a=1"},
+		{"every repeat", "preset: rtl_433, repeats: null", `rtl_433/g/events {"model":"m","a":1}`, "m,, ~0s a=1"},
 		{"values as keys", `topic: "s/{device}", records: "{field}", values: value, time: {field: ts}`,
 			`s/d {"speed":{"value":1,"ts":1741942801},"load":{"value":2,"ts":1741942801}}`, "d @1s speed=1 load=2"},
 	})

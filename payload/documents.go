@@ -33,7 +33,7 @@ func newDocumentReader(spec *Spec, from *Source, topicLabels []string, builder *
 		records: parseRecordPaths(from.Records, builder.labels),
 		times:   newTimeReader(from.Time, deviceClock),
 		quality: newQuality(from.Quality), values: parsePath(from.Values), samples: newSampler(from.Samples, builder),
-		flat: flattener{builder: builder, findsSeries: from.Samples != nil},
+		flat: flattener{builder: builder, findsSeries: from.Samples != nil, items: itemNamer{keys: from.ItemNames}},
 	}
 	r.embedded = embedded{newParser: from.NewParser, overlay: &r.overlay, report: builder.report, nesting: spec.Limits.nesting()}
 	r.scope.embedded, r.overlay.changed = &r.embedded, r.flat.forget
@@ -88,6 +88,9 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 	defer r.scope.leave()
 
 	missing := r.readLabels(m)
+	if b.origins.path != nil {
+		b.origins.readRecord(&r.scope)
+	}
 	b.Begin()
 	at := r.times.read(&r.scope, m.Arrival)
 	isIncomplete := missing != nil || at.Fallback != nil
@@ -102,6 +105,9 @@ func (r *DocumentReader) readRecord(m *Message, doc *document.Document, record *
 		if !b.Empty() {
 			b.Commit(at, extent)
 		}
+		return
+	}
+	if b.repeats != nil && missing == nil && b.repeats.dropsRecord(b.labels.hash(), record, r.scope.taken, at) {
 		return
 	}
 	var interval float64

@@ -11,10 +11,10 @@ import (
 
 // record is one device's fields at one time, as a Builder commits them.
 type record struct {
-	device, key stream.Labels
-	at          clock.Stamp
-	fields      []stream.Field
-	isOneValue  bool
+	device     stream.Labels
+	at         clock.Stamp
+	fields     []stream.Field
+	isOneValue bool
 
 	isHistorical, isDeath bool
 }
@@ -59,13 +59,16 @@ func (e *emitter) hold(r *record) {
 	}
 }
 
-// flush emits what is held, unless the message was refused.
-func (e *emitter) flush() {
+// flush emits what is held, unless the message was refused. Unless unplaced is nil, it first places each reading.
+func (e *emitter) flush(unplaced *origins) {
 	if len(e.batch.readings) == 0 {
 		return
 	}
 	for i := 0; i < len(e.batch.readings) && !e.report.Refused(); i++ {
 		r := e.batch.reading(i)
+		if unplaced != nil {
+			unplaced.place(&r)
+		}
 		e.send(&r)
 	}
 	e.batch.reset()
@@ -83,7 +86,7 @@ func (e *emitter) send(from *record) {
 		at.Time = e.clock.PlaceInRepeatedHour(at.Time, from.device, from.fields)
 	}
 	r := &e.reading
-	r.Device, r.Key, r.Time, r.OnArrival, r.Fields = from.device, from.key, stream.Time(at.Time), at.OnArrival, from.fields
+	r.Device, r.Time, r.OnArrival, r.Fields = from.device, stream.Time(at.Time), at.OnArrival, from.fields
 	r.Historical, r.Gone = from.isHistorical, from.isDeath
 	e.emit(r)
 }

@@ -87,10 +87,10 @@ func (b *Builder) CommitDeath(at clock.Stamp) {
 	if !b.wantsEnds || b.report.Refused() {
 		return
 	}
-	device, key, err := b.labels.join()
+	device, err := b.labels.join()
 	b.report.refuse(err)
 	if err == nil {
-		b.emitter.send(&record{device: device, key: key, at: at, isDeath: true})
+		b.emitter.send(&record{device: device, at: at, isDeath: true})
 	}
 }
 

@@ -29,7 +29,10 @@ func TestEveryFamilyGivesItsExpectedReadings(t *testing.T) {
 				d := familyDecoder(t, folder.Name())
 				var got []families.Reading
 				for _, m := range families.Messages(t, folder.Name()) {
-					d.Decode(m.Topic, m.Payload, arrival.UnixNano(), func(r *stream.Reading) { got = append(got, plain(r)) })
+					d.Decode(m.Topic, m.Payload, arrival.UnixNano(), func(r *stream.Reading) {
+						giveKey(d, r)
+						got = append(got, plain(r))
+					})
 					if restart {
 						state := d.AppendState(nil)
 						if d = familyDecoder(t, folder.Name()); d.Restore(state) != nil {

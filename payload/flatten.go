@@ -12,6 +12,8 @@ type flattener struct {
 	builder     *Builder
 	findsSeries bool // an array is a series of samples, and not values named by index
 
+	items itemNamer
+
 	leaves []leaf // those that something reads
 	series []series
 	name   []byte
@@ -40,7 +42,7 @@ func (f *flattener) flattenOnce(doc *document.Document, n *document.Node, prefix
 		return
 	}
 	f.flatten(n, prefix)
-	if !f.builder.report.Refused() {
+	if !f.builder.report.Refused() && !f.items.hasMet {
 		f.origin, f.prefix = from, append(f.prefix[:0], prefix...)
 	}
 }
@@ -51,6 +53,7 @@ func (f *flattener) forget() { f.origin = origin{} }
 func (f *flattener) flatten(n *document.Node, prefix []byte) {
 	f.origin, f.leaves, f.series = origin{}, f.leaves[:0], f.series[:0]
 	f.name = append(f.name[:0], prefix...)
+	f.items.start()
 	f.walk(n)
 }
 
@@ -88,8 +91,12 @@ func (f *flattener) walkArray(array *document.Node) {
 	f.name = appendJoint(f.name)
 	stem, index := len(f.name), int64(0)
 	for item := array.First(); item != nil && !f.builder.report.Refused(); item = item.Next() {
-		f.name = strconv.AppendInt(f.name[:stem], index, 10)
-		f.walk(item)
+		f.name = f.name[:stem]
+		isNamed := f.items.keys != nil && f.walkNamed(item)
+		if !isNamed {
+			f.name = strconv.AppendInt(f.name, index, 10)
+			f.walk(item)
+		}
 		index++
 	}
 }
@@ -112,4 +119,6 @@ func (f *flattener) noteSeries(array *document.Node) {
 	f.series = append(f.series, series{name: append(name, f.name...), array: array, length: array.Len()})
 }
 
-func (f *flattener) release() { *f = flattener{builder: f.builder, findsSeries: f.findsSeries} }
+func (f *flattener) release() {
+	*f = flattener{builder: f.builder, findsSeries: f.findsSeries, items: itemNamer{keys: f.items.keys}}
+}

@@ -17,6 +17,8 @@ type Stateful interface {
 	AppendState(b []byte) []byte
 	// Restore replaces the state with what AppendState wrote. After an error there is none.
 	Restore(b []byte) error
+	// Inherit adds what another has learnt on the topics that this one hears. Its own knowledge stands.
+	Inherit(other Stateful, hears func(topic []byte) bool)
 }
 
 // Encoding names a Format, and makes one.

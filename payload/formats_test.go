@@ -180,7 +180,7 @@ func TestPresetsBeyondTheirSamples(t *testing.T) {
 		{"homie 5", "preset: homie", `homie/5/d/node/t 1`, "d ~0s node_t=1"},
 		{"homie's own attributes", "preset: homie", `homie/d/$stats/uptime 1`, "ignored"},
 		{"chirpstack 3", "preset: chirpstack", `application/1/device/0a/event/up {"devEUI":"Cg==","publishedAt":"2025-03-14T09:00:01Z","object":{"a":1}}`, "0a @1s a=1"},
-		{"rtl_433 with a zone and no id", "preset: rtl_433", `rtl_433/g/events {"time":"2025-03-14 10:00:01.5+0100","protocol":19,"model":"M","rssi":-1}`, "M,, @1.5s rssi=-1"},
+		{"rtl_433 with a zone and no id", "preset: rtl_433, repeats: null", `rtl_433/g/events {"time":"2025-03-14 10:00:01.5+0100","protocol":19,"model":"M","rssi":-1}`, "M,, @1.5s rssi=-1"},
 		{"a victron serial of digits", "preset: victron", `N/p/system/0/Serial {"value":"112233445566"}`, "ignored"},
 		{"thingsboard without values", "preset: thingsboard", `v1/gateway/telemetry {"d":[{"a":1}],"e":[{"ts":1741942801000,"b":2}]}`, "d ~0s a=1; e @1s b=2"},
 		{"azure with no display name", "preset: azure-array", `devices/d/messages/events/$.ct=json {"NodeId":"i=1","Value":{"Value":{"Type":"Double","Body":2},"StatusCode":{"Symbol":"GoodClamped","Code":3145728}}}`, "d ~0s i=1=2"},

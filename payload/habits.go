@@ -10,21 +10,25 @@ import (
 // habitsMark starts a decoder's state that has habits before its format's own, which never starts with it.
 const habitsMark = 0
 
-var errBadHabits = errors.New("what was saved of the devices' clocks is damaged or from a newer weir")
+var errBadHabits = errors.New("what was saved of the devices' clocks and names is damaged or from a newer weir")
 
 // habits is what a decoder has learnt of its devices from their earlier messages. It decides readings, so it is saved.
 type habits struct {
-	uptimes clock.Uptimes
-	hex     hexNames
+	uptimes   clock.Uptimes
+	hex       hexNames
+	claims    claims
+	sightings sightings
 }
 
 func (h *habits) code(c *wire.Codec) {
 	h.uptimes.Code(c)
 	h.hex.code(c)
+	h.claims.code(c)
+	h.sightings.code(c)
 }
 
 func (h *habits) appendState(b []byte) []byte {
-	if h.uptimes.Empty() && len(h.hex.known) == 0 {
+	if h.uptimes.Empty() && len(h.hex.known) == 0 && len(h.claims.owners) == 0 && h.sightings.isEmpty() {
 		return b
 	}
 	var c wire.Codec

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 	_ "time/tzdata"
 
 	"weir/configs"
 	"weir/payload"
+	"weir/stages"
 	"weir/stream"
 )
 
@@ -17,6 +19,16 @@ var arrival = time.Date(2025, 3, 14, 9, 10, 0, 0, time.UTC)
 
 func load(keys string) (*configs.Config, error) {
 	return configs.Parse("test.yaml", []byte("pipelines: [{name: p, window: {type: tumbling, size: 1m}, "+keys+"}]"), configs.ForReplay)
+}
+
+// keyStages has, for each decoder, the stage that gives its readings their key in a pipeline.
+var keyStages sync.Map
+
+func giveKey(d *payload.Decoder, r *stream.Reading) {
+	if stage, ok := keyStages.Load(d); ok {
+		stage.(stages.DeviceStage).Apply(nil, r)
+		r.Key = append(stream.Labels{}, r.Key...) // even an empty one is shown
+	}
 }
 
 // decoder returns the decoder of a pipeline with these keys, under the default limits.
@@ -30,15 +42,16 @@ func decoder(t testing.TB, keys string, wanted payload.Wanted) *payload.Decoder 
 	if err != nil {
 		t.Fatal(err)
 	}
+	keyStages.Store(d, stages.KeyBy(cfg.Pipelines[0].KeyLabels(), cfg.Pipelines[0].DeviceLabels()))
 	return d
 }
 
 // show writes a reading as "key @time name=value", with the device after the key if they differ.
 // A time is given from 09:00 on the day of arrival, or with a ~ from the arrival.
 func show(r *stream.Reading) string {
-	text := strings.Join(stream.SplitLabels(nil, string(r.Key)), ",")
-	if !slices.Equal(r.Key, r.Device) {
-		text += "(" + strings.Join(stream.SplitLabels(nil, string(r.Device)), ",") + ")"
+	text := strings.Join(stream.SplitLabels(nil, string(r.Device)), ",")
+	if r.Key != nil && !slices.Equal(r.Key, r.Device) {
+		text = strings.Join(stream.SplitLabels(nil, string(r.Key)), ",") + "(" + text + ")"
 	}
 	if at := r.Time.UTC(); r.OnArrival {
 		text += " ~" + at.Sub(arrival).String()
@@ -60,7 +73,11 @@ func show(r *stream.Reading) string {
 func feed(d *payload.Decoder, message string) string {
 	topic, body, _ := strings.Cut(message, " ")
 	var readings []string
-	emit := func(r *stream.Reading) { readings = append(readings, show(r)) }
+	emit := func(r *stream.Reading) {
+		keyed := *r
+		giveKey(d, &keyed)
+		readings = append(readings, show(&keyed))
+	}
 	var outcome payload.Outcome
 	if topic == "" {
 		outcome = d.DecodeBare([]byte(body), arrival.UnixNano(), emit)

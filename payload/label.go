@@ -47,7 +47,7 @@ func newLabelPaths(spec *Spec, from *Source, topicLabels []string, records []rec
 func newLabelPath(settings Label, labels *labelSet) labelPath {
 	l := labelPath{Label: settings, slot: labels.slot(settings.Name), joint: settings.Split}
 	if l.slot == labels.fieldSlot() {
-		l.joint = "_"
+		l.joint = "/" // which a name turns into an underscore
 	}
 	text := cmp.Or(l.Path, l.Name)
 	l.choices = parseJoins(text)

@@ -23,19 +23,17 @@ type labelSet struct {
 	names  []string // the device's
 	values [][]byte // theirs, and then FieldLabel's
 
-	key         []slot
-	keyIsDevice bool
-	ofFormat    []slot
-	ofLevels    []slot // the topic's wildcards
-	ofTopic     slot   // the whole topic
+	ofFormat []slot
+	ofLevels []slot // the topic's wildcards
+	ofTopic  slot   // the whole topic
 
-	levels                  [][]byte // of the message's topic
-	joinedDevice, joinedKey stream.Labels
+	levels       [][]byte // of the message's topic
+	joinedDevice stream.Labels
 }
 
 func newLabelSet(spec *Spec, from *Source, levelNames []string) *labelSet {
-	s := &labelSet{names: spec.Labels, values: make([][]byte, len(spec.Labels)+1), keyIsDevice: slices.Equal(spec.Key, spec.Labels)}
-	s.key, s.ofFormat, s.ofLevels, s.ofTopic = s.slots(spec.Key), s.slots(from.FormatLabels), s.slots(levelNames), s.slot(from.TopicLabel)
+	s := &labelSet{names: spec.Labels, values: make([][]byte, len(spec.Labels)+1)}
+	s.ofFormat, s.ofLevels, s.ofTopic = s.slots(from.FormatLabels), s.slots(levelNames), s.slot(from.TopicLabel)
 	return s
 }
 
@@ -84,23 +82,15 @@ func (s *labelSet) inTopic(place slot) []byte {
 	return nil
 }
 
-// join returns the record's device and key, which last until the next call.
-func (s *labelSet) join() (device, key stream.Labels, err error) {
+// join returns the record's device, which lasts until the next call.
+func (s *labelSet) join() (device stream.Labels, err error) {
 	device = s.joinedDevice[:0]
 	for _, value := range s.values[:len(s.names)] {
 		if len(device)+len(value) > maxDeviceBytes {
-			return nil, nil, errLongLabels
+			return nil, errLongLabels
 		}
 		device = device.Append(value)
 	}
 	s.joinedDevice = device
-	if s.keyIsDevice {
-		return device, device, nil
-	}
-	key = s.joinedKey[:0]
-	for _, place := range s.key {
-		key = key.Append(s.values[place])
-	}
-	s.joinedKey = key
-	return device, key, nil
+	return device, nil
 }

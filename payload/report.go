@@ -20,9 +20,13 @@ type Outcome struct {
 	Verdict       Verdict
 	Reason        error // why it, or one of its records, was refused; a skipped value is only in Skips
 	Readings      int
-	TimeFallbacks int // readings stamped on arrival for want of a usable time
-	Skipped       int // values and records
+	TimeFallbacks int      // readings stamped on arrival for want of a usable time
+	Skipped       int      // values and records
+	Request       *Request // valid until the next message
 }
+
+// Request is a message that a format would like sent to a device. Only a running agent sends it.
+type Request struct{ Topic, Payload []byte }
 
 // Report gathers what goes wrong in a message. A value is skipped, a record is rejected,
 // and a whole message is refused. A message with a rejected record and no reading is refused too.
@@ -51,6 +55,9 @@ func (r *Report) RejectWith(name string, reason error, detail func() error) {
 	r.skip(name, reason)
 }
 
+// Request asks for a message to be sent, whatever becomes of this one.
+func (r *Report) Request(request *Request) { r.sofar.Request = request }
+
 // SkipLongName leaves out a value whose name is over MaxNameBytes.
 func (r *Report) SkipLongName() { r.skip(otherNames, errLongName) }
 
@@ -70,6 +77,7 @@ func (r *Report) start() { r.sofar, r.refusal = Outcome{}, nil }
 
 // describe fills in a zero Outcome where it lies: copying one costs as much as reading a value.
 func (r *Report) describe(o *Outcome) {
+	o.Request = r.sofar.Request
 	if r.refusal != nil {
 		o.Verdict, o.Reason = Refused, r.refusal
 		return

@@ -14,7 +14,7 @@ import (
 type Spec struct {
 	Sources []Source // in the order in which their topics are tried
 	Labels  []string // the parts of a reading's Device
-	Key     []string // those of them that make its Key
+	Key     []string // those of them that a record must have, as the pipeline's key
 	Paths   []FieldPath
 	Wanted  Wanted
 	Limits  Limits
@@ -67,6 +67,10 @@ type Source struct {
 	Time    Time
 	Quality *Quality
 	Samples *Samples
+
+	ItemNames []string // the keys that name an item of a list
+	Origin    *Origin
+	Repeats   *Repeats
 }
 
 // Time says where a record's time is. With no Field, it is the arrival time.

@@ -1,8 +1,11 @@
 package pipeline
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 
 	"weir/mqtt/topics"
@@ -19,6 +22,7 @@ const decoderPrefix = "a/decoder/"
 type input struct {
 	*InputSpec
 	name       string           // of its first pipeline
+	readers    []string         // the names of all its pipelines
 	decoder    *payload.Decoder // nil for the accumulators of gateways
 	consumers  []consumer
 	accept     func(*stream.Reading)
@@ -48,7 +52,10 @@ func newInputs(spec Spec) ([]*input, error) {
 	var inputs []*input
 	for i := range spec.Inputs {
 		in := &input{InputSpec: &spec.Inputs[i], timeFaults: timeFaults{}}
-		in.name = spec.Pipelines[in.Consumers[0].Pipeline].Name
+		for _, c := range in.Consumers {
+			in.readers = append(in.readers, spec.Pipelines[c.Pipeline].Name)
+		}
+		in.name = in.readers[0]
 		if in.Decoder != nil {
 			var err error
 			if in.decoder, err = payload.NewDecoder(*in.Decoder); err != nil {
@@ -115,17 +122,45 @@ func topicLabels(patterns []topics.Pattern, topic []byte) (labels []stream.Label
 	return nil, false
 }
 
-// inheritDecoders hands on what decoders remember, such as Sparkplug's births. A new
-// pipeline takes that of another in the same format, since the devices will not tell it again.
+// inheritDecoders hands on what decoders remember, since the devices will not tell it again. Each takes over
+// from its predecessor, and then gathers from the others what they know of its topics, such as Sparkplug's births.
 func inheritDecoders(next, old []*input) {
+	old = slices.DeleteFunc(slices.Clone(old), func(o *input) bool { return o.decoder == nil })
 	for _, in := range next {
-		alike := slices.DeleteFunc(slices.Clone(old), func(o *input) bool { return o.decoder == nil || o.Format != in.Format })
-		if in.decoder == nil || len(alike) == 0 {
+		if in.decoder == nil {
 			continue
 		}
-		from := alike[max(slices.IndexFunc(alike, func(o *input) bool { return o.name == in.name }), 0)]
-		_ = in.decoder.Restore(from.decoder.AppendState(nil)) // its own encoding always decodes
+		if from := in.predecessor(old); from != nil {
+			in.decoder.Succeed(from.decoder)
+		}
+		for _, o := range old {
+			in.decoder.Inherit(o.decoder)
+		}
 	}
+}
+
+// predecessor returns the input of the same format that is most like this one, or nil if none shares a topic or a pipeline.
+func (in *input) predecessor(old []*input) (best *input) {
+	most := 0
+	for _, o := range old {
+		if likeness := in.likeness(o); o.Format == in.Format && likeness > most {
+			best, most = o, likeness
+		}
+	}
+	return best
+}
+
+func (in *input) likeness(other *input) int {
+	overlaps := func(p topics.Pattern) bool { return slices.ContainsFunc(other.Patterns, p.Overlaps) }
+	switch {
+	case slices.ContainsFunc(in.readers, func(name string) bool { return slices.Contains(other.readers, name) }):
+		return 3
+	case reflect.DeepEqual(in.Patterns, other.Patterns):
+		return 2
+	case slices.ContainsFunc(in.Patterns, overlaps):
+		return 1
+	}
+	return 0
 }
 
 func (r *router) restoreDecoders(stored state.Reader) (err error) {
@@ -139,19 +174,29 @@ func (r *router) restoreDecoders(stored state.Reader) (err error) {
 	return err
 }
 
+// saveDecoders writes only what has changed, as most of what decoders learn stays as it is.
 func (r *router) saveDecoders(w state.Writer, stored state.Reader) {
-	if stored != nil { // if this fails, a stale record stays until the next checkpoint
-		_ = stored.Scan([]byte(decoderPrefix), []byte(decoderPrefix+"\xff"), func(key, _ []byte) bool {
-			w.Delete(key)
-			return true
-		})
-	}
+	changed := map[string][]byte{}
 	for _, in := range r.inputs {
 		if in.decoder == nil {
 			continue
 		}
 		if remembered := in.decoder.AppendState(nil); len(remembered) > 0 {
-			w.Put([]byte(decoderPrefix+in.name), remembered)
+			changed[decoderPrefix+in.name] = remembered
 		}
+	}
+	if stored != nil { // if this fails, a stale record stays until the next checkpoint
+		_ = stored.Scan([]byte(decoderPrefix), []byte(decoderPrefix+"\xff"), func(key, value []byte) bool {
+			switch remembered, isKept := changed[string(key)]; {
+			case !isKept:
+				w.Delete(key)
+			case bytes.Equal(remembered, value):
+				delete(changed, string(key))
+			}
+			return true
+		})
+	}
+	for _, key := range slices.Sorted(maps.Keys(changed)) {
+		w.Put([]byte(key), changed[key])
 	}
 }

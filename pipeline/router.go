@@ -11,6 +11,8 @@ import (
 // Hooks lets the graph's owner watch its intake. Any may be nil.
 type Hooks struct {
 	Refused func(Refusal)
+	// Requested is told of each message that a decoder would like sent to a device.
+	Requested func(*payload.Request)
 	// Screen sees each reading before a pipeline does. It may change its time, or refuse it.
 	Screen func(pipeline *PipelineSpec, r *stream.Reading) error
 	// Passed is told of each reading that has passed a pipeline's stages.
@@ -46,6 +48,9 @@ func (r *router) Handle(m *source.Message) (stepped bool) {
 		outcome := in.offer(m, r.graph.now.Wall, tooLarge)
 		if outcome.Verdict == payload.Unmatched {
 			continue
+		}
+		if outcome.Request != nil && r.Hooks.Requested != nil {
+			r.Hooks.Requested(outcome.Request)
 		}
 		for i := range in.consumers {
 			verdicts.add(r.settle(&in.consumers[i], m, outcome))

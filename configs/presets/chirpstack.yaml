@@ -3,3 +3,4 @@ topic: "application/+/device/{device}/event/up"
 labels: [{name: device, path: deviceInfo.devEui}]
 time: {field: "time|publishedAt"}
 values: object
+item_names: [name, label, key, type, measurementId, sensor, id, channel]

@@ -7,3 +7,4 @@ labels:  # an id is Channel.Device.Tag, with any tag groups before the tag
 time: {field: "t|timestamp"}
 values: v
 quality: {path: q, good: ["true", "1"]}
+origin: {of: series}  # two servers may both have Channel1.Device1

@@ -3,8 +3,8 @@ topic: "{device}/events/rpc"
 time: {field: params.ts, unit: s}
 values: params
 skip: ["*_id", "*_ts", "*_source", "*_timer_started_at", "events_*", "sys_*", "ble_*", "cloud_*", "mqtt_*", "ws_*", wifi_ssid]
+repeats: {across_topics: true, within: 2m}  # a device may send each change on both topics
 also:
-  # A device that sends both gives each value twice: switch one off there, or write also: [].
   - topic: "{device}/status/{field}"
     exclude: ["#/sys", "#/ble", "#/cloud", "#/mqtt", "#/ws"]
     skip: ["*_id", "*_ts", "*_source", "*_timer_started_at", wifi_ssid]

@@ -58,14 +58,24 @@ func (e *exporter) describeForwarded() []string {
 	_ = encoder.Encode(forwarder) // it holds nothing that JSON cannot
 	item := strings.ReplaceAll(strings.TrimSpace(text.String()), "${", "$${")
 	for _, s := range e.source.Sources() {
-		if s.Samples != nil { // JSON has a duration in nanoseconds, and a config wants its unit
-			nanoseconds, _ := json.Marshal(s.Samples.Interval)
-			const key = `"samples":{"interval":`
-			item = strings.Replace(item, key+string(nanoseconds)+",", key+`"`+s.Samples.Interval.String()+`",`, 1)
+		if s.Samples != nil {
+			item = withUnit(item, `"samples":{"interval":`, s.Samples.Interval)
+		}
+		if s.Repeats != nil {
+			item = withUnit(item, `"repeats":{"within":`, s.Repeats.Within)
 		}
 	}
 	return []string{
 		"The table holds the readings that weir decodes and filters. Give each gateway this pipeline and a Kafka upstream, and edit WITH.",
 		"  - " + item,
 	}
+}
+
+// withUnit rewrites the duration after a key. JSON has it in nanoseconds, and a config wants its unit.
+func withUnit(item, key string, d configs.Duration) string {
+	nanoseconds, _ := json.Marshal(d)
+	for _, end := range []string{",", "}"} {
+		item = strings.Replace(item, key+string(nanoseconds)+end, key+`"`+d.String()+`"`+end, 1)
+	}
+	return item
 }

@@ -20,6 +20,8 @@ var (
 	errUnknownKey = errors.New("the SenML pack has a key ending in _, which a reader must understand and weir does not")
 )
 
+var valueOrigin, sumOrigin = []byte("value"), []byte("sum")
+
 // leastAbsolute is the least time, in seconds, that is not relative to now (RFC 8428, 4.5.3).
 const leastAbsolute = 1 << 28
 
@@ -147,6 +149,15 @@ func (r *record) build(m *payload.Message, b *payload.Builder) {
 	}
 	b.SetFormatLabels(device)
 	b.SetFieldLabel(field)
+	// One name may be given to a value and to a sum, or to values in two units.
+	switch {
+	case r.value != nil:
+		b.SetFieldOrigins(valueOrigin, r.ownUnit())
+	case r.hasSum:
+		b.SetFieldOrigins(sumOrigin, nil)
+	default:
+		b.SetFieldOrigins(nil, nil)
+	}
 	b.Begin()
 	sumKey := "sum"
 	switch {
@@ -178,12 +189,16 @@ func (r *record) identity() (device, field []byte) {
 		device = device[:last]
 	}
 	if len(field) == 0 {
-		field = r.unit
-	}
-	if len(field) == 0 {
-		field = r.baseUnit
+		field = r.ownUnit()
 	}
 	return device, field
+}
+
+func (r *record) ownUnit() []byte {
+	if len(r.unit) > 0 {
+		return r.unit
+	}
+	return r.baseUnit
 }
 
 func (r *record) stamp(arrival int64) clock.Stamp {

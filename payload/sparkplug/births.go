@@ -2,6 +2,8 @@ package sparkplug
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // maxBirthBytes bounds the memory of a pipeline's birth certificates: about 200,000 metrics.
@@ -66,15 +68,16 @@ func (c *certificate) complete(name []byte, m *metric) {
 // node is a living edge node.
 type node struct {
 	devices map[string]*certificate // its own is that of the device ""
-	time    uint64                  // the latest that a payload has had, in milliseconds
-	heard   int64                   // when that payload arrived
+	progress
 }
 
-// hear takes note of a message. A node that there was no room for is nil.
-func (n *node) hear(h header, arrival int64) {
-	if n != nil && h.time > n.time {
-		n.time, n.heard = h.time, arrival
-	}
+// progress is how far a node's messages have been heard.
+type progress struct {
+	time   uint64 // of the latest payload, in milliseconds
+	heard  int64  // when that arrived
+	seq    uint8
+	hasSeq bool
+	hasGap bool // since its birth
 }
 
 // births holds certificates by edge node and device.
@@ -84,6 +87,15 @@ type births struct {
 }
 
 func (b *births) node(key []byte) *node { return b.nodes[string(key)] }
+
+// each visits every device in order.
+func (b *births) each(visit func(nodeKey, device string, n *node)) {
+	for _, key := range slices.Sorted(maps.Keys(b.nodes)) {
+		for _, device := range slices.Sorted(maps.Keys(b.nodes[key].devices)) {
+			visit(key, device, b.nodes[key])
+		}
+	}
+}
 
 func (b *births) find(nodeKey, device []byte) *certificate {
 	if n := b.node(nodeKey); n != nil {

@@ -22,6 +22,7 @@ func (f *Format) readDeviceDeath(t *topic, m *payload.Message, out *payload.Outp
 	n.hear(h, m.Arrival)
 	f.births.forget(f.nodeKey, t.device)
 	if err == nil {
+		f.askIfNeeded(t, false, m, out)
 		out.Builder.CommitDeath(at)
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	errNoBirth    = errors.New("no birth certificate has named this metric; make the edge node send its births again")
+	errNoBirth    = errors.New("no birth certificate has named this metric")
 	errNoValue    = errors.New("null or empty")
 	errTransient  = errors.New("transient, so not for storing; list it under fields to keep it")
 	errMetricType = errors.New("a Sparkplug type that is not a number")
@@ -56,8 +56,8 @@ func (m *metric) parse(message []byte) error {
 }
 
 // addTo adds the metric's value to the record in hand.
-func (m *metric) addTo(out *payload.Output) error {
-	b, name := out.Builder, out.Builder.Name("")
+func (m *metric) addTo(r *metricReader) error {
+	b, name := r.out.Builder, r.out.Builder.Name("")
 	kind, bits := m.value.number, m.value.bits
 	if m.isHistorical {
 		b.MarkHistorical()
@@ -85,7 +85,7 @@ func (m *metric) addTo(out *payload.Output) error {
 	case kind > metricString, m.datatype == typeDateTime:
 		b.Skip(name, errMetricType)
 	case m.datatype == 0 && bits > math.MaxInt8: // only the birth tells whether it is negative
-		out.Report.Reject(name.String(), errNoBirth)
+		r.rejectUnborn(name.String())
 	default:
 		b.Add(name, m.integer())
 	}

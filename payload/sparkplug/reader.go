@@ -42,6 +42,9 @@ type metricReader struct {
 	out     *payload.Output
 	born    *certificate // nil before a birth
 	isBirth bool         // so the metrics go into born
+
+	asksRebirth   bool
+	isUnexplained bool // some metric needed a birth
 }
 
 // parent is what a metric takes from the payload or the template that it is in.
@@ -75,7 +78,7 @@ func (r *metricReader) read(encoded []byte, in parent) error {
 	name := r.nameOf(&m, in.prefix)
 	switch {
 	case name == nil:
-		r.out.Report.Reject("alias", errNoBirth)
+		r.rejectUnborn("alias")
 		return nil
 	case len(name) > payload.MaxNameBytes:
 		r.out.Report.SkipLongName()
@@ -101,7 +104,7 @@ func (r *metricReader) read(encoded []byte, in parent) error {
 	b := r.out.Builder
 	b.SetFieldLabel(name)
 	b.Begin()
-	if err := m.addTo(r.out); err != nil {
+	if err := m.addTo(r); err != nil {
 		return err
 	}
 	b.Commit(stamp(time, r.message.Arrival), payload.OneValue)

@@ -9,17 +9,21 @@ import (
 	"weir/payload"
 )
 
+const namespace = "spBv1.0/"
+
 var errTopic = errors.New("not a Sparkplug B topic, which is spBv1.0/group/type/node and perhaps /device")
 
 // Format is a payload.Stateful. Its labels are the group, the edge node and the device.
 type Format struct {
-	births  births
-	nodeKey []byte
-	names   [2 * payload.MaxNameBytes]byte // room for a metric's name, after its template's
+	settings Settings
+	births   births
+	request  payload.Request
+	nodeKey  []byte
+	names    [2 * payload.MaxNameBytes]byte // room for a metric's name, after its template's
 }
 
 // New returns the format, which knows no birth.
-func New() payload.Format { return &Format{} }
+func New(settings Settings) payload.Format { return &Format{settings: settings} }
 
 // topic is the parts of a message's topic. A node's own messages have no device.
 type topic struct {
@@ -28,7 +32,7 @@ type topic struct {
 }
 
 func parseTopic(text []byte) (t topic) {
-	_, rest, _ := bytes.Cut(text, []byte("spBv1.0/"))
+	_, rest, _ := bytes.Cut(text, []byte(namespace))
 	t.group, rest, _ = bytes.Cut(rest, []byte{'/'})
 	t.stem = text[:len(text)-len(rest)]
 	t.kind, rest, _ = bytes.Cut(rest, []byte{'/'})
@@ -77,13 +81,14 @@ func (f *Format) readBirth(t *topic, m *payload.Message, out *payload.Output) er
 	if err != nil {
 		return err
 	}
-	metrics := metricReader{message: m, out: out, born: newCertificate(), isBirth: true}
+	metrics := metricReader{message: m, out: out, born: newCertificate(), isBirth: true, asksRebirth: f.settings.AsksRebirth}
 	err = metrics.readEach(m.Body, payloadMetric, parent{prefix: f.names[:0], time: h.time})
 	if err != nil || out.Report.Refused() {
 		return err
 	}
 	err = f.births.add(f.nodeKey, t.device, metrics.born)
 	f.births.node(f.nodeKey).hear(h, m.Arrival)
+	f.askIfNeeded(t, false, m, out)
 	return err
 }
 
@@ -92,7 +97,9 @@ func (f *Format) readData(t *topic, m *payload.Message, out *payload.Output) err
 	if err != nil {
 		return err
 	}
-	metrics := metricReader{message: m, out: out, born: f.births.meet(f.nodeKey, t.device)}
+	metrics := metricReader{message: m, out: out, born: f.births.meet(f.nodeKey, t.device), asksRebirth: f.settings.AsksRebirth}
 	f.births.node(f.nodeKey).hear(h, m.Arrival)
-	return metrics.readEach(m.Body, payloadMetric, parent{prefix: f.names[:0], time: h.time})
+	err = metrics.readEach(m.Body, payloadMetric, parent{prefix: f.names[:0], time: h.time})
+	f.askIfNeeded(t, metrics.isUnexplained || !metrics.born.isKnown(), m, out)
+	return err
 }

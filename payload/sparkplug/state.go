@@ -21,15 +21,12 @@ func (f *Format) AppendState(b []byte) []byte {
 	}
 	var c wire.Codec
 	c.Write(append(b, stateVersion))
-	for _, key := range slices.Sorted(maps.Keys(f.births.nodes)) {
-		n := f.births.nodes[key]
-		for _, device := range slices.Sorted(maps.Keys(n.devices)) {
-			c.Text(&key)
-			c.Text(&device)
-			n.devices[device].code(&c, stateVersion)
-			n.code(&c)
-		}
-	}
+	f.births.each(func(key, device string, n *node) {
+		c.Text(&key)
+		c.Text(&device)
+		n.devices[device].code(&c, stateVersion)
+		n.code(&c)
+	})
 	return c.Bytes()
 }
 
@@ -64,9 +61,11 @@ func (f *Format) Restore(b []byte) error {
 	return nil
 }
 
-func (n *node) code(c *wire.Codec) {
+func (n *progress) code(c *wire.Codec) {
 	c.Uint(&n.time)
 	c.Int(&n.heard)
+	wire.Byte(c, &n.seq)
+	c.Flags(&n.hasSeq, &n.hasGap)
 }
 
 func (born *certificate) code(c *wire.Codec, version byte) {

@@ -14,6 +14,7 @@ const (
 	typeInt16    = 2
 	typeInt32    = 3
 	typeInt64    = 4
+	typeBoolean  = 11
 	typeDateTime = 13
 
 	payloadTimestamp = 1
