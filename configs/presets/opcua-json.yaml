@@ -7,3 +7,4 @@ values: "Value.Body|Value|Body|."
 quality: {path: "StatusCode.Code|StatusCode.Symbol|StatusCode|Status.Code|Status", good: ["Good*"], below: 1073741824}
 skip: ["*_ServerTimestamp", "*_SourcePicoseconds", "*_ServerPicoseconds", "*_UaType"]
 origin: {of: device, path: "PublisherId + WriterGroupName|PublisherId"}
+dedup: {unchanged: true}
