@@ -17,6 +17,7 @@ func (c checker) expandPipeline() {
 		return
 	}
 	if keys := at.generated(text); keys != nil {
+		c.keepOwnDedup()
 		c.node.underlay(keys)
 	}
 }

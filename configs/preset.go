@@ -81,3 +81,14 @@ func (p *Pipeline) dropPresetAlso() {
 		p.Also = nil
 	}
 }
+
+// keepOwnDedup spells out what a pipeline's own dedup: {} means, which a preset's unchanged would otherwise take the place of.
+func (c checker) keepOwnDedup() {
+	own := c.at("dedup").node
+	if own == nil || own.shape != mapping || len(own.children) > 0 {
+		return
+	}
+	var usual Dedup
+	usual.check(c.at("dedup"))
+	own.put("keep", own.line, &node{shape: scalar, text: strconv.Itoa(usual.Keep), file: own.file})
+}

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,26 @@ func TestPresetsKnowTheirMeters(t *testing.T) {
 			want := strings.Contains(" "+tc.meters+" ", " "+field+" ")
 			if got := IsPresetMeter(tc.preset, field); got != want {
 				t.Errorf("%s: %s is a meter: %v, want %v", tc.preset, field, got, want)
+			}
+		}
+	}
+}
+
+func TestAPipelinesOwnDedupOverridesItsPresets(t *testing.T) {
+	for own, want := range map[string]*Dedup{
+		"":                                   {Unchanged: true},
+		"dedup: null":                        nil,
+		"dedup: {}":                          {Keep: 64, Unchanged: true},
+		"dedup: {sequence: seq}":             {Sequence: "seq", Keep: 64, Unchanged: true},
+		"dedup: {unchanged: false, keep: 8}": {Keep: 8},
+	} {
+		for _, preset := range []string{"opcua-json", "azure-array", "sparkplug-b", "zigbee2mqtt"} {
+			cfg, err := Parse("weir.yaml", []byte("pipelines: [{name: p, window: {type: none}, preset: "+preset+", "+own+"}]"), ForReplay)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := cfg.Pipelines[0].Dedup; !reflect.DeepEqual(got, want) {
+				t.Errorf("%s with %q: got %+v, want %+v", preset, own, got, want)
 			}
 		}
 	}

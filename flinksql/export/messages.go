@@ -58,6 +58,7 @@ func (e *exporter) checkShape() bool {
 	}{
 		{"format", s.Format != configs.FormatJSON}, {"records", s.Records != ""}, {"values", s.Values != ""},
 		{"quality", s.Quality != nil}, {"samples", s.Samples != nil}, {"also", s.Also != nil}, {"dedup", s.Dedup != nil},
+		{"item_names", s.ItemNames != nil}, {"origin", s.Origin != nil}, {"repeats", s.Repeats != nil},
 		{"time.layout", s.Time.Layout != ""}, {"time.nanos", s.Time.Nanos != ""}, {"time.zone", s.Time.Zone != ""},
 		{"topic", slices.Contains(e.topicLabels(), configs.FieldLabel)},
 		{"labels", slices.ContainsFunc(s.Labels, func(l configs.Label) bool {
