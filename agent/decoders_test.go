@@ -104,3 +104,21 @@ func TestEditsKeepTheBirths(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditOrAPowerCutKeepsWhichSignalHasAName(t *testing.T) {
+	const plugs = `{name: plugs, preset: esphome, window: {type: none}}`
+	for _, checkpoints := range []int{0, 1, 2} { // the second finds the names as they are stored
+		g := newGateway(t, 1, pipelines(plugs))
+		g.broker.publish("d/sensor/power/state", "1800")
+		g.pass(time.Second)
+		for range checkpoints {
+			must(t, g.Checkpoint())
+		}
+		g.cutPower(pipelines(strings.Replace(plugs, "plugs", "renamed", 1)))
+		g.broker.publish("d/switch/power/state", "ON")
+		g.pass(time.Second)
+		if got := g.published(); len(got) != 2 || !strings.HasSuffix(got[1], " power_switch=1") {
+			t.Errorf("after %d checkpoints: got %q", checkpoints, got)
+		}
+	}
+}
