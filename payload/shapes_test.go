@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"weir/payload"
 	"weir/stream"
 )
 
@@ -70,20 +69,10 @@ func TestWhatOtherLanguagesPrint(t *testing.T) {
 	})
 }
 
-// restarted returns a new decoder with the old one's saved state.
-func restarted(t *testing.T, old *payload.Decoder, keys string) *payload.Decoder {
-	t.Helper()
-	d := decoder(t, keys, everything)
-	if err := d.Restore(old.AppendState(nil)); err != nil {
-		t.Fatal(err)
-	}
-	return d
-}
-
 func TestARegisterStaysHexadecimalThroughARestart(t *testing.T) {
 	d := decoder(t, untimed, everything)
 	feed(d, `s/a {"reg":"00FA"}`)
-	d = restarted(t, d, untimed)
+	d = restored(t, d, untimed, everything)
 	for message, want := range map[string]string{
 		`s/a {"reg":"0120"}`: "ignored", `s/b {"reg":"0120"}`: "b ~0s reg=120", `s/a {"meter":"0120"}`: "a ~0s meter=120",
 	} {
@@ -119,7 +108,7 @@ func TestUptimeIsToldFromClocksAndBacklogs(t *testing.T) {
 					got.WriteString(map[bool]string{false: "o", true: "a"}[r.OnArrival && r.Time.UTC().Equal(at)])
 				})
 				if restarts {
-					d = restarted(t, d, env)
+					d = restored(t, d, env, everything)
 				}
 			}
 			if got.String() != tc.want {

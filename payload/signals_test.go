@@ -27,6 +27,7 @@ func story(t *testing.T, keys string, wanted payload.Wanted, steps ...string) {
 	}
 }
 
+// restored returns a new decoder with the old one's saved state.
 func restored(t *testing.T, d *payload.Decoder, keys string, wanted payload.Wanted) *payload.Decoder {
 	t.Helper()
 	next := decoder(t, keys, wanted)
