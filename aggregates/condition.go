@@ -8,24 +8,60 @@ import (
 	"weir/stream"
 )
 
-// Reference is a name such as power_time_mean, with each way to read it. With none, it is the count of readings.
-type Reference []meaning
+// Names that conditions and computed fields have besides the aggregates.
+const (
+	CountName         = "count"          // the window's readings
+	WindowSecondsName = "window_seconds" // its real length
+)
 
+// Summary is a window's readings, as conditions and computed fields see them.
+type Summary struct {
+	Schema  *Schema
+	Set     *Set
+	Seconds stream.Value // null for a window with no end
+}
+
+// A Reference is a name for something about a window. It is null where there is no such thing.
+type Reference func(Summary) stream.Value
+
+// meaning is one way to read a name such as power_time_mean.
 type meaning struct {
 	field string
 	Aggregate
 }
 
-// Refer resolves a name for one of a window's aggregates, and has the pipeline keep what that needs.
-// What results have under that name comes first, so cycle_time_mean is the mean of cycle_time if that is emitted.
+// Refer resolves a name, and has the pipeline keep what that needs. What results have under that
+// name comes first, so cycle_time_mean is the mean of cycle_time if that is emitted.
 func (s *Selection) Refer(name string) Reference {
-	for _, r := range s.spec.Naming.Renames {
-		if r.To == name && strings.Contains(r.From, "_") {
-			name = r.From
-			break
-		}
+	if i := slices.IndexFunc(s.computed, func(c computed) bool { return c.name == name }); i >= 0 {
+		return s.computed[i].Value
 	}
-	var emitted, others Reference
+	switch name {
+	case CountName:
+		return func(w Summary) stream.Value { return stream.Float(float64(w.Set.Readings)) }
+	case WindowSecondsName:
+		return func(w Summary) stream.Value { return w.Seconds }
+	}
+	meanings := s.meaningsOf(name)
+	return func(w Summary) stream.Value {
+		for _, m := range meanings {
+			if i := w.Schema.Find(m.field); i >= 0 && w.Set.Has(i) {
+				return w.Set.Value(i, m.Aggregate)
+			}
+		}
+		if slices.ContainsFunc(meanings, meaning.Counts) {
+			return stream.Float(0) // a count of nothing
+		}
+		return stream.Value{}
+	}
+}
+
+func (s *Selection) meaningsOf(name string) []meaning {
+	renames := s.spec.Naming.Renames
+	if i := slices.IndexFunc(renames, func(r Rename) bool { return r.To == name && strings.Contains(r.From, "_") }); i >= 0 {
+		name = renames[i].From
+	}
+	var emitted, others []meaning
 	Split(name, func(field, aggregate string, a Aggregate) {
 		s.referred[field] |= a.Parts()
 		if s.emits(field, aggregate) {
@@ -37,23 +73,7 @@ func (s *Selection) Refer(name string) Reference {
 	return append(emitted, others...)
 }
 
-// Value computes the aggregate, which is null if there is none.
-func (r Reference) Value(schema *Schema, set *Set) stream.Value {
-	if len(r) == 0 {
-		return stream.Float(float64(set.Readings))
-	}
-	for _, m := range r {
-		if i := schema.Find(m.field); i >= 0 && set.Has(i) {
-			return set.Value(i, m.Aggregate)
-		}
-	}
-	if slices.ContainsFunc(r, meaning.Counts) {
-		return stream.Float(0) // a count of nothing
-	}
-	return stream.Value{}
-}
-
-// Condition is an expression over a window's aggregates, as in having and when.
+// Condition is an expression over a window's aggregates, as in having, when and compute.
 type Condition struct {
 	expression *expression.Expression
 	references []Reference // one for each input
@@ -72,14 +92,27 @@ func (s *Selection) Condition(source string) (*Condition, error) {
 	return c, nil
 }
 
+func (c *Condition) bind(w Summary) {
+	for i, in := range c.expression.Inputs {
+		in.Clear()
+		in.Number = c.references[i](w).Float()
+	}
+}
+
 // Holds evaluates the condition. It is true of a nil one.
-func (c *Condition) Holds(schema *Schema, set *Set) bool {
+func (c *Condition) Holds(w Summary) bool {
 	if c == nil {
 		return true
 	}
-	for i, in := range c.expression.Inputs {
-		in.Clear()
-		in.Number = c.references[i].Value(schema, set).Float()
-	}
+	c.bind(w)
 	return c.expression.Holds()
+}
+
+// Value evaluates the expression, which is null if an input is missing or it is not finite.
+func (c *Condition) Value(w Summary) stream.Value {
+	c.bind(w)
+	if v, ok := c.expression.Value(); ok {
+		return stream.Float(v)
+	}
+	return stream.Value{}
 }

@@ -36,6 +36,7 @@ type Selection struct {
 	spec     SelectionSpec
 	listed   map[string]*Listed
 	referred map[string]Parts // what conditions need
+	computed []computed
 	below    *Selection
 	above    []*Selection
 

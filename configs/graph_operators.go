@@ -26,6 +26,11 @@ func (w *windowing) compile(p *Pipeline, selection *aggregates.Selection) (err e
 	if w.assigner, err = p.assigner(); err != nil {
 		return err
 	}
+	for _, c := range p.Compute {
+		if err := selection.Compute(c.Name, c.Expr); err != nil {
+			return fmt.Errorf("compute %q: %w", c.Name, err)
+		}
+	}
 	if p.Top != nil {
 		w.top = &windows.Top{N: p.Top.N, By: selection.Refer(p.Top.By), Ascending: p.Top.Ascending}
 	}
@@ -56,6 +61,9 @@ func (p *Pipeline) assigner() (windows.Assigner, error) {
 	case Cumulate:
 		ruler, err := w.ruler()
 		return windows.Cumulating(ruler, w.Size.Units(), w.Slide.Units()), err
+	case Shifts:
+		rota, err := w.rota()
+		return windows.NewShifts(rota), err
 	case Session:
 		return windows.Sessions{Gap: time.Duration(w.Gap), GapFrom: w.GapFrom, Idle: time.Duration(p.Watermark.IdleTimeout)}, nil
 	case Adaptive:

@@ -19,12 +19,13 @@ type Pipeline struct {
 	Evictor         *Evictor  `json:"evictor,omitempty"`
 	// Aggregates are count, sum, mean, min, max, first, last, stddev, rms, weighted_mean,
 	// median, p<percent>, distinct, time_mean, integral, increase, rate and difference.
-	Aggregates []string `json:"aggregates"`
-	Weight     string   `json:"weight,omitempty"` // the field that weighted_mean weighs by
-	Having     string   `json:"having,omitempty"` // an expression over a result's fields
-	Top        *Top     `json:"top,omitempty"`
-	Output     Output   `json:"output"`
-	Upstreams  []string `json:"upstreams"` // nil: all; empty: none
+	Aggregates []string   `json:"aggregates"`
+	Weight     string     `json:"weight,omitempty"` // the field that weighted_mean weighs by
+	Compute    []Computed `json:"compute,omitempty"`
+	Having     string     `json:"having,omitempty"` // an expression over a result's fields
+	Top        *Top       `json:"top,omitempty"`
+	Output     Output     `json:"output"`
+	Upstreams  []string   `json:"upstreams"` // nil: all; empty: none
 }
 
 // WindowType is the value of window.type.
@@ -39,11 +40,14 @@ const (
 	Count    WindowType = "count"
 	Global   WindowType = "global"
 	Adaptive WindowType = "adaptive"
+	Shifts   WindowType = "shifts"
 	NoWindow WindowType = "none"
 )
 
 // OnGrid reports whether the windows' bounds follow from the time alone, and so are the same for every key.
-func (t WindowType) OnGrid() bool { return t == Tumbling || t == Sliding || t == Cumulate }
+func (t WindowType) OnGrid() bool {
+	return t == Tumbling || t == Sliding || t == Cumulate || t == Shifts
+}
 
 // Window says which readings belong together.
 type Window struct {
@@ -57,6 +61,8 @@ type Window struct {
 	Target  int        `json:"target,omitempty"`   // adaptive: readings wanted in a window
 	MinSize Duration   `json:"min_size,omitempty"`
 	MaxSize Duration   `json:"max_size,omitempty"`
+	Shifts  []Shift    `json:"shifts,omitempty"`
+	Closed  []string   `json:"closed,omitempty"` // dates on which no shift starts
 }
 
 // Span is a window's size or slide: 100 (readings), 90s, 1d, 1w or 1mo. At most one field is set.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"weir/windows"
 )
 
 // check fills in the defaults of everything but the source, and applies the rules.
@@ -18,6 +20,10 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	p.checkExpressions(c)
 	p.checkTop(c.at("top"))
 	p.checkOutput(c.at("output"), earlier)
+	p.checkCompute(c.at("compute"))
+	if p.Window.Type == Shifts && slices.Contains(p.KeyLabels(), windows.ShiftLabel) {
+		c.at("window").fail("shifts give results the label shift, which the key has already; rename that label")
+	}
 	p.checkNeighbours(c)
 	if p.From != "" || p.Format == FormatAccumulators {
 		p.checkMerging(c)

@@ -55,7 +55,8 @@ func (p *Pipeline) checkCondition(c checker, source string) {
 
 // checkAggregateName checks a name for one of a window's aggregates, which need not be among those emitted.
 func (p *Pipeline) checkAggregateName(c checker, name string) {
-	known := name == "count" || slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && p.mayProduce(r.From) })
+	known := name == aggregates.CountName || name == aggregates.WindowSecondsName || p.computes(name) ||
+		slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && p.mayProduce(r.From) })
 	aggregates.Split(name, func(field, _ string, _ aggregates.Aggregate) {
 		known = known || len(p.Fields) == 0 || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Name == field })
 	})

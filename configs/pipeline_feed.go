@@ -11,6 +11,8 @@ func (p *Pipeline) CannotFeed() string {
 	switch w := p.Window; {
 	case p.Evictor != nil || w.Type.OnGrid() && w.Type != Tumbling && w.Slide != w.Size:
 		return "its windows overlap, evict or leave gaps, so readings would be counted twice or not at all"
+	case w.Type == Shifts:
+		return "its shifts cross the edges of other windows"
 	case !w.Type.OnGrid() && w.Type != Adaptive && w.Type != "":
 		return "its windows, of type " + string(w.Type) + ", have no fixed bounds to merge by"
 	case p.Top != nil || p.Having != "":
@@ -33,7 +35,7 @@ func (p *Pipeline) checkMerging(c checker) {
 		c.at("watermark").at("scope").fail("merged windows follow the watermarks of what feeds them; remove scope")
 	}
 	if t := p.Window.Type; !t.OnGrid() && t != "" {
-		c.at("window").at("type").fail("accumulators are merged into tumbling, sliding or cumulate windows; use one of those")
+		c.at("window").at("type").fail("accumulators are merged into tumbling, sliding or cumulate windows, or shifts; use one of those")
 	}
 }
 
@@ -80,6 +82,8 @@ func (p *Pipeline) checkCascade(c checker, earlier []Pipeline) {
 func (w Window) contains(inner Window) bool {
 	step := cmp.Or(inner.Size.Duration, inner.MaxSize)
 	switch {
+	case w.Type == Shifts:
+		return w.shiftsContain(inner)
 	case step == 0 && inner.Zone == "": // inner has a mistake of its own
 		return true
 	case step == 0:

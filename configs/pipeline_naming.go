@@ -22,7 +22,16 @@ type resultField struct{ name, field, aggregate string }
 const anyField = "\x00"
 
 // resultFields lists what results have of the fields that are listed, or else of those given.
-func (p *Pipeline) resultFields(unlisted ...string) (all []resultField) {
+func (p *Pipeline) resultFields(unlisted ...string) []resultField {
+	all := p.aggregateFields(unlisted...)
+	for _, c := range p.Compute {
+		all = append(all, resultField{c.Name, c.Name, "computed value"})
+	}
+	return all
+}
+
+// aggregateFields is resultFields without those that are computed.
+func (p *Pipeline) aggregateFields(unlisted ...string) (all []resultField) {
 	fields, naming := p.shownFields(), p.Output.Naming()
 	if len(p.Fields) == 0 {
 		for _, name := range appendNew(nil, unlisted...) {
@@ -69,7 +78,7 @@ func (p *Pipeline) sameName(involving func(resultField) bool) (a, b resultField,
 	if p.Top != nil {
 		seen["rank"] = resultField{"rank", "top", "rank"}
 	}
-	for _, f := range p.resultFields(p.namedFields()...) {
+	for _, f := range p.aggregateFields(p.namedFields()...) {
 		earlier, taken := seen[f.name]
 		// Unless the fields are listed, one spelling can be read two ways, of which a device sends only one.
 		twoReadings := len(p.Fields) == 0 && earlier.field+"_"+earlier.aggregate == f.field+"_"+f.aggregate
@@ -100,7 +109,7 @@ func (p *Pipeline) checkNamesDiffer(c checker) {
 // mayOverwrite reports whether two pipelines can write one field of one series in one database.
 func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
 	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
-	sameSeries := p.Output.Measurement == other.Output.Measurement && slices.Equal(sorted(p.KeyLabels()), sorted(other.KeyLabels()))
+	sameSeries := p.Output.Measurement == other.Output.Measurement && slices.Equal(sorted(p.ResultLabels()), sorted(other.ResultLabels()))
 	sameDatabase := p.Upstreams == nil || other.Upstreams == nil || slices.ContainsFunc(p.Upstreams, other.SendsTo)
 	if !sameSeries || !sameDatabase {
 		return false

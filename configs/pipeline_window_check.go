@@ -47,7 +47,7 @@ func (w *Window) check(c checker) {
 		c.fail("a window is needed; write one such as {type: tumbling, size: 1m}")
 		return
 	}
-	if !c.at("type").oneOf(string(w.Type), "tumbling", "sliding", "cumulate", "session", "count", "global", "adaptive", "none") {
+	if !c.at("type").oneOf(string(w.Type), "tumbling", "sliding", "cumulate", "session", "count", "global", "adaptive", "shifts", "none") {
 		w.Type = ""
 		return
 	}
@@ -57,9 +57,10 @@ func (w *Window) check(c checker) {
 		Cumulate: {"size", "slide", "offset", "zone"},
 		Session:  {"gap", "gap_from"},
 		Count:    {"size", "slide"},
+		Shifts:   {"zone", "shifts", "closed"},
 		Adaptive: {"target", "min_size", "max_size"},
 	}[w.Type]
-	for _, key := range []string{"size", "slide", "offset", "zone", "gap", "gap_from", "target", "min_size", "max_size"} {
+	for _, key := range []string{"size", "slide", "offset", "zone", "gap", "gap_from", "target", "min_size", "max_size", "shifts", "closed"} {
 		if !slices.Contains(used, key) {
 			c.refuse("window type "+string(w.Type)+" has no "+key, key)
 		}
@@ -73,7 +74,8 @@ func (w *Window) check(c checker) {
 	case Tumbling, Sliding:
 		w.checkTimed(c)
 	case Cumulate:
-		if w.checkTimed(c); !c.at("size").failed() && !c.at("slide").failed() && w.Size.Units()%w.Slide.Units() != 0 {
+		w.checkTimed(c)
+		if !c.at("size").failed() && !c.at("slide").failed() && w.Size.Units()%w.Slide.Units() != 0 {
 			c.at("slide").fail("the window grows by slide until it reaches size; make size a whole multiple of slide")
 		}
 	case Session:
@@ -91,6 +93,8 @@ func (w *Window) check(c checker) {
 		}
 	case Adaptive:
 		w.checkAdaptive(c)
+	case Shifts:
+		w.checkShifts(c)
 	}
 }
 

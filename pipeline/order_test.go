@@ -79,7 +79,8 @@ func randomSite(random *rand.Rand) (all []sent) {
 
 func randomJob(random *rand.Rand) []string {
 	window := pick(random, "tumbling, size: 5m", "tumbling, size: 5m", "tumbling, size: 1d, zone: Asia/Tokyo, offset: 11h", "sliding, size: 15m, slide: 1m",
-		"sliding, size: 10m, slide: 3m", "sliding, size: 2m, slide: 5m", "cumulate, size: 20m, slide: 5m", "session, gap: 2m", "none")
+		"sliding, size: 10m, slide: 3m", "sliding, size: 2m, slide: 5m", "cumulate, size: 20m, slide: 5m", "session, gap: 2m", "none",
+		`shifts, zone: Asia/Kolkata, shifts: [{name: a, start: "06:00", end: "06:45"}, {name: b, start: "07:10", end: "05:40"}]`)
 	job := fmt.Sprintf("window: {type: %s}, watermark: {scope: %s}%s", window, pick(random, "device", "device", "pipeline"), pick(random, "", "", ", key: [site]", ", key: []"))
 	if window == "none" {
 		return []string{job}
@@ -97,6 +98,8 @@ func randomJob(random *rand.Rand) []string {
 		job += ", top: {n: 1, by: v_sum}"
 	case choice == 2:
 		job += ", trigger: {count: 2}"
+	case choice == 3:
+		job += `, compute: [{name: load, expr: "v_sum / window_seconds"}]`
 	case window == "tumbling, size: 5m":
 		return []string{job, "from: p, aggregates: [count, sum, p50], " + pick(random, "", "key: [], ") + pick(random, "", `having: "v_sum > 200", `) +
 			pick(random, "window: {type: tumbling, size: 15m}", "window: {type: sliding, size: 20m, slide: 10m}")}
@@ -125,7 +128,7 @@ func TestTheDatabaseEndsAsIfTheReadingsHadComeSorted(t *testing.T) {
 		if wrong := differences(database(b.results), want); len(wrong) > 0 || len(want) == 0 && !strings.Contains(pipelines[0], "having") {
 			t.Errorf("seed %d, %v, %v: %d of %d points differ: %s", seed, storage, pipelines, len(wrong), len(want), wrong[:min(len(wrong), 2)])
 		}
-		if first := pipelines[0]; !strings.Contains(first, "having") && !strings.Contains(first, "top") && !strings.Contains(first, "none") {
+		if first := pipelines[0]; !strings.Contains(first, "having") && !strings.Contains(first, "top") && !strings.Contains(first, "none") && !strings.Contains(first, "shifts") {
 			checkHistory(t, b, seed)
 		}
 	}

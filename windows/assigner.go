@@ -3,6 +3,7 @@ package windows
 import (
 	"time"
 
+	"weir/aggregates"
 	"weir/series"
 	"weir/stream"
 )
@@ -11,6 +12,20 @@ import (
 type Window struct{ Start, End stream.Time }
 
 func (w Window) bounded() bool { return w.End != stream.EndOfTime }
+
+// A Labeller is an assigner whose windows give their results a label.
+type Labeller interface {
+	Label(w Window) stream.Label
+}
+
+// with gives the window with its readings, as expressions see them.
+func (w Window) with(schema *aggregates.Schema, set *aggregates.Set) aggregates.Summary {
+	s := aggregates.Summary{Schema: schema, Set: set}
+	if w.bounded() {
+		s.Seconds = stream.Float(w.End.Sub(w.Start).Seconds())
+	}
+	return s
+}
 
 // instant is a span that only the windows which hold t touch.
 func instant(t stream.Time) Window { return Window{t + 1, t} }

@@ -101,6 +101,7 @@ func (s *Spec) newPublisher(env operator.Env, traits Traits) *publisher {
 		emitter: env.Out, selection: s.Selection, keyLabels: env.KeyLabels, having: s.Having,
 		reinstates: !traits.Endless && !env.OfFormat1, merging: traits.Merging, needsReadings: traits.Overlap > 1 && !s.Fills,
 	}
+	p.labeller, _ = s.Assigner.(Labeller)
 	p.place = p.placeByWindow
 	if traits.Endless {
 		book := &timestamps.Book{Placer: p.Placer, History: env.History, Disorder: env.Watermark.OutOfOrderness, Rough: env.OfFormat1}

@@ -67,7 +67,7 @@ func (r *ranked) emit(f firing) {
 	ranking := r.rules.ranking[:0]
 	for _, m := range r.members {
 		f.name = m.name
-		value := r.rules.By.Value(f.key.schema, &m.total)
+		value := r.rules.By(f.with(f.key.schema, &m.total))
 		switch {
 		case !value.IsNumber() || f.out.blank(&m.total) || !f.out.passes(f, &m.total):
 			f.out.retract(f, &m.out.Point)

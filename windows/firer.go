@@ -107,7 +107,7 @@ func (f *firer) triggers(k *Key, p *pane, in *input) bool {
 	if f.trigger == nil {
 		return false
 	}
-	f.watch.schema, f.watch.contents = k.schema, p.contents
+	f.watch.schema, f.watch.pane = k.schema, p
 	return f.trigger.OnElement(need(&p.trigger), triggers.Element{Time: in.Time, Now: in.now, Count: in.count, Reading: in.Reading, Window: &f.watch})
 }
 
@@ -115,11 +115,11 @@ func (f *firer) triggers(k *Key, p *pane, in *input) bool {
 type watch struct {
 	conditions []*aggregates.Condition
 	schema     *aggregates.Schema
-	contents   contents
+	pane       *pane
 }
 
 func (w *watch) Holds(i int) bool {
-	return w.conditions[i].Holds(w.schema, w.contents.watched(w.schema))
+	return w.conditions[i].Holds(w.pane.with(w.schema, w.pane.watched(w.schema)))
 }
 
 // triggerDue is when an open pane's trigger next has work without a reading.

@@ -29,6 +29,7 @@ type publisher struct {
 	emitter    operator.Emitter
 	selection  *aggregates.Selection
 	keyLabels  []string
+	labeller   Labeller // may be nil
 	having     *aggregates.Condition
 	reinstates bool // a point that was withdrawn can stand again
 	merging    bool // a window's bounds can move, and its point with them
@@ -47,7 +48,7 @@ func (p *publisher) blank(set *aggregates.Set) bool {
 }
 
 func (p *publisher) passes(f firing, set *aggregates.Set) bool {
-	return p.having.Holds(f.key.schema, set)
+	return p.having.Holds(f.with(f.key.schema, set))
 }
 
 // offer publishes a result if it passes having, and otherwise withdraws any that did.
@@ -87,6 +88,9 @@ func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 	}
 	schema, r, fresh := f.key.schema, p.begin(f, &o.Point), set
 	r.Fields, r.Reinstated, o.Withdrawn = schema.AppendResults(r.Fields, set), o.Withdrawn, false
+	aggregated := len(r.Fields)
+	r.Fields = p.selection.AppendComputed(r.Fields, f.with(schema, set))
+	computed := r.Fields[aggregated:]
 	if f.rank > 0 {
 		r.Fields = append(r.Fields, stream.Field{Name: "rank", Value: p.selection.Count(f.rank)})
 	}
@@ -95,6 +99,7 @@ func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 	}
 	if o.tracksUnsent() && p.Increments {
 		p.increment = schema.AppendResults(p.increment[:0], fresh)
+		p.increment = append(p.increment, computed...) // of the whole window, as a ratio of a part means nothing
 		r.Increment = p.increment
 	}
 	closes := f.kind == stream.Final && f.key.mark < stream.Forever
@@ -147,6 +152,9 @@ func (p *publisher) begin(f firing, point *points.Point) *stream.Result {
 		Start: f.Start, End: f.End, Pane: f.kind, Fields: r.Fields[:0], Revision: point.Revision,
 	}
 	p.Address(r, point)
+	if p.labeller != nil {
+		r.Key = append(r.Key, p.labeller.Label(f.Window))
+	}
 	if !f.bounded() {
 		r.Shape, r.Start, r.End = stream.Unbounded, point.Base, 0
 	}

@@ -44,7 +44,7 @@ func (l *looking) show(w Window, schema *aggregates.Schema, set *aggregates.Set)
 	r := &l.result
 	*r = stream.Result{
 		Key: stream.NameLabels(r.Key[:0], out.keyLabels, l.Member), Start: w.Start, End: w.End, Point: at,
-		Pane: stream.Final, Fields: schema.AppendResults(r.Fields[:0], set),
+		Pane: stream.Final, Fields: out.selection.AppendComputed(schema.AppendResults(r.Fields[:0], set), w.with(schema, set)),
 	}
 	if w.End > l.key.mark && l.key.mark != 0 {
 		r.Pane = stream.Idle

@@ -20,8 +20,9 @@ type Spec struct {
 	Top       *Top
 	Output    Output
 
-	Fills bool // a window with no readings has a result if a value stood in it
-	OnHub bool // its readings come from gateways
+	Fills  bool // a window with no readings has a result if a value stood in it
+	Judged bool // something further on, such as an alarm, judges its results
+	OnHub  bool // its readings come from gateways
 }
 
 // Trigger fires a window before its end.
@@ -67,7 +68,9 @@ func (s *Spec) Slices() bool {
 }
 
 // judges reports that a result depends on all of its window, so that a supplement would mislead.
-func (s *Spec) judges() bool { return s.Having != nil || s.Top != nil }
+func (s *Spec) judges() bool {
+	return s.Having != nil || s.Top != nil || s.Selection.Computes() || s.Judged
+}
 
 // Apart says why each of the overlapping windows needs a pane of its own. It is empty if they can share slices.
 func (s *Spec) Apart() string {
