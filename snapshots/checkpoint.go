@@ -84,7 +84,7 @@ func (c *Checkpoint) Commit() error {
 	s.checkpointSize.Store(list.Size())
 	s.outbox.committed(c.outbox)
 	c.outbox = outboxCapture{}
-	s.journal.removeBefore(c.position)
+	s.journal.retireBefore(c.position)
 	s.db.HoldReserve()
 	return nil
 }

@@ -26,6 +26,9 @@ type File interface {
 	io.ReaderAt
 	io.WriterAt
 	Size() (int64, error)
+	// WriteSectors promises that from now on the file is only written, in whole sectors, from memory aligned to
+	// 512 bytes. It returns the sector's size: the least that a write puts on the device, and so may tear.
+	WriteSectors() (size int64)
 	Truncate(size int64) error
 	Sync() error
 	Close() error

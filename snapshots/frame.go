@@ -1,23 +1,19 @@
 package snapshots
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 	"slices"
-	"syscall"
 
 	"github.com/klauspost/compress/s2"
 )
 
-// A frame is a header (magic, record number, length, the body's checksum, its own checksum) and an S2 block.
+// A frame is a header (magic, record number, length, the body's checksum, its own checksum) and a body.
 const (
 	frameMagic    = "\xf7wj1"
 	headerSize    = 24
 	maxRecordSize = 512 << 20
-	sectorSize    = 4096
 )
 
 // headerSum covers the frame's offset too, so that a frame quoted inside a message is not taken for one.
@@ -40,16 +36,22 @@ func parseHeader(b []byte, offset int64) (frameHeader, bool) {
 
 func (h frameHeader) matches(body []byte) bool { return crc32.ChecksumIEEE(body) == h.sum }
 
-// encodeFrame builds a frame in buffer, if that is large enough.
-func encodeFrame(buffer []byte, number uint64, offset int64, record []byte) []byte {
-	buffer = slices.Grow(buffer[:0], headerSize+s2.MaxEncodedLen(len(record)))
-	body := s2.Encode(buffer[headerSize:cap(buffer)], record)
-	header := append(buffer, frameMagic...)
+// sealFrame fills in the header of a frame whose body is in place.
+func sealFrame(frame []byte, number uint64, offset int64) []byte {
+	body := frame[headerSize:]
+	header := append(frame[:0], frameMagic...)
 	header = binary.BigEndian.AppendUint64(header, number)
 	header = binary.BigEndian.AppendUint32(header, uint32(len(body)))
 	header = binary.BigEndian.AppendUint32(header, crc32.ChecksumIEEE(body))
-	header = binary.BigEndian.AppendUint32(header, headerSum(header, offset))
-	return header[:headerSize+len(body)]
+	binary.BigEndian.PutUint32(frame[len(header):], headerSum(header, offset))
+	return frame
+}
+
+// encodeFrame builds a frame whose body is an S2 block, in buffer if that is large enough.
+func encodeFrame(buffer []byte, number uint64, offset int64, record []byte) []byte {
+	buffer = slices.Grow(buffer[:0], headerSize+s2.MaxEncodedLen(len(record)))
+	body := s2.Encode(buffer[headerSize:cap(buffer)], record)
+	return sealFrame(buffer[:headerSize+len(body)], number, offset)
 }
 
 // decompress decodes an S2 block into buffer, if that is large enough.
@@ -58,77 +60,4 @@ func decompress(buffer, block []byte) ([]byte, error) {
 		return nil, s2.ErrCorrupt
 	}
 	return s2.Decode(buffer[:cap(buffer)], block)
-}
-
-type frame struct {
-	number     uint64
-	start, end int64
-	body       []byte
-}
-
-// frameReader finds the sound frames in a segment, whatever lies between them.
-type frameReader struct {
-	file         io.ReaderAt
-	offset, size int64
-	buffer       []byte
-}
-
-// next returns a frame that is valid until the next call, or io.EOF.
-func (r *frameReader) next() (frame, error) {
-	for r.size-r.offset >= headerSize {
-		start := r.offset
-		header, err := r.read(start, headerSize)
-		if err != nil {
-			return frame{}, err
-		}
-		h, ok := parseHeader(header, start)
-		if !ok {
-			if err := r.seekMagic(); err != nil {
-				return frame{}, err
-			}
-			continue
-		}
-		r.offset += headerSize + h.length
-		if r.offset > r.size {
-			break
-		}
-		body, err := r.read(start+headerSize, int(h.length))
-		if err != nil {
-			return frame{}, err
-		}
-		if h.matches(body) {
-			return frame{number: h.number, start: start, end: r.offset, body: body}, nil
-		}
-	}
-	return frame{}, io.EOF
-}
-
-// seekMagic moves on to the next byte that could start a frame.
-func (r *frameReader) seekMagic() error {
-	for r.offset++; r.offset < r.size; {
-		window, err := r.read(r.offset, int(min(sectorSize-r.offset%sectorSize, r.size-r.offset)))
-		if err != nil {
-			return err
-		}
-		if i := bytes.IndexByte(window, frameMagic[0]); i >= 0 {
-			r.offset += int64(i)
-			break
-		}
-		r.offset += int64(len(window))
-	}
-	return nil
-}
-
-// read gives zeros for a sector that the card cannot read, which makes that damage like any other.
-func (r *frameReader) read(offset int64, size int) ([]byte, error) {
-	r.buffer = slices.Grow(r.buffer[:0], size)[:size]
-	n, err := r.file.ReadAt(r.buffer, offset)
-	switch {
-	case n == size:
-	case errors.Is(err, syscall.EIO), errors.Is(err, io.EOF):
-		clear(r.buffer[n:])
-	default:
-		return nil, err
-	}
-	return r.buffer, nil
 }

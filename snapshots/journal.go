@@ -5,36 +5,17 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 )
 
 const (
-	segmentPrefix = "journal-"
 	// A buffer that one large batch has grown beyond this is not kept.
-	keptBufferSize = 256 << 10
+	keptBufferSize = 512 << 10
+	// A file that small frames have filled grows by its own length, within these bounds, so that few syncs find it grown.
+	leastGrowth, mostGrowth = 8 << 10, 128 << 10
 )
 
-// segment is one journal file, named after the number of its first record.
-type segment struct {
-	first              uint64
-	size, raw, records int64
-}
-
-func segmentName(first uint64) string { return fmt.Sprintf("%s%016x", segmentPrefix, first) }
-
-// segmentsFrom picks the segments at or after position out of a directory's names, in order.
-func segmentsFrom(names []string, position uint64) (firsts []uint64) {
-	for _, name := range names {
-		first, err := strconv.ParseUint(strings.TrimPrefix(name, segmentPrefix), 16, 64)
-		if err == nil && first >= position && name == segmentName(first) {
-			firsts = append(firsts, first)
-		}
-	}
-	slices.Sort(firsts)
-	return firsts
-}
+var zeros [mostGrowth + sectorSize]byte
 
 // journal is a run of numbered records, with a new segment at each checkpoint.
 type journal struct {
@@ -42,14 +23,19 @@ type journal struct {
 	log  *slog.Logger
 	lost func(what string)
 
-	file   File   // the last segment, once it is open and its name is durable
-	end    int64  // where its last sound record ends
-	ragged bool   // the file may have bytes past end
-	next   uint64 // the number of the next record
-	buffer []byte
+	file       File   // the last segment, once it is open and its name is durable
+	sector     int64  // the unit of writes to it
+	length     int64  // of the file
+	end        int64  // where its last sound frame ends
+	ragged     bool   // there may be a frame of this segment past end
+	next       uint64 // the number of the next record
+	dictionary dictionary
+	compressor compressor
+	buffer     []byte
 
 	lock     sync.Mutex // never held across I/O
 	segments []segment
+	spare    bool
 	start    uint64 // the number of the first record that no checkpoint has
 	written  int64
 }
@@ -61,21 +47,22 @@ func (j *journal) append(record []byte) error {
 	if err := j.prepare(); err != nil {
 		return fmt.Errorf("journal: %w", err)
 	}
-	frame := encodeFrame(j.buffer, j.next, j.end, record)
-	if cap(frame) <= keptBufferSize {
-		j.buffer = frame
-	}
-	_, err := j.file.WriteAt(frame, j.end)
-	if err == nil {
-		err = j.file.Sync()
-	}
+	copyDue := j.dictionary.copyDue(j.end)
+	sectors := j.encode(record, copyDue)
+	written, err := j.write(sectors)
 	if err != nil {
 		j.ragged = true
 		_ = j.prepare() // if the record cannot be cut off now, nothing is written until it can
 		return fmt.Errorf("journal: %w", err)
 	}
+	if copyDue {
+		j.dictionary.copied(j.end)
+	}
+	if int64(len(record)) > j.sector {
+		j.dictionary.learn(record)
+	}
 	j.next++
-	j.end += int64(len(frame))
+	j.end += int64(len(sectors))
 
 	j.lock.Lock()
 	defer j.lock.Unlock()
@@ -83,22 +70,53 @@ func (j *journal) append(record []byte) error {
 	last.size = j.end
 	last.raw += int64(len(record))
 	last.records++
-	j.written += int64(len(frame))
+	j.written += written
 	return nil
 }
 
-// prepare leaves the last segment open, durably named, and ending with a sound record.
+// encode returns the sectors that hold a record, after those of the dictionary if it is to be copied.
+func (j *journal) encode(record []byte, withDictionary bool) []byte {
+	room := spreadSize(int64(headerSize+maxBodySize(len(record)))) + j.sector
+	if withDictionary {
+		room += 2 * dictionarySize
+	}
+	sectors := j.buffer
+	if int64(cap(sectors)) < room {
+		sectors = aligned(make([]byte, room+room/8+sectorSize))[:0]
+	}
+	if cap(sectors) <= keptBufferSize {
+		j.buffer = sectors
+	}
+	if withDictionary {
+		frame := j.compressor.appendDictionary(sectors[:headerSize], &j.dictionary)
+		sectors = spread(sealFrame(frame, j.next, j.end), j.sector)
+	}
+	at, oneSector := len(sectors), int(j.sector-j.sector/sectorSize-headerSize)
+	frame := j.compressor.appendRecord(sectors[at:at+headerSize], record, &j.dictionary, oneSector)
+	return sectors[:at+len(spread(sealFrame(frame, j.next, j.end+int64(at)), j.sector))]
+}
+
+// write makes sectors durable at the journal's end, and returns how many bytes that took.
+func (j *journal) write(sectors []byte) (written int64, err error) {
+	if _, err := j.file.WriteAt(sectors, j.end); err != nil {
+		return 0, err
+	}
+	written = int64(len(sectors))
+	end := j.end + written
+	if end > j.length && written <= smallRecordSize {
+		j.length = (end + min(max(end, leastGrowth), mostGrowth)) / pageSize * pageSize
+		n, _ := j.file.WriteAt(aligned(zeros[:])[:j.length-end], end) // on a full disk the record does without
+		written += int64(n)
+	}
+	return written, j.file.Sync()
+}
+
+// prepare leaves the last segment open, durably named, and with no frame after its last sound one.
 func (j *journal) prepare() error {
 	if j.file == nil {
-		segments := j.list()
-		file, err := j.disk.Open(segmentName(segments[len(segments)-1].first))
-		if err != nil {
+		if err := j.openFile(); err != nil {
 			return err
 		}
-		if err := j.disk.Sync(); err != nil {
-			return errors.Join(err, file.Close())
-		}
-		j.file = file
 	}
 	if j.ragged {
 		if err := j.file.Truncate(j.end); err != nil {
@@ -107,44 +125,27 @@ func (j *journal) prepare() error {
 		if err := j.file.Sync(); err != nil {
 			return err
 		}
-		j.ragged = false
+		j.length, j.ragged = j.end, false
 	}
 	return nil
 }
 
-// rotate starts a segment, unless the last is empty, and returns the number of its first record.
-func (j *journal) rotate() (uint64, error) {
-	if err := j.prepare(); err != nil || j.end == 0 {
-		return j.next, err
+func (j *journal) openFile() error {
+	segments := j.list()
+	file, err := j.disk.Open(segments[len(segments)-1].name())
+	if err != nil {
+		return err
 	}
-	_ = j.closeFile() // all of it is synced
-	j.end = 0
-	j.lock.Lock()
-	j.segments = append(j.segments, segment{first: j.next})
-	j.lock.Unlock()
-	return j.next, j.prepare()
-}
-
-// removeBefore removes the segments that a committed checkpoint has made needless.
-func (j *journal) removeBefore(position uint64) {
-	j.lock.Lock()
-	j.start = position
-	j.lock.Unlock()
-	for _, s := range j.list() {
-		if s.first >= position {
-			return
-		}
-		j.remove(s.first)
-		j.lock.Lock()
-		j.segments = j.segments[1:]
-		j.lock.Unlock()
+	length, err := file.Size()
+	if err == nil {
+		err = j.disk.Sync()
 	}
-}
-
-func (j *journal) remove(first uint64) {
-	if err := j.disk.Remove(segmentName(first)); err != nil {
-		j.log.Warn("cannot remove an old journal file; the next start will try again", "error", err)
+	if err != nil {
+		return errors.Join(err, file.Close())
 	}
+	j.file, j.length, j.sector = file, length, file.WriteSectors()
+	j.end = roundUp(j.end, j.sector)
+	return nil
 }
 
 func (j *journal) list() []segment {

@@ -4,8 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/klauspost/compress/s2"
+	"slices"
 )
 
 const (
@@ -13,22 +12,25 @@ const (
 	damagedJournalMax  = 1 << 20
 )
 
-// open checks the segments from position on, makes them durable, and cuts off a torn last record.
+// open checks the segments from position on, makes them durable, and cuts off what follows the last record.
 func (j *journal) open(names []string, position uint64) error {
 	j.start, j.next = position, position
+	if slices.Contains(names, spareName) {
+		j.remove(spareName) // after a loss, its old frames may have numbers that are yet to come
+	}
 	var aside []byte
-	for _, first := range segmentsFrom(names, 0) {
-		if first < position {
-			j.remove(first)
+	for _, s := range segmentsFrom(names, 0) {
+		if s.first < position {
+			j.remove(s.name())
 			continue
 		}
-		j.skipTo(first, "before "+segmentName(first))
-		if err := j.check(first, &aside); err != nil {
+		j.skipTo(s.first, "before "+s.name())
+		if err := j.check(s, &aside); err != nil {
 			return err
 		}
 	}
-	if len(j.segments) == 0 {
-		j.segments = []segment{{first: position}}
+	if len(j.segments) == 0 || j.segments[len(j.segments)-1].format1 {
+		j.startSegment()
 	}
 	if len(aside) > 0 {
 		if err := replaceFile(j.disk, damagedJournalName, aside); err != nil {
@@ -46,35 +48,36 @@ func (j *journal) skipTo(number uint64, where string) {
 	}
 }
 
-// check reads one segment, and adds the bytes that are no part of a sound record to aside.
-func (j *journal) check(first uint64, aside *[]byte) error {
-	s := segment{first: first}
+// check reads one segment, and adds the bytes of its damaged and torn records to aside.
+func (j *journal) check(s segment, aside *[]byte) error {
 	keep := func(file File, from, to int64) {
 		bad := make([]byte, min(to-from, int64(damagedJournalMax-len(*aside))))
 		n, _ := file.ReadAt(bad, from) // as much as can be read
 		*aside = append(*aside, bad[:n]...)
 	}
-	err := j.withSegment(first, func(file File, frames *frameReader) error {
-		for {
-			f, err := frames.next()
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return err
-			}
-			if f.start > s.size {
+	j.dictionary = dictionary{}
+	err := j.withFile(s, func(file File, length int64) error {
+		frames := s.frames(file, length)
+		err := eachFrame(frames, func(f frame) error {
+			if f.number > j.next {
 				keep(file, s.size, f.start)
+				j.skipTo(f.number, fmt.Sprintf("at byte %d of %s", s.size, s.name()))
 			}
-			j.skipTo(f.number, fmt.Sprintf("at byte %d of %s", s.size, segmentName(first)))
-			raw, _ := s2.DecodedLen(f.body) // replay reports a body that will not decode
-			j.next = max(j.next, f.number+1)
-			s.size, s.raw, s.records = f.end, s.raw+int64(raw), s.records+1
+			if !j.dictionary.take(f) {
+				j.next = max(j.next, f.number+1)
+				s.raw, s.records = s.raw+recordSize(f.body), s.records+1
+			}
+			s.size = f.end
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		j.ragged = frames.size > s.size
-		if j.ragged {
+		j.ragged = length > s.size
+		if frames.spoiled() > s.size {
 			j.log.Warn("the journal ends in an incomplete record, as after a power cut in mid-write; such a record was never acknowledged, so the broker sends it again",
-				"file", segmentName(first), "offset", s.size, "bytes", frames.size-s.size)
-			keep(file, s.size, frames.size)
+				"file", s.name(), "offset", s.size, "bytes", frames.spoiled()-s.size)
+			keep(file, s.size, frames.spoiled())
 		}
 		// A killed process can leave a record that is visible but not yet durable.
 		return file.Sync()
@@ -83,17 +86,38 @@ func (j *journal) check(first uint64, aside *[]byte) error {
 	return err
 }
 
-func (j *journal) withSegment(first uint64, use func(File, *frameReader) error) error {
-	file, err := j.disk.Open(segmentName(first))
+func (j *journal) withFile(s segment, use func(file File, length int64) error) error {
+	file, err := j.disk.Open(s.name())
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	size, err := file.Size()
+	length, err := file.Size()
 	if err != nil {
 		return err
 	}
-	return use(file, &frameReader{file: file, size: size})
+	return use(file, length)
+}
+
+func (s segment) frames(file io.ReaderAt, length int64) frames {
+	if s.format1 {
+		return &format1Frames{window: window{file: file, size: length}}
+	}
+	return &sectorFrames{window: window{file: file, size: length}, first: s.first}
+}
+
+func eachFrame(frames frames, visit func(frame) error) error {
+	for {
+		f, err := frames.next()
+		if err == nil {
+			err = visit(f)
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 func (j *journal) replay(visit func(record []byte) error) error {
@@ -107,36 +131,41 @@ func (j *journal) replay(visit func(record []byte) error) error {
 		expected = number
 		return visit(nil)
 	}
-	record := []byte{}
 	for _, s := range j.list() {
-		err := j.withSegment(s.first, func(_ File, frames *frameReader) error {
-			frames.size = s.size
-			for {
-				f, err := frames.next()
-				if errors.Is(err, io.EOF) {
-					return nil
-				} else if err != nil {
-					return err
-				}
-				decoded, err := decompress(record, f.body)
-				if err != nil {
-					j.lost(fmt.Sprintf("the record at byte %d of %s will not decompress", f.start, segmentName(s.first)))
-					continue
-				}
-				if err := reach(f.number); err != nil {
-					return err
-				}
-				record, expected = decoded, f.number+1
-				if err := visit(record); err != nil {
-					return err
-				}
+		err := j.eachRecord(s, func(number uint64, record []byte) error {
+			if err := reach(number); err != nil {
+				return err
 			}
+			expected = number + 1
+			return visit(record)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return reach(j.next)
+}
+
+// eachRecord visits a segment's sound records, none of them as nil.
+func (j *journal) eachRecord(s segment, visit func(number uint64, record []byte) error) error {
+	var dictionary dictionary
+	var decompressor decompressor
+	return j.withFile(s, func(file File, _ int64) error {
+		return eachFrame(s.frames(file, s.size), func(f frame) error {
+			if dictionary.take(f) {
+				return nil
+			}
+			record, err := decompressor.decode(f.body, dictionary.text)
+			if err != nil {
+				j.lost(fmt.Sprintf("the record at byte %d of %s will not decompress", f.start, s.name()))
+				return nil //nolint:nilerr // it shows as a gap
+			}
+			if record == nil {
+				record = []byte{}
+			}
+			return visit(f.number, record)
+		})
+	})
 }
 
 // replaceFile writes a file that nothing depends on, so it is not synced.

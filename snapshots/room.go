@@ -10,7 +10,7 @@ import (
 // Append makes a record durable. After an error the record is not there, and a later Append may work.
 func (s *Store) Append(record []byte) error {
 	err := s.journal.append(record)
-	if errors.Is(err, syscall.ENOSPC) && s.db.GiveBack() {
+	if errors.Is(err, syscall.ENOSPC) && (s.journal.dropSpare() || s.db.GiveBack()) {
 		err = s.journal.append(record)
 	}
 	return err
@@ -20,6 +20,9 @@ func (s *Store) Append(record []byte) error {
 // so on a full disk the results that have been delivered go first, in a commit of their own.
 func (s *Store) commit(list *changes.List, outbox outboxCapture) error {
 	err := s.db.Commit(list)
+	if errors.Is(err, syscall.ENOSPC) && s.journal.giveBack() {
+		err = s.db.Commit(list)
+	}
 	if !errors.Is(err, syscall.ENOSPC) || len(outbox.gone) == 0 {
 		return err
 	}

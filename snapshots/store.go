@@ -157,7 +157,7 @@ func (s *Store) findPosition(names []string, established bool) (position uint64,
 	}
 	segments := segmentsFrom(names, 0)
 	if len(segments) > 0 {
-		position = segments[0]
+		position = segments[0].first
 	}
 	if established || position > 0 {
 		s.lost("the last checkpoint is missing or incomplete: open windows and waiting results from before the journal may be lost")

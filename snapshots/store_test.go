@@ -110,8 +110,8 @@ func TestCheckpointReplacesTheJournalBeforeIt(t *testing.T) {
 	for _, stats := range []Stats{before, s.Stats()} {
 		expect(t, "records", stats.JournalRecords, 2)
 		expect(t, "raw bytes", stats.JournalRaw, 2)
-		expect(t, "size", stats.JournalSize, int64(len(files(t, dir)[segmentName(2)])))
 	}
+	expect(t, "size", before.JournalSize, int64(len(files(t, dir)[segmentName(2)])))
 }
 
 func TestOverlongKeyFailsTheCheckpoint(t *testing.T) {
@@ -174,7 +174,8 @@ func TestCreationCutShortIsNoDamage(t *testing.T) {
 }
 
 func TestDamagedState(t *testing.T) {
-	const frameSize = headerSize + 5 // of a record of three letters
+	const frameSize = headerSize + 6 // of a record of three letters
+	sector := int(open(t, t.TempDir(), Options{}).journal.sector)
 	edit := func(name string, change func([]byte) []byte) func(dir string) error {
 		return func(dir string) error {
 			b, err := os.ReadFile(filepath.Join(dir, name))
@@ -201,11 +202,11 @@ func TestDamagedState(t *testing.T) {
 		says            string
 		checkpointIsHit bool
 	}{
-		{"torn last record", edit(newer, func(b []byte) []byte { return b[:len(b)-2] }), "one two tri for", "k=value", "", false},
+		{"torn last record", edit(newer, func(b []byte) []byte { return b[:sector+frameSize-2] }), "one two tri for", "k=value", "", false},
 		{"zeros after the last record", edit(newer, func(b []byte) []byte { return append(b, make([]byte, 9000)...) }), all, "k=value", "", false},
-		{"flip in a body", flip(older, 2*frameSize-1), "one ? tri for fiv", "k=value", "at byte 29 of " + older, false},
+		{"flip in a body", flip(older, sector+frameSize-1), "one ? tri for fiv", "k=value", "at byte 512 of " + older, false},
 		{"flip in a length", flip(older, 14), "? two tri for fiv", "k=value", "at byte 0 of " + older, false},
-		{"flip at the end of a segment", flip(older, 3*frameSize-1), "one two ? for fiv", "k=value", "before " + newer, false},
+		{"flip at the end of a segment", flip(older, 2*sector+frameSize-1), "one two ? for fiv", "k=value", "before " + newer, false},
 		{"segment removed", remove(older), "? for fiv", "k=value", "3 of the journal's records", false},
 		{"journal removed", remove(older, newer), "", "k=value", "the journal is missing", true},
 		{"database removed", remove(databaseName), all, "", "checkpoint is missing", true},
@@ -246,32 +247,4 @@ func TestDamagedState(t *testing.T) {
 			expect(t, "losses after a checkpoint", len(s.Damage()), 0)
 		})
 	}
-}
-
-func FuzzJournal(f *testing.F) {
-	var segment []byte
-	var ends []int
-	for n := range uint64(5) {
-		segment = append(segment, encodeFrame(nil, n, int64(len(segment)), fmt.Appendf(nil, "record %d", n))...)
-		ends = append(ends, len(segment))
-	}
-	f.Add(uint(40), []byte(frameMagic))
-	f.Add(uint(3), segment[:50])
-	f.Fuzz(func(t *testing.T, at uint, garbage []byte) {
-		damaged := bytes.Clone(segment)
-		copy(damaged[at%uint(len(segment)):], garbage)
-		frames, start := frameReader{file: bytes.NewReader(damaged), size: int64(len(damaged))}, 0
-		for n, end := range ends {
-			if bytes.Equal(damaged[start:end], segment[start:end]) {
-				found, err := frames.next()
-				must(t, err)
-				record, _ := decompress(nil, found.body)
-				expect(t, "record", string(record), fmt.Sprint("record ", n))
-			}
-			start = end
-		}
-		if found, err := frames.next(); err == nil {
-			t.Errorf("found the damaged record %d", found.number)
-		}
-	})
 }

@@ -26,6 +26,7 @@ var ErrKilled = errors.New("fakedisk: the process was killed")
 type Disk struct {
 	lock   sync.Mutex
 	random *rand.Rand
+	sector int
 
 	names, durableNames map[string]*inode
 	renames             []rename // not yet synced
@@ -52,9 +53,13 @@ func (r rename) apply(names map[string]*inode) {
 	}
 }
 
-// New returns an empty disk.
+// New returns an empty disk. Its sectors are of 512 bytes, or for every fifth seed of 4,096.
 func New(seed uint64) *Disk {
-	return &Disk{random: rand.New(rand.NewPCG(seed, 0)), names: map[string]*inode{}, durableNames: map[string]*inode{}}
+	d := &Disk{random: rand.New(rand.NewPCG(seed, 0)), sector: 512, names: map[string]*inode{}, durableNames: map[string]*inode{}}
+	if seed%5 == 4 {
+		d.sector = 4096
+	}
+	return d
 }
 
 func (d *Disk) locked(change func()) {
@@ -93,7 +98,7 @@ func (d *Disk) restart() {
 	d.process++
 }
 
-// PowerCut is a Restart in which each unsynced write lands, vanishes or tears,
+// PowerCut is a Restart in which each unsynced write lands, vanishes or tears, over what the file held before,
 // and each unsynced commit or change to the directory lands or vanishes.
 func (d *Disk) PowerCut() {
 	d.lock.Lock()
@@ -106,7 +111,7 @@ func (d *Disk) PowerCut() {
 	}
 	d.names, d.renames = maps.Clone(d.durableNames), nil
 	for _, name := range slices.Sorted(maps.Keys(d.names)) {
-		d.names[name].cutPower(d.random)
+		d.names[name].cutPower(d.random, d.sector)
 	}
 	if d.records.unsynced && d.coin() {
 		d.records.rollBack()

@@ -50,21 +50,41 @@ func (n *inode) edit(e edit) {
 	n.unsynced = append(n.unsynced, e)
 }
 
-func (n *inode) cutPower(random *rand.Rand) {
+func (n *inode) cutPower(random *rand.Rand, sector int) {
 	for _, e := range slices.Backward(n.unsynced) {
 		n.resize(e.oldSize)
 		n.put(e.offset, e.replaced)
 	}
 	for _, e := range n.unsynced {
-		switch random.IntN(3) {
+		switch random.IntN(4) {
 		case 0:
 			n.apply(e)
 		case 1:
 			e.written = tear(e.written, random)
 			n.apply(e)
+		case 2:
+			n.tearSectors(e, random, sector)
 		}
 	}
 	n.unsynced = nil
+}
+
+// tearSectors leaves each sector that a write touches as it was, as it was written, or spoiled.
+// A device writes whole sectors, so a spoiled one also loses bytes that the write did not cover.
+func (n *inode) tearSectors(e edit, random *rand.Rand, sector int) {
+	end := e.offset + len(e.written)
+	for from := e.offset; from < end; {
+		start := from / sector * sector
+		to := min(start+sector, end)
+		fate := random.IntN(6)
+		if fate > 1 {
+			n.put(from, e.written[from-e.offset:to-e.offset])
+		}
+		if fate == 5 {
+			tear(n.data[start:min(start+sector, len(n.data))], random)
+		}
+		from = to
+	}
 }
 
 // tear cuts a write short, or turns a stretch of it to zeros or to garbage.
@@ -120,6 +140,8 @@ func (f *file) Size() (size int64, err error) {
 	})
 	return size, err
 }
+
+func (f *file) WriteSectors() int64 { return int64(f.disk.sector) }
 
 func (f *file) Truncate(size int64) error {
 	return f.disk.write(f.process, false, func(fault error) {
