@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	noSpaceReport = "no space left"
-	damageReport  = "damaged state"
-	pageSize      = 4096
+	noSpaceReport   = "no space left"
+	damageReport    = "damaged state"
+	pageSize        = 4096
+	sectorSize      = 512
+	frameHeaderSize = 24
 )
 
 // fill takes all the room on a small disk, the agent's reserve included, and returns a function that gives it back.
@@ -147,7 +149,14 @@ func (s *site) destructiveDamage(end func(), pattern string, change func([]byte)
 
 func flippedBitInJournal(s *site) {
 	s.destructiveDamage(s.kill, "journal-*", func(b []byte) []byte {
-		b[len(b)/2] ^= 0x10
+		// The file has padding, and room past its records, so this aims at the body of the middle one.
+		var starts []int
+		for at := 0; at < len(b); at += sectorSize {
+			if b[at] != 0 && b[at+frameHeaderSize] != 'd' {
+				starts = append(starts, at)
+			}
+		}
+		b[starts[len(starts)/2]+frameHeaderSize+1] ^= 0x10
 		return b
 	})
 }
