@@ -54,7 +54,8 @@ type Agent struct {
 	graph    *pipeline.Graph
 	settings settings // those in force
 	source   source.Source
-	offset   time.Duration // running time, less the clock's uptime
+	stamps   stampingSource // source, if it is one
+	offset   time.Duration  // running time, less the clock's uptime
 
 	record    []byte // inputs that have been stepped and are not yet on disk
 	urgent    bool   // the record has more than ticks and messages
@@ -117,6 +118,7 @@ func (a *Agent) Step() (time.Duration, error) {
 	if !a.waitsForDisk() {
 		a.timed = false
 		a.fireDue(now)
+		a.stamps, _ = a.source.(stampingSource)
 		a.source.Poll(now, a.deliver)
 		a.fireDue(a.graph.Now().Running.Duration()) // the corrections that the batch has caused
 		a.noticeDamage()
@@ -144,15 +146,17 @@ func (a *Agent) fireDue(now time.Duration) {
 }
 
 func (a *Agent) advance() {
-	a.graph.Advance(stream.Now{Running: stream.Running(a.running()), Wall: stream.Time(a.Clock.Wall())})
+	a.advanceTo(stream.Now{Running: stream.Running(a.running()), Wall: stream.Time(a.Clock.Wall())})
+}
+
+func (a *Agent) advanceTo(to stream.Now) {
+	a.graph.Advance(to)
 	now := encodeNow(a.graph.Now())
 	a.record, a.timed = appendEntry(a.record, timeEntry, now[:], nil), true
 }
 
 func (a *Agent) take(m *source.Message) {
-	if !a.timed {
-		a.advance()
-	}
+	a.timeArrival()
 	a.heard = a.graph.Now().Running.Duration()
 	if a.graph.Handle(m) {
 		a.record = appendEntry(a.record, messageEntry, m.Topic, m.Payload)
@@ -267,6 +271,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 
 // adopt puts s in force and in the journal, unless it is in force already.
 func (a *Agent) adopt(s settings, always bool) error {
+	s.Queues = a.identifyQueues(s.Queues)
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -288,8 +293,8 @@ func (a *Agent) apply(s settings) error {
 		err = a.graph.Reconfigure(spec)
 	}
 	if err == nil {
+		a.assignQueues(&s)
 		a.settings = s
-		a.Store.Outbox().SetUpstreams(s.Upstreams)
 	}
 	return err
 }

@@ -22,6 +22,9 @@ func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
 	if err := a.adopt(settingsOf(cfg, a.settings.Identity, a.settings.Origin), !stored); err != nil {
 		return nil, err
 	}
+	if err := a.finishRestore(); err != nil {
+		return nil, err
+	}
 	a.graph.Hooks.Refused = func(r pipeline.Refusal) {
 		a.Log.Warn("refused a message", "topic", r.Topic, "pipeline", r.Pipeline, "reason", r.Reason)
 	}

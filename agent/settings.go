@@ -4,6 +4,7 @@ import (
 	"weir/configs"
 	"weir/mqtt/topics"
 	"weir/pipeline"
+	"weir/snapshots"
 )
 
 // settings is all that decides the results, and where they go. It is stored with the state, as JSON.
@@ -12,10 +13,12 @@ type settings struct {
 	Origin   string   `json:"origin"` // names this state to a hub
 	configs.Job
 	Upstreams []string `json:"upstreams"`
+	// Queues are the same upstreams, in order, each with the ID that outlives its name. Format 1 has none.
+	Queues []snapshots.Upstream `json:"queues,omitempty"`
 }
 
 func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
-	s := settings{Identity: id, Origin: origin, Job: cfg.Job(id.Host)}
+	s := settings{Identity: id, Origin: origin, Job: cfg.Job(id.Host), Queues: cfg.Queues()}
 	for i := range cfg.Upstreams {
 		s.Upstreams = append(s.Upstreams, cfg.Upstreams[i].Name)
 	}

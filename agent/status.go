@@ -19,7 +19,7 @@ type monitor struct {
 	*runner
 	started   time.Duration // running time
 	recent    status.Recent
-	queues    map[string]*status.Queue // by upstream
+	queues    map[string]*status.Queue // by the ID of the upstream's queue
 	marked    time.Duration            // when the queues last noted the time
 	pageError error                    // why status.listen is not served
 	atReload  *status.Snapshot
@@ -37,8 +37,9 @@ func newMonitor(r *runner) *monitor {
 func (m *monitor) followUpstreams() {
 	queues := map[string]*status.Queue{}
 	for _, u := range m.Store.Outbox().Stats().Upstreams {
-		if queues[u.Name] = m.queues[u.Name]; queues[u.Name] == nil {
-			queues[u.Name] = status.NewQueue(resultCounts(u), m.running())
+		id := m.Store.Outbox().Queue(u.Name).Upstream().ID
+		if queues[id] = m.queues[id]; queues[id] == nil {
+			queues[id] = status.NewQueue(resultCounts(u), m.running())
 		}
 	}
 	m.queues = queues
@@ -61,7 +62,7 @@ func (m *monitor) noteResult(r *stream.Result) {
 func (m *monitor) markQueues(now time.Duration) {
 	m.marked = now
 	for _, u := range m.Store.Outbox().Stats().Upstreams {
-		if q := m.queues[u.Name]; q != nil {
+		if q := m.queueOf(u.Name); q != nil {
 			q.Mark(resultCounts(u), now)
 		}
 	}
@@ -71,9 +72,12 @@ func (m *monitor) markQueues(now time.Duration) {
 func (m *monitor) serve() (statusAddress string, stop func()) {
 	api, settings := status.NewAPI(m), m.config.Status
 	control := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path == SavepointPath {
+		switch request.URL.Path {
+		case SavepointPath:
 			m.serveSavepoint(w, request)
-		} else {
+		case outboxPath:
+			m.serveOutbox(w, request)
+		default:
 			api.ServeHTTP(w, request)
 		}
 	})}

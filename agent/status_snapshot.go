@@ -11,7 +11,6 @@ import (
 	"weir/configs"
 	"weir/internal/buildinfo"
 	"weir/pipeline"
-	"weir/snapshots"
 	"weir/status"
 )
 
@@ -29,7 +28,7 @@ func (m *monitor) snapshot() *status.Snapshot {
 		Messages: status.Messages{
 			Received: summary.Received, Decoded: summary.Decoded, Ignored: summary.Ignored, Refused: summary.Refused, Retained: summary.Retained,
 		},
-		Upstreams: []status.Upstream{}, Refusals: []status.Refusal{}, Unmatched: []string{}, AtReload: m.atReload,
+		Upstreams: m.describeUpstreams(outbox), Refusals: []status.Refusal{}, Unmatched: []string{}, AtReload: m.atReload,
 	}
 	if m.pageError != nil {
 		s.Listener = status.Fault{Error: m.pageError.Error(), FailingFor: s.Uptime}
@@ -38,9 +37,6 @@ func (m *monitor) snapshot() *status.Snapshot {
 		p := describePipeline(&m.settings, i, &summary.Pipelines[i])
 		p.Streaks = m.describeStreaks(p.Name)
 		s.Pipelines = append(s.Pipelines, p)
-	}
-	for i, counts := range outbox.Upstreams {
-		s.Upstreams = append(s.Upstreams, m.describeUpstream(&m.config.Upstreams[i], counts))
 	}
 	for _, r := range slices.Backward(summary.Refusals) {
 		s.Refusals = append(s.Refusals, describeRefusal(r))
@@ -109,28 +105,6 @@ func (m *monitor) describeDisk() status.Disk {
 
 func (w *Activity) writes() status.Writes {
 	return status.Writes{Count: w.Done, Took: status.In(w.Total), Bytes: w.Bytes}
-}
-
-func (m *monitor) describeUpstream(config *configs.Upstream, counts snapshots.QueueStats) status.Upstream {
-	u := status.Upstream{Name: config.Name, Type: config.Type, Address: status.Address(config.URL)}
-	if len(config.Brokers) > 0 {
-		u.Address = strings.Join(config.Brokers, ",")
-	}
-	m.queues[u.Name].Describe(&u, resultCounts(counts), m.running())
-	sender := m.senders.named(u.Name)
-	if sender == nil {
-		u.Fault = status.Fault{Error: "it could not be started; see the log, mend it and reload", FailingFor: u.OldestAge}
-		return u
-	}
-	h := sender.Health()
-	if u.LastDelivery = h.LastDelivery.UTC(); h.Error != "" {
-		u.Fault = status.Fault{Error: h.Error, FailingFor: status.In(time.Since(h.FailingSince))}
-	}
-	return u
-}
-
-func resultCounts(q snapshots.QueueStats) status.Results {
-	return status.Results{Produced: q.Produced, Delivered: q.Delivered, Waiting: q.Waiting, SetAside: q.SetAside, Dropped: q.Dropped}
 }
 
 func describePipeline(s *settings, index int, counts *pipeline.Stats) status.Pipeline {

@@ -22,6 +22,23 @@ func (u *Upstream) check(c checker, pipelines []Pipeline) {
 	u.refuseOtherKeys(c)
 	positive(c.at("timeout"), &u.Timeout, Duration(30*time.Second))
 	u.kind().check(u, c, pipelines)
+	if strings.ContainsFunc(u.Name, unicode.IsControl) {
+		c.at("name").fail("the name has a line break or a control character; remove it")
+	}
+	if u.kind().increments {
+		u.checkWithdrawals(c, pipelines)
+	}
+}
+
+// checkWithdrawals refuses what no query could get right on a server that cannot overwrite: a session that
+// was merged keeps its readings there, one that fails having must not count, and the two look alike.
+func (u *Upstream) checkWithdrawals(c checker, pipelines []Pipeline) {
+	for _, p := range pipelines {
+		if p.SendsTo(u.Name) && p.Window.Type == Session && p.Having != "" {
+			c.fail("pipeline %q has sessions and having, and %s cannot take back a session that stops passing; "+
+				"remove having and filter in the query, or list only other upstreams in that pipeline", p.Name, u.Type)
+		}
+	}
 }
 
 func (u *Upstream) refuseOtherKeys(c checker) {
@@ -73,8 +90,13 @@ func (u *Upstream) checkDatabaseURL(c checker, example string) {
 
 func (u *Upstream) checkInfluxDB3(c checker, pipelines []Pipeline) {
 	u.checkDatabaseURL(c, "http://influx:8181")
-	if u.Database == "" {
-		c.at("database").fail("InfluxDB needs a place to write; set database")
+	switch {
+	case u.Database == "" && u.Bucket == "":
+		c.at("database").fail("InfluxDB needs a place to write; set database, or bucket for Cloud Serverless and Dedicated")
+	case u.Bucket == "":
+		c.refuse("org goes with bucket, for Cloud Serverless and Dedicated", "org")
+	default:
+		c.refuse("this is for Core and Enterprise, and bucket is for Cloud", "database")
 	}
 	u.checkFieldTypes(c, pipelines)
 }

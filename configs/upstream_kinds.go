@@ -30,11 +30,11 @@ var upstreamKinds = []upstreamKind{{
 	},
 }, {
 	name:       ToInfluxDB3,
-	keys:       "url database tls" + tokenKeys,
+	keys:       "url database org bucket tls" + tokenKeys,
 	increments: true,
 	check:      (*Upstream).checkInfluxDB3,
 	destination: func(u *Upstream) upstream.Destination {
-		return upstream.InfluxDB3{HTTP: u.http(), Database: u.Database}
+		return upstream.InfluxDB3{HTTP: u.http(), Database: u.Database, Org: u.Org, Bucket: u.Bucket}
 	},
 }, {
 	name:       ToVictoriaMetrics,

@@ -32,7 +32,8 @@ type event struct {
 	records []*kgo.Record
 	layout  layout // nil: not connected
 	err     error
-	lost    error // records are gone that were never read
+	lost    error   // records are gone that were never read
+	moved   offsets // with lost: where reading goes on
 }
 
 // A fetcher reads every partition of some topics, on its own goroutine. It joins no
@@ -49,7 +50,7 @@ func (f *fetcher) run(ctx context.Context) {
 	retry := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 10 * time.Second}
 	for ctx.Err() == nil {
 		began := time.Now()
-		if err := f.consume(ctx); err != nil && ctx.Err() == nil {
+		if err := f.consume(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, errMoved) {
 			f.report(ctx, event{err: err})
 		}
 		if time.Since(began) > retry.MaxInterval {
@@ -143,23 +144,22 @@ func (f *fetcher) fetchAWhile(ctx context.Context, client *kgo.Client, known lay
 	defer cancel()
 	for failure == nil && awhile.Err() == nil {
 		var records []*kgo.Record
+		faults := map[partition]error{}
 		client.PollRecords(awhile, source.BatchSize).EachPartition(func(part kgo.FetchTopicPartition) {
-			if part.Err != nil && !errors.Is(part.Err, awhile.Err()) {
-				failure = fmt.Errorf("topic %q, partition %d: %w", part.Topic, part.Partition, part.Err)
-			}
-			if len(part.Records) == 0 {
-				return
-			}
 			p := partition{part.Topic, part.Partition}
-			if at, read := f.fetched[p]; read && at.Next < min(part.LogStartOffset, part.Records[0].Offset) {
-				f.report(ctx, event{lost: fmt.Errorf("topic %q, partition %d: offsets %d to %d were deleted before weir read them; lengthen the topic's retention",
-					p.Topic, p.Number, at.Next, part.Records[0].Offset-1)})
+			for _, r := range part.Records {
+				f.fetched[p] = f.fetched[p].past(r, known[p])
 			}
-			f.fetched[p] = position{known[p], part.Records[len(part.Records)-1].Offset + 1}
+			if part.Err != nil && !errors.Is(part.Err, awhile.Err()) {
+				faults[p] = part.Err
+			}
 			records = append(records, part.Records...)
 		})
 		if len(records) > 0 {
 			f.report(ctx, event{records: records, layout: known})
+		}
+		for p, fault := range faults {
+			failure = errors.Join(failure, f.recover(ctx, client, p, fault))
 		}
 	}
 	return errors.Join(failure, ctx.Err())

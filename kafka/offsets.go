@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 type partition struct {
@@ -20,10 +22,20 @@ type partition struct {
 type position struct {
 	TopicID string `json:"topic_id,omitempty"` // empty before Kafka 2.8
 	Next    int64  `json:"next"`
+	// Latest is the greatest timestamp that has been read, in milliseconds. A record with a greater one is surely new.
+	Latest int64 `json:"latest,omitempty"`
 }
 
 func (p position) holdsIn(topicID string) bool {
 	return p.TopicID == topicID || p.TopicID == "" || topicID == ""
+}
+
+// past returns the position after a record.
+func (p position) past(r *kgo.Record, topicID string) position {
+	if !p.holdsIn(topicID) {
+		p.Latest = 0
+	}
+	return position{topicID, r.Offset + 1, max(p.Latest, r.Timestamp.UnixMilli())}
 }
 
 type offsets map[partition]position

@@ -13,7 +13,7 @@ func TestOffsetsKeepTheirStoredForm(t *testing.T) {
 	if err := got.restore([]byte(format1)); err != nil {
 		t.Fatal(err)
 	}
-	if want := (offsets{{"a", 0}: {"", 7}, {"a", 2}: {"id", 9007199254740993}}); !maps.Equal(got, want) {
+	if want := (offsets{{"a", 0}: {"", 7, 0}, {"a", 2}: {"id", 9007199254740993, 0}}); !maps.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 	if written := string(got.appendTo(nil)); written != format1 {

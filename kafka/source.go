@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/source"
+	"weir/stream"
 )
 
 // commitAfter is how many records are worth a sync. Kafka waits for no acknowledgement, so it can be many.
@@ -36,6 +37,7 @@ type Source struct {
 	pending             int           // records polled since the last commit
 	committed           time.Duration // when that was
 	message             source.Message
+	stamp               time.Time // of the record in message
 }
 
 // NewSource returns a source that hands over no more than sizeLimit bytes of a record's value.
@@ -49,7 +51,7 @@ func NewSource(k Spec, sizeLimit int, log *slog.Logger) (*Source, error) {
 		events: make(chan event, 1), ready: make(chan struct{}, 1), polled: offsets{}, uncommitted: offsets{},
 	}
 	s.fetcher = fetcher{topics: k.Topics, surveyEvery: surveyInterval, report: s.enqueue, options: append(options,
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(fetchBytes), kgo.MetadataMinAge(time.Second),
 	)}
 	return s, nil
@@ -95,6 +97,9 @@ func (s *Source) Poll(now time.Duration, deliver func(*source.Message)) {
 	case e.records != nil:
 		s.deliver(e, deliver)
 	case e.lost != nil:
+		maps.Copy(s.polled, e.moved)
+		maps.Copy(s.uncommitted, e.moved)
+		s.pending += len(e.moved)
 		s.health.SessionsLost++
 		s.log.Warn("Kafka no longer has the place where weir stopped reading", "error", e.lost)
 	default:
@@ -111,14 +116,21 @@ func (s *Source) deliver(e event, deliver func(*source.Message)) {
 				m.Topic = append(append(m.Topic, '/'), r.Key...)
 			}
 			m.Payload, m.Size = r.Value[:min(len(r.Value), s.sizeLimit)], len(r.Value)
+			s.stamp = r.Timestamp
 			deliver(m)
 		}
 		p := partition{r.Topic, r.Partition}
-		at := position{e.layout[p], r.Offset + 1}
+		at := s.polled[p].past(r, e.layout[p])
 		s.polled[p], s.uncommitted[p] = at, at
 	}
 	m.Payload = nil
 	s.pending += len(e.records)
+}
+
+// Arrival is the timestamp of the record that Poll is handing over, unless it has none that can be right.
+func (s *Source) Arrival() (stream.Time, bool) {
+	milliseconds := s.stamp.UnixMilli()
+	return stream.Time(s.stamp.UnixNano()), 0 < milliseconds && milliseconds < int64(stream.Limit)/1e6
 }
 
 func (s *Source) noteConnection(now time.Duration, e event) {

@@ -3,6 +3,7 @@ package snapshots
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"weir/state/wire"
 	"weir/stream"
@@ -22,13 +23,17 @@ const (
 	withAccumulators
 	superseded
 	reinstated
+	withReason
 )
 
-// rollEntry is an upstream, and how many results it had been given before this block.
+// rollEntry is a queue, what results called its upstream at the time, and how many it had been given before this block.
 type rollEntry struct {
-	name   string
-	before uint64
+	queue, upstream string
+	before          uint64
 }
+
+// rollSeparator comes between a queue's name and its upstream's, where the two differ.
+const rollSeparator = "\x00"
 
 func addressed(upstreams []string, name string) bool {
 	return upstreams == nil || slices.Contains(upstreams, name)
@@ -50,28 +55,33 @@ func (w *blockWriter) start(queues []*Queue) []byte {
 	w.layouts = map[string]knownLayout{}
 	b := binary.AppendUvarint(make([]byte, 0, 1024), uint64(len(queues)))
 	for _, q := range queues {
-		b = binary.AppendUvarint(wire.AppendBlob(b, q.name), q.produced)
+		names := q.roll
+		if q.address() != q.roll {
+			names += rollSeparator + q.address()
+		}
+		b = binary.AppendUvarint(wire.AppendBlob(b, names), q.produced)
 	}
 	return b
 }
 
-func (w *blockWriter) append(b []byte, r *stream.Result) []byte {
-	w.layout = appendLayout(w.layout[:0], r)
-	layout, known := w.layouts[string(w.layout)]
+// append adds a result. reason says why it was refused, if it was.
+func (w *blockWriter) append(b []byte, r *stream.Result, reason string) []byte {
+	w.layout = appendLayout(w.layout[:0], r, reason)
+	kind, known := w.layouts[string(w.layout)]
 	if !known {
-		layout = knownLayout{uint64(len(w.layouts) + 1), make([]byte, len(r.Fields)+len(r.Increment))}
-		w.layouts[string(w.layout)] = layout
+		kind = knownLayout{uint64(len(w.layouts) + 1), make([]byte, len(r.Fields)+len(r.Increment))}
+		w.layouts[string(w.layout)] = kind
 		b = wire.AppendBlob(b, w.layout)
 	}
 	w.values.Write(w.values.Bytes()[:0])
-	writeValues(&w.values, r.Fields, layout.forms)
-	writeValues(&w.values, r.Increment, layout.forms[len(r.Fields):])
+	writeValues(&w.values, r.Fields, kind.forms)
+	writeValues(&w.values, r.Increment, kind.forms[len(r.Fields):])
 
 	// What neighbours share comes first and together, where the compressor finds it in one match.
-	e := binary.AppendUvarint(w.entry[:0], layout.number)
+	e := binary.AppendUvarint(w.entry[:0], kind.number)
 	e = append(e, byte(r.Shape), byte(r.Pane))
 	e = binary.AppendUvarint(e, uint64(r.Revision))
-	e = append(e, layout.forms...)
+	e = append(e, kind.forms...)
 	e = binary.AppendVarint(e, int64(r.Start))
 	e = binary.AppendVarint(e, int64(r.End-r.Start))
 	e = binary.AppendVarint(e, int64(r.Point-r.Start))
@@ -89,9 +99,10 @@ func flagIf(set bool, flag byte) byte {
 	return 0
 }
 
-func appendLayout(b []byte, r *stream.Result) []byte {
+func appendLayout(b []byte, r *stream.Result, reason string) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
-		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded)|flagIf(r.Reinstated, reinstated))
+		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded)|flagIf(r.Reinstated, reinstated)|
+		flagIf(reason != "", withReason))
 	b = wire.AppendBlob(wire.AppendBlob(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
@@ -111,11 +122,19 @@ func appendLayout(b []byte, r *stream.Result) []byte {
 			b = append(wire.AppendBlob(b, field.Name), flagIf(field.Value.Kind() == stream.KindInteger, 1))
 		}
 	}
+	if reason != "" {
+		b = wire.AppendBlob(b, reason)
+	}
 	return b
 }
 
-// readLayout returns a result with all but its key's values, its times and its fields' values.
-func readLayout(c *wire.Codec) *stream.Result {
+// A layout is a result with all but its key's values, its times and its fields' values.
+type layout struct {
+	*stream.Result
+	reason string
+}
+
+func readLayout(c *wire.Codec) layout {
 	var flags byte
 	wire.Byte(c, &flags)
 	r := &stream.Result{Superseded: flags&superseded != 0, Reinstated: flags&reinstated != 0}
@@ -142,7 +161,11 @@ func readLayout(c *wire.Codec) *stream.Result {
 	}
 	readFieldNames(c, wire.Counted(c, &r.Fields))
 	readFieldNames(c, wire.Counted(c, &r.Increment))
-	return r
+	var reason string
+	if flags&withReason != 0 {
+		c.Text(&reason)
+	}
+	return layout{r, reason}
 }
 
 func readFieldNames(c *wire.Codec, fields []stream.Field) {
@@ -160,28 +183,43 @@ func readFieldNames(c *wire.Codec, fields []stream.Field) {
 type blockReader struct {
 	block, entry wire.Codec
 	roll         []rollEntry
-	layouts      []*stream.Result
-	layout       *stream.Result // the current result's
+	layouts      []layout
+	layout       layout // the current result's
 }
 
 func newBlockReader(block []byte) *blockReader {
 	r := new(blockReader)
 	r.block.Read(block)
 	for i := range wire.Counted(&r.block, &r.roll) {
-		r.block.Text(&r.roll[i].name)
-		r.block.Uint(&r.roll[i].before)
+		entry, renamed := &r.roll[i], false
+		r.block.Text(&entry.queue)
+		r.block.Uint(&entry.before)
+		entry.queue, entry.upstream, renamed = strings.Cut(entry.queue, rollSeparator)
+		if !renamed {
+			entry.upstream = entry.queue
+		}
 	}
 	return r
 }
 
-// before is how many results an upstream had been given before this block, if it is on the roll.
-func (r *blockReader) before(name string) (uint64, bool) {
+// listed finds a queue on the roll.
+func (r *blockReader) listed(queue string) (rollEntry, bool) {
 	for _, entry := range r.roll {
-		if entry.name == name {
-			return entry.before, !r.block.Failed()
+		if entry.queue == queue {
+			return entry, !r.block.Failed()
 		}
 	}
-	return 0, false
+	return rollEntry{}, false
+}
+
+// after is how many results a queue had been given by the end of a block, if it is on the roll.
+func after(block []byte, queue string) (position uint64, listed bool) {
+	r := newBlockReader(block)
+	entry, listed := r.listed(queue)
+	for position = entry.before; listed && r.next(entry.upstream); {
+		position++
+	}
+	return position, listed
 }
 
 // next moves to the next result for an upstream, without decoding it.
@@ -206,12 +244,12 @@ func (r *blockReader) next(name string) bool {
 
 // result decodes the current result, which is valid until the next call. It is nil after a fault.
 func (r *blockReader) result() *stream.Result {
-	readResult(&r.entry, r.layout)
+	readResult(&r.entry, r.layout.Result)
 	if r.entry.Failed() {
 		r.block.Require(false)
 		return nil
 	}
-	return r.layout
+	return r.layout.Result
 }
 
 // readResult fills in what readLayout left out.

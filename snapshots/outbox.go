@@ -1,7 +1,6 @@
 package snapshots
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -12,69 +11,29 @@ import (
 // Results that only memory holds should not go far beyond this.
 const pressedSize = 1 << 20
 
-// block is a run of results. Only the outbox's last block grows, and only at its end.
-type block struct {
-	id      uint64
-	data    []byte // nil once it is complete and the database has all of it
-	saved   int    // how much of data the database has
-	size    int64  // its share of the cap: compressed once it has left memory
-	offered bool   // a checkpoint has tried to write it, so the database may have it
-}
-
 // Outbox holds one copy of each result until every upstream that it is for has taken it.
 //
 // Results stay in memory until a checkpoint, since the journal can make them again,
 // and those delivered by then are never written. Its methods may be called from any goroutine.
 type Outbox struct {
 	store *Store
-	aside setAsideFile
 
-	lock    sync.Mutex
-	queues  []*Queue
-	blocks  []*block
-	growing *block // the last block, while it takes results
-	writer  blockWriter
-	nextID  uint64
-	gone    []uint64 // blocks to delete from the database
+	lock   sync.Mutex
+	queues []*Queue // of every role, the oldest first
+	live   []*Queue // the configured upstreams' own, in the config's order
+	chains [classes]chain
+	nextID uint64
+	gone   [][]byte // the keys to delete from the database
+	events events
 
 	max, size int64
 	unsaved   int64  // bytes that only memory holds
 	retired   uint64 // results dropped by or with upstreams since removed
+	restored  bool   // see Restored
 	// Every change counts up version; a committed checkpoint brings savedVersion up to what it captured.
 	version, savedVersion uint64
 	unreported            uint64 // results dropped at the cap since that was last logged
 	reportedAt            time.Time
-}
-
-// SetUpstreams says who receives the results added from now on. A new name starts
-// with nothing waiting, and what waits for a removed name is counted as dropped.
-func (o *Outbox) SetUpstreams(names []string) {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	if slices.EqualFunc(o.queues, names, func(q *Queue, name string) bool { return q.name == name }) {
-		return
-	}
-	o.growing = nil // its roll is out of date
-	queues := make([]*Queue, len(names))
-	for i, name := range names {
-		queues[i] = o.find(name)
-		if queues[i] == nil {
-			queues[i] = o.newQueue(name)
-		}
-	}
-	for _, q := range o.queues {
-		if slices.Contains(queues, q) {
-			continue
-		}
-		if q.waiting() > 0 {
-			o.store.log.Warn("an upstream was removed, and the results that waited for it are dropped", "upstream", q.name, "results", q.waiting())
-		}
-		q.dropTo(q.produced)
-		o.retired += q.dropped
-	}
-	o.queues = queues
-	o.version++
-	o.trim()
 }
 
 // SetMax changes the cap, from the next Publish on.
@@ -91,45 +50,69 @@ func (o *Outbox) find(name string) *Queue {
 	return nil
 }
 
-func (o *Outbox) newQueue(name string) *Queue {
-	return &Queue{outbox: o, name: name, block: o.nextID, ready: make(chan struct{}, 1)}
+func (o *Outbox) liveQueue(upstream string) *Queue {
+	if i := slices.IndexFunc(o.live, func(q *Queue) bool { return q.to.Name == upstream }); i >= 0 {
+		return o.live[i]
+	}
+	return nil
 }
 
-// Queue is one upstream's view of the outbox. Call it after SetUpstreams: the queue
-// of a name that is not set, or has since been removed, stays empty for good.
-func (o *Outbox) Queue(name string) *Queue {
+// newQueue returns an upstream's own queue, which the outbox does not list yet.
+func (o *Outbox) newQueue(to Upstream) *Queue {
+	q := &Queue{outbox: o, name: to.ID, roll: to.ID, to: to, block: o.nextID, ready: make(chan struct{}, 1)}
+	q.owner = q
+	return q
+}
+
+// Queue is a configured upstream's view of the outbox. That of any other name stays empty for good.
+func (o *Outbox) Queue(upstream string) *Queue {
 	o.lock.Lock()
 	defer o.lock.Unlock()
-	if q := o.find(name); q != nil {
+	if q := o.liveQueue(upstream); q != nil {
 		return q
 	}
-	return o.newQueue(name)
+	return o.newQueue(Upstream{ID: upstream, Name: upstream})
+}
+
+// Configured reports whether an upstream of that name is being sent results.
+func (o *Outbox) Configured(upstream string) bool {
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	return o.liveQueue(upstream) != nil
 }
 
 // Add copies a result in. No sender sees it before Publish.
 func (o *Outbox) Add(r *stream.Result) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
-	if !slices.ContainsFunc(o.queues, func(q *Queue) bool { return addressed(r.Upstreams, q.name) }) {
+	o.add(ordinary, o.live, r, "")
+}
+
+// add appends a result to a chain, for those on the roll that it is addressed to.
+func (o *Outbox) add(class class, roll []*Queue, r *stream.Result, reason string) {
+	if !slices.ContainsFunc(roll, func(q *Queue) bool { return addressed(r.Upstreams, q.address()) }) {
 		return
 	}
+	c := &o.chains[class]
 	// Under a small cap blocks are small too, since the cap drops a whole block at a time.
-	if o.growing == nil || o.growing.size >= min(blockSize, o.max/8) {
-		o.growing = &block{id: o.nextID, data: o.writer.start(o.queues)}
-		o.blocks = append(o.blocks, o.growing)
+	if c.growing == nil || c.growing.size >= min(blockSize, o.max/8) {
+		c.growing = &block{id: o.nextID, class: class, data: c.writer.start(roll)}
+		c.blocks = append(c.blocks, c.growing)
 		o.nextID++
 	}
-	b := o.growing
-	b.data = o.writer.append(b.data, r)
+	b := c.growing
+	b.data = c.writer.append(b.data, r, reason)
 	grown := int64(len(b.data)) - b.size
 	b.size, o.size, o.unsaved = b.size+grown, o.size+grown, o.unsaved+grown
-	for _, q := range o.queues {
-		if addressed(r.Upstreams, q.name) {
-			if q.waiting() == 0 {
-				q.block, q.oldest = b.id, resultTime(r)
-			}
-			q.produced++
+	for _, q := range roll {
+		if !addressed(r.Upstreams, q.address()) {
+			continue
 		}
+		if q.waiting() == 0 {
+			q.block, q.oldest, q.newest = b.id, resultTime(r), r.Point
+		}
+		q.lastBlock, q.newest = b.id, max(q.newest, r.Point)
+		q.produced++
 	}
 	o.version++
 }
@@ -149,87 +132,10 @@ func (o *Outbox) Publish() {
 	for _, q := range o.queues {
 		if q.visible < q.produced {
 			q.visible = q.produced
-			select {
-			case q.ready <- struct{}{}:
-			default:
-			}
+			q.wake()
 		}
 	}
-	for o.size > o.max && len(o.blocks) > 1 {
-		if err := o.dropOldest(); err != nil {
-			o.store.log.Warn("cannot trim the outbox to its cap", "error", err)
-			break
-		}
-	}
-	if o.unreported > 0 && time.Since(o.reportedAt) >= time.Minute {
-		o.store.log.Error("the outbox is full, and its oldest results are being dropped; bring the upstream back, or raise outbox.max_size",
-			"dropped", o.unreported, "max_bytes", o.max)
-		o.unreported, o.reportedAt = 0, time.Now()
-	}
-}
-
-// dropOldest moves every queue past the first block. The next block's roll says how many results that costs.
-func (o *Outbox) dropOldest() error {
-	next := o.blocks[1]
-	data := next.data
-	if data == nil {
-		var err error
-		if data, err = o.load(next.id, nil); err != nil {
-			return err
-		}
-	}
-	for _, q := range o.queues {
-		if q.block >= next.id {
-			continue
-		}
-		q.block = next.id
-		// If that block is damaged, the next sound one settles the count.
-		r := newBlockReader(data)
-		if before, ok := r.before(q.name); ok {
-			o.unreported += q.dropTo(before)
-			if r.next(q.name) && r.result() != nil {
-				q.oldest = resultTime(r.layout)
-			}
-		}
-	}
-	o.removeFirst()
-	return nil
-}
-
-// trim removes the blocks that no upstream waits for.
-func (o *Outbox) trim() {
-	needed := o.nextID
-	for _, q := range o.queues {
-		if q.waiting() > 0 {
-			needed = min(needed, q.block)
-		}
-	}
-	for len(o.blocks) > 0 && o.blocks[0].id < needed {
-		o.removeFirst()
-	}
-}
-
-func (o *Outbox) removeFirst() {
-	b := o.blocks[0]
-	o.blocks[0], o.blocks = nil, o.blocks[1:]
-	o.size -= b.size
-	o.unsaved -= int64(len(b.data) - b.saved)
-	if b.offered {
-		o.gone = append(o.gone, b.id)
-	}
-	if b == o.growing {
-		o.growing = nil
-	}
-	o.version++
-}
-
-// from returns the first block at or after id, or nil.
-func (o *Outbox) from(id uint64) *block {
-	i, _ := slices.BinarySearchFunc(o.blocks, id, func(b *block, id uint64) int { return cmp.Compare(b.id, id) })
-	if i == len(o.blocks) {
-		return nil
-	}
-	return o.blocks[i]
+	o.enforceCap()
 }
 
 // Pressed says that much is waiting in memory, so a checkpoint should come soon.
@@ -249,30 +155,61 @@ func (o *Outbox) Dirty() bool {
 // OutboxStats are saved with each checkpoint, so they count from the state's creation.
 type OutboxStats struct {
 	Bytes, Max int64
-	Dropped    uint64 // over all upstreams, removed ones included
-	Upstreams  []QueueStats
+	Dropped    uint64       // over all upstreams, removed ones included
+	Upstreams  []QueueStats // in the config's order
+	Removed    []QueueStats // upstreams that an edit removed, for as long as they have results
 }
 
 // QueueStats count one upstream's results: Produced = Delivered + Waiting + SetAside + Dropped.
+// A result counts anew when it is moved here, or leaves those kept or held, so that no count ever falls but for a move away.
 type QueueStats struct {
 	Name                                            string
 	Produced, Delivered, Waiting, SetAside, Dropped uint64
+	Kept                                            uint64 // set aside, and still there
+	Held                                            uint64 // from a restored savepoint, and not sent unless the operator says so
 	// Oldest is the event time (a window's end) of the first result in line, or zero if none waits.
 	Oldest time.Time
 }
 
-// Stats lists the upstreams in the order of SetUpstreams.
+// Stats describes every upstream.
 func (o *Outbox) Stats() OutboxStats {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	stats := OutboxStats{Bytes: o.size, Max: o.max, Dropped: o.retired}
+	for _, q := range o.live {
+		s := q.stats()
+		stats.Upstreams, stats.Dropped = append(stats.Upstreams, s), stats.Dropped+s.Dropped
+	}
 	for _, q := range o.queues {
-		s := QueueStats{Name: q.name, Produced: q.produced, Delivered: q.delivered, Waiting: q.waiting(), SetAside: q.setAside, Dropped: q.dropped}
-		if s.Waiting > 0 {
-			s.Oldest = time.Unix(0, q.oldest)
+		if q.role != removed {
+			continue
 		}
-		stats.Dropped += q.dropped
-		stats.Upstreams = append(stats.Upstreams, s)
+		s := q.stats()
+		stats.Dropped += s.Dropped
+		if s.Waiting+s.Kept+s.Held > 0 {
+			stats.Removed = append(stats.Removed, s)
+		}
 	}
 	return stats
+}
+
+// stats adds up an upstream's own queue and the others that it owns.
+func (q *Queue) stats() QueueStats {
+	s := QueueStats{Name: q.to.Name, Delivered: q.absorbed.delivered, SetAside: q.absorbed.setAside, Dropped: q.absorbed.dropped}
+	for part := range q.parts {
+		s.Delivered, s.SetAside, s.Dropped = s.Delivered+part.delivered, s.SetAside+part.setAside, s.Dropped+part.dropped
+		switch {
+		case part.role == kept:
+			s.Kept += part.waiting()
+		case part.role == held:
+			s.Held += part.waiting()
+		case part.waiting() > 0:
+			s.Waiting += part.waiting()
+			if oldest := time.Unix(0, part.oldest); s.Oldest.IsZero() || oldest.Before(s.Oldest) {
+				s.Oldest = oldest
+			}
+		}
+	}
+	s.Produced = s.Delivered + s.Waiting + s.SetAside + s.Dropped
+	return s
 }

@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -117,7 +118,7 @@ func TestSpellingsAreNotStored(t *testing.T) {
 		for _, v := range values {
 			r.Fields = append(r.Fields, stream.Field{Value: v})
 		}
-		return w.append(w.start(nil), r)
+		return w.append(w.start(nil), r, "")
 	}
 	spelled := with(stream.Float(21.5).Spelled("21.50"), stream.Boolean(true).Spelled("ON"))
 	expect(t, "block", string(spelled), string(with(stream.Float(21.5), stream.Boolean(true))))
@@ -158,26 +159,6 @@ func TestDeliveredResultsAreNeverWritten(t *testing.T) {
 	if size := s.Stats().CheckpointSize; size > 100 {
 		t.Errorf("the checkpoint has %d bytes", size)
 	}
-}
-
-func TestUpstreamsComeAndGo(t *testing.T) {
-	o := open(t, t.TempDir(), Options{}).Outbox()
-	o.SetUpstreams([]string{"a"})
-	addRange(o, 0, 10)
-	o.SetUpstreams([]string{"a", "b"})
-	addRange(o, 10, 15)
-	removed := o.Queue("a")
-	n, _ := removed.Peek(3, ignore)
-	o.SetUpstreams([]string{"b"})
-	removed.Done(n, 0)
-	o.SetUpstreams([]string{"a", "b"})
-	addRange(o, 15, 17)
-	for q, want := range map[*Queue]string{removed: "[]", o.Queue("a"): "[15 16]", o.Queue("b"): "[10 11 12 13 14 15 16]"} {
-		var got []int64
-		drain(t, q, func(r *stream.Result) { got = append(got, int64(r.End)) })
-		expect(t, "results for "+q.name, fmt.Sprint(got), want)
-	}
-	expect(t, "dropped", o.Stats().Dropped, 15)
 }
 
 // One upstream is dead and one is slow, on its own goroutine, while checkpoints run on another.
@@ -238,7 +219,7 @@ func TestCapDropsTheOldest(t *testing.T) {
 
 func TestDamagedOutboxDeliversTheRest(t *testing.T) {
 	const total = 20_000
-	for name, key := range map[string][]byte{"first block": blockKey(0), "second block": blockKey(1), "last block": nil, "positions": queuesKey} {
+	for name, key := range map[string][]byte{"first block": blockKey(ordinary, 0), "second block": blockKey(ordinary, 1), "last block": nil, "positions": queuesKey} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			s := open(t, dir, Options{})
@@ -246,7 +227,7 @@ func TestDamagedOutboxDeliversTheRest(t *testing.T) {
 			addRange(s.Outbox(), 0, total)
 			checkpoint(t, s, "k", "v")
 			if key == nil {
-				key = blockKey(s.outbox.nextID - 1)
+				key = blockKey(ordinary, s.outbox.nextID-1)
 			}
 			var value []byte
 			must(t, s.db.Get(key, func(v []byte) { value = slices.Concat(key, v) }))
@@ -269,22 +250,6 @@ func TestDamagedOutboxDeliversTheRest(t *testing.T) {
 				t.Errorf("delivered %d, and said %q", got, s.Damage())
 			}
 		})
-	}
-}
-
-func TestSetAsideIsBounded(t *testing.T) {
-	dir := t.TempDir()
-	q := open(t, dir, Options{}).Outbox().Queue("db")
-	for range 30 {
-		must(t, q.SetAside(make([]byte, setAsideMax/10), "too long"))
-	}
-	must(t, q.SetAside([]byte("m v=1 5\n"), "two\nlines \x1b[31m"))
-	kept := files(t, dir)
-	if size := len(kept[SetAsideName]) + len(kept[olderSetAsideName]); size < setAsideMax || size > 2*setAsideMax {
-		t.Errorf("kept %d bytes", size)
-	}
-	if text := kept[SetAsideName]; !strings.HasSuffix(text, `Z upstream "db": "two\nlines \x1b[31m"`+"\nm v=1 5\n") {
-		t.Errorf("the file ends %q", text[len(text)-80:])
 	}
 }
 
@@ -382,15 +347,26 @@ func FuzzBlock(f *testing.F) {
 	var w blockWriter
 	random := rand.New(rand.NewPCG(2, 0))
 	for range 5 {
-		f.Add(w.append(w.append(w.start([]*Queue{{name: "db"}}), randomResult(random)), randomResult(random)))
+		f.Add(w.append(w.append(w.start([]*Queue{{roll: "id", to: Upstream{Name: "db"}}}), randomResult(random), ""), randomResult(random), "why"))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		new(Outbox).decodeQueues(data)
 		for r := newBlockReader(data); r.next("db") && r.result() != nil; {
-			again := newBlockReader(w.append(w.start(nil), r.layout))
-			if !again.next("db") || again.result() == nil || exact(again.layout) != exact(r.layout) {
-				t.Fatalf("%s does not survive encoding", exact(r.layout))
+			again := newBlockReader(w.append(w.start(nil), r.layout.Result, r.layout.reason))
+			if !again.next("db") || again.result() == nil || exact(again.layout.Result) != exact(r.layout.Result) {
+				t.Fatalf("%s does not survive encoding", exact(r.layout.Result))
 			}
 		}
 	})
+}
+
+// SetAside refuses a result of its own making, and gets it onto the disk.
+func (q *Queue) SetAside(line []byte, reason string) error {
+	o := q.outbox
+	o.Assign([]Upstream{q.to})
+	q = o.Queue(q.to.Name)
+	o.Add(&stream.Result{Pipeline: string(line)})
+	o.Publish()
+	_, err := q.Peek(1, ignore)
+	return errors.Join(err, q.Refuse(map[int]string{0: reason}), o.store.Begin().Commit())
 }

@@ -2,37 +2,107 @@ package snapshots
 
 import (
 	"fmt"
+	"time"
 
 	"weir/stream"
 )
 
-// Queue is one upstream's place in the outbox. Peek and Done belong to one goroutine at a time.
+// A role says what becomes of a queue's results. The numbers are part of the disk format.
+type role uint8
+
+const (
+	live    role = iota // an upstream's own queue
+	removed             // the same, after an edit has removed the upstream
+	kept                // what the owner has refused
+	backlog             // what the owner is to send before its own: moved to it, or to be tried again
+	held                // what a restored savepoint had for the owner
+	roles
+)
+
+// tally counts the results that have left a queue.
+type tally struct{ delivered, setAside, dropped uint64 }
+
+// Queue is a run of results, and a place in it. Each upstream has its own, which may own others in other roles.
+// Peek, Refuse, Done and Sample belong to one goroutine at a time.
 //
-// An upstream's results are numbered from 0, so the count of those consumed is also its position.
+// The results are numbered from 0, so the count of those consumed is also the position.
 type Queue struct {
 	outbox *Outbox
-	name   string
+	name   string // never changes. That of an upstream's own queue is its Upstream.ID
+	roll   string // the name under which blocks list its results
+	class  class
+	owner  *Queue // itself, for an upstream's own
 	ready  chan struct{}
 
 	// Under the outbox's lock.
-	block                        uint64 // nothing waits in an earlier block
-	produced, visible            uint64
-	delivered, setAside, dropped uint64
-	oldest                       int64
-	described, journaled         uint64 // taken, at the last AppendProgress and the last that was stored
+	role              role
+	block, lastBlock  uint64 // nothing waits outside these
+	produced, visible uint64
+	tally
+	passedOn             uint64 // results that another queue has taken over, or that this one never had
+	wholeUntil           uint64 // results before this position were made for another kind of upstream
+	oldest               int64
+	newest               stream.Time // no waiting result has a later point
+	described, journaled uint64      // taken, at the last AppendProgress and the last that was stored
+
+	// Likewise, and only in an upstream's own queue.
+	to        Upstream
+	absorbed  tally // of the queues that it owned, and that have ended
+	notes     notebook
+	droppedAt time.Time
 
 	// The sender's own.
-	peekFrom, peekTo uint64
-	peeked           []peekedBlock
-	cache            []byte // the block last read from the database
-	cachedID         uint64
+	reading   *Queue // the one that the last Peek took from
+	peek      peek
+	cache     blockCache
+	revisions *lastRevisions
+	samples   uint64
+}
+
+// peek is what the last Peek gave.
+type peek struct {
+	from, to uint64 // from rises with each Done
+	passedOn uint64 // if the queue's has changed, these results are now another's
+	blocks   []peekedBlock
+	revised  []revision
 }
 
 type peekedBlock struct{ id, first uint64 }
 
 func (q *Queue) taken() uint64    { return q.delivered + q.setAside }
-func (q *Queue) consumed() uint64 { return q.taken() + q.dropped }
+func (q *Queue) consumed() uint64 { return q.taken() + q.dropped + q.passedOn }
 func (q *Queue) waiting() uint64  { return q.produced - q.consumed() }
+
+func (q *Queue) needs(b *block) bool {
+	return q.block <= b.id && b.id <= q.lastBlock && q.class == b.class && q.waiting() > 0
+}
+
+// address is what a result's Upstreams must list, for it to join the queue.
+func (q *Queue) address() string {
+	if q.role == kept {
+		return q.roll
+	}
+	return q.to.Name
+}
+
+// parts yields an upstream's own queue and those that it owns.
+func (q *Queue) parts(yield func(*Queue) bool) {
+	for _, part := range q.outbox.queues {
+		if part.owner == q && !yield(part) {
+			return
+		}
+	}
+}
+
+// first returns the oldest of an upstream's queues that has this role and some results, or nil.
+func (q *Queue) first(role role) *Queue {
+	for part := range q.parts {
+		if part.role == role && part.waiting() > 0 {
+			return part
+		}
+	}
+	return nil
+}
 
 // dropTo gives up on the results before position, and returns how many were still waiting.
 func (q *Queue) dropTo(position uint64) uint64 {
@@ -41,82 +111,90 @@ func (q *Queue) dropTo(position uint64) uint64 {
 	return n
 }
 
+func (q *Queue) wake() {
+	select {
+	case q.owner.ready <- struct{}{}:
+	default:
+	}
+}
+
 // Ready receives a value after results have been published.
 func (q *Queue) Ready() <-chan struct{} { return q.ready }
 
-// Peek visits up to limit of the oldest waiting results, in order, without consuming them.
-// A result is valid until visit returns, and visit must not change it.
-func (q *Queue) Peek(limit int, visit func(*stream.Result)) (int, error) {
-	o := q.outbox
-	o.lock.Lock()
-	id, visible := q.block, q.visible
-	q.peekFrom, q.peekTo, q.peeked = q.consumed(), q.consumed(), q.peeked[:0]
-	o.lock.Unlock()
-
-	count := 0
-	for ; count < limit && q.peekTo < visible; id++ {
-		var data []byte
-		var exists bool
-		var err error
-		if id, data, exists, err = q.fetch(id); err != nil {
-			if count > 0 {
-				break // the next Peek meets it again
-			}
-			return 0, fmt.Errorf("read the outbox: %w", err)
-		}
-		r := newBlockReader(data)
-		position, listed := r.before(q.name)
-		if !exists {
-			position = visible
-		} else if !listed {
-			continue
-		}
-		if position > q.peekTo {
-			if count > 0 {
-				break // what Done consumes must have no gap
-			}
-			q.skipTo(min(position, visible))
-		}
-		for ; count < limit && position < visible && r.next(q.name); position++ {
-			if position < q.peekTo {
-				continue
-			}
-			result := r.result()
-			if result == nil {
-				break
-			}
-			if count == 0 {
-				q.standAt(id, result)
-			}
-			if len(q.peeked) == 0 || q.peeked[len(q.peeked)-1].id != id {
-				q.peeked = append(q.peeked, peekedBlock{id, position})
-			}
-			visit(result)
-			q.peekTo++
-			count++
-		}
-	}
-	return count, nil
+// LastDrop is when this process last dropped any of the upstream's results, to the cap or to damage.
+func (q *Queue) LastDrop() time.Time {
+	q.outbox.lock.Lock()
+	defer q.outbox.lock.Unlock()
+	return q.droppedAt
 }
 
-// fetch returns the first block at or after id. The lock is not held while it reads, nor while its caller decodes.
-func (q *Queue) fetch(id uint64) (found uint64, data []byte, exists bool, err error) {
-	o := q.outbox
-	o.lock.Lock()
-	b := o.from(id)
-	if b != nil {
-		id, data = b.id, b.data
+// Peek visits up to limit of the oldest waiting results, in order, without consuming them.
+// A result is valid until visit returns, and visit must not change it.
+// One that a later revision has made worse than useless comes without its fields.
+func (q *Queue) Peek(limit int, visit func(*stream.Result)) (count int, err error) {
+	for {
+		q.outbox.lock.Lock()
+		q.reading = q.first(backlog)
+		if q.reading == nil || q.reading.visible <= q.reading.consumed() {
+			q.reading = q
+		}
+		if q.role == removed {
+			limit = 0
+		}
+		q.outbox.lock.Unlock()
+		count, err = q.reading.peekOwn(limit, visit)
+		backlogLost := count == 0 && err == nil && limit > 0 && q.reading != q
+		if !backlogLost {
+			return count, err
+		}
 	}
-	o.lock.Unlock()
-	if b == nil || data != nil {
-		q.cache = nil
-		return id, data, b != nil, nil
+}
+
+func (q *Queue) peekOwn(limit int, visit func(*stream.Result)) (count int, err error) {
+	rest, screen, err := q.beginPeek()
+	if err != nil || limit == 0 {
+		return 0, err
 	}
-	if q.cache == nil || q.cachedID != id {
-		q.cache, err = o.load(id, q.cache)
-		q.cachedID = id
+	p := &q.peek
+	err = q.walk(rest, &q.cache, func(at place, r layout) bool {
+		if at.position > p.to {
+			if count > 0 {
+				return false // what Done consumes must have no gap
+			}
+			q.skipTo(at.position)
+		}
+		if count == 0 {
+			q.standAt(at.block, r.Result)
+		}
+		if len(p.blocks) == 0 || p.blocks[len(p.blocks)-1].id != at.block {
+			p.blocks = append(p.blocks, peekedBlock{at.block, at.position})
+		}
+		if r.Revision > 0 && screen.overwrites {
+			p.revised = append(p.revised, revisionOf(at.position, r.Result))
+		}
+		visit(screen.apply(at.position, r.Result))
+		p.to++
+		count++
+		return count < limit
+	})
+	switch {
+	case count > 0:
+		return count, nil // the next Peek meets any error again
+	case err != nil:
+		return 0, fmt.Errorf("read the outbox: %w", err)
+	case p.to < rest.to:
+		q.skipTo(rest.to)
 	}
-	return id, q.cache, true, err
+	return 0, nil
+}
+
+func (q *Queue) beginPeek() (span, *screen, error) {
+	q.outbox.lock.Lock()
+	rest := q.rest()
+	q.peek = peek{from: rest.from, to: rest.from, passedOn: q.passedOn, blocks: q.peek.blocks[:0], revised: q.peek.revised[:0]}
+	q.outbox.lock.Unlock()
+	screen, err := q.newScreen()
+	return rest, screen, err
 }
 
 // skipTo moves an empty Peek past results that are not there: lost to the cap since it began, or else to damage.
@@ -125,11 +203,12 @@ func (q *Queue) skipTo(position uint64) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	if n := q.dropTo(position); n > 0 {
-		o.store.note(fmt.Sprintf("%d results that waited for upstream %q (from its result %d) are damaged or missing", n, q.name, position-n))
+		o.store.note(fmt.Sprintf("%d results that waited for upstream %q (from its result %d) are damaged or missing", n, q.owner.to.Name, position-n))
+		q.owner.droppedAt = time.Now()
 		o.version++
 		o.trim()
 	}
-	q.peekFrom, q.peekTo = position, position
+	q.peek.from, q.peek.to = position, position
 }
 
 // standAt notes the first result in line.
@@ -145,31 +224,37 @@ func (q *Queue) standAt(id uint64, r *stream.Result) {
 
 // Done consumes the first delivered+setAside results of the last Peek that no earlier Done has.
 func (q *Queue) Done(delivered, setAside int) {
-	end := q.peekFrom + uint64(delivered+setAside)
-	if delivered < 0 || setAside < 0 || end > q.peekTo {
-		panic("snapshots: Done with more results than Peek gave")
-	}
-	if end == q.peekFrom {
+	if delivered == 0 && setAside == 0 {
 		return
 	}
+	q.reading.consume(delivered, setAside)
+}
+
+func (q *Queue) consume(delivered, setAside int) {
+	p := &q.peek
+	from, end := p.from, p.from+uint64(delivered+setAside)
+	if delivered < 0 || setAside < 0 || end > p.to {
+		panic("snapshots: Done with more results than Peek gave")
+	}
+	p.from = end
 	o := q.outbox
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	if p.passedOn != q.passedOn {
+		return
+	}
+	for ; len(p.revised) > 0 && p.revised[0].position < end; p.revised = p.revised[1:] {
+		q.owner.noteRevision(p.revised[0])
+	}
 	// Results that the cap dropped while they were on their way did arrive after all.
-	q.dropped -= min(q.consumed(), end) - q.peekFrom
+	q.dropped -= min(q.consumed(), end) - from
 	q.delivered += uint64(delivered)
 	q.setAside += uint64(setAside)
-	q.peekFrom = end
-	for _, b := range q.peeked {
+	for _, b := range p.blocks {
 		if b.first <= end {
 			q.block = max(q.block, b.id)
 		}
 	}
 	o.version++
 	o.trim()
-}
-
-// SetAside durably keeps a line that the upstream will never take, for an operator to read.
-func (q *Queue) SetAside(line []byte, reason string) error {
-	return q.outbox.aside.add(q.name, line, reason)
 }

@@ -19,7 +19,18 @@ const savepointLine = "weir savepoint %d\n"
 
 // Export writes the last committed checkpoint, outbox included, as a savepoint. What only
 // the journal holds is left out, so commit a checkpoint first. Commits wait until it returns.
-func (s *Store) Export(w io.Writer) error {
+func (s *Store) Export(w io.Writer) error { return s.export(w, false) }
+
+// ExportRunning is Export for a state that goes on changing. Its savepoint can be restored, but is no move.
+func (s *Store) ExportRunning(w io.Writer) error { return s.export(w, true) }
+
+// runningKey is a record of savepoints only. It follows all others.
+var runningKey = []byte{outboxPrefix, 'z'}
+
+// ErrOutrun means that a savepoint cannot be the last word of its state.
+var ErrOutrun = errors.New("it was exported while the agent was running, so it lacks what came after")
+
+func (s *Store) export(w io.Writer, running bool) error {
 	s.committing.Lock()
 	defer s.committing.Unlock()
 	n, err := fmt.Fprintf(w, savepointLine, Format)
@@ -39,6 +50,9 @@ func (s *Store) Export(w io.Writer) error {
 		if err != nil {
 			return err
 		}
+		if len(records) == 0 && running {
+			records, running = wire.AppendBlob(wire.AppendBlob(records, runningKey), ""), false
+		}
 		frame = encodeFrame(frame, number, offset, records)
 		if _, err := w.Write(frame); err != nil || len(records) == 0 {
 			return err
@@ -47,8 +61,14 @@ func (s *Store) Export(w io.Writer) error {
 	}
 }
 
-// Import makes a state in dir from a savepoint. It refuses to overwrite state, and leaves none if it fails.
-func Import(dir string, r io.Reader) error {
+// Import makes a state in dir from a savepoint, to go on exactly where it stopped. Nothing else may have
+// gone on from there. It refuses to overwrite state, and leaves none if it fails.
+func Import(dir string, r io.Reader) error { return importAs(dir, r, false) }
+
+// Restore is Import for a savepoint that may be out of date. The outbox then says that it is Restored.
+func Restore(dir string, r io.Reader) error { return importAs(dir, r, true) }
+
+func importAs(dir string, r io.Reader, restore bool) error {
 	input := bufio.NewReader(r)
 	offset, err := readSavepointLine(input)
 	if err != nil {
@@ -59,7 +79,7 @@ func Import(dir string, r io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("state directory %s: %w", dir, err)
 	}
-	if err := importDatabase(disk, input, offset); err != nil {
+	if err := importDatabase(disk, input, offset, restore); err != nil {
 		return errors.Join(err, disk.Close())
 	}
 	s, err := OpenOn(disk, o)
@@ -84,7 +104,7 @@ func readSavepointLine(input *bufio.Reader) (length int64, err error) {
 	return int64(len(line)), nil
 }
 
-func importDatabase(disk *directory, input io.Reader, offset int64) error {
+func importDatabase(disk *directory, input io.Reader, offset int64, restore bool) error {
 	names, err := disk.List()
 	if err != nil {
 		return err
@@ -100,7 +120,19 @@ func importDatabase(disk *directory, input io.Reader, offset int64) error {
 		return err
 	}
 	err = boltfile.Create(filepath.Join(disk.path, databaseName), func(put func(key, value []byte) error) error {
-		return readSavepoint(input, offset, put)
+		err := readSavepoint(input, offset, func(key, value []byte) error {
+			switch {
+			case !bytes.Equal(key, runningKey):
+				return put(key, value)
+			case !restore:
+				return ErrOutrun
+			}
+			return nil
+		})
+		if err != nil || !restore {
+			return err
+		}
+		return put(restoredKey, []byte{1})
 	})
 	if err != nil {
 		return errors.Join(err, disk.Remove(importMarker))

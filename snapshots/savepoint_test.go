@@ -97,7 +97,7 @@ func TestImportCutShort(t *testing.T) {
 	opened := t.TempDir() // killed after
 	disk, err := lockDirectory(opened, nil)
 	must(t, err)
-	must(t, importDatabase(disk, bytes.NewReader(savepoint[17:]), 17))
+	must(t, importDatabase(disk, bytes.NewReader(savepoint[17:]), 17, false))
 	must(t, disk.Close())
 	_, err = os.Stat(filepath.Join(opened, "format-02"))
 	must(t, err)

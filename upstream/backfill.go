@@ -4,17 +4,15 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
 	"weir/stream"
 )
 
-const (
-	backfillResults = 1000
-	// backfillPatience is how long a backfill waits, in all, for one batch.
-	backfillPatience = 20 * time.Second
-)
+// backfillPatience is how long a backfill waits, in all, for one batch.
+const backfillPatience = 20 * time.Second
 
 // A Backfill sends results straight to an upstream, with no outbox.
 type Backfill struct {
@@ -42,7 +40,7 @@ func (b *Backfill) Add(r *stream.Result) error {
 		return b.err
 	}
 	b.held.add(r)
-	if len(b.held.results) >= backfillResults {
+	if len(b.held.results) >= b.sender.to.limit.results/2 {
 		b.err = b.flush()
 	}
 	return b.err
@@ -85,6 +83,7 @@ type heldResults struct {
 	next               int
 	delivered, refused int
 	firstRefusal       string
+	notes              map[uint64]string
 }
 
 // add copies r, into the slices of an earlier batch where it can.
@@ -94,7 +93,7 @@ func (h *heldResults) add(r *stream.Result) {
 	own := *r
 	own.Key, own.Tags = append(slot.Key[:0], r.Key...), append(slot.Tags[:0], r.Tags...)
 	own.Fields, own.Increment = append(slot.Fields[:0], r.Fields...), append(slot.Increment[:0], r.Increment...)
-	own.Accumulators = append(slot.Accumulators[:0], r.Accumulators...)
+	own.Accumulators = slices.Clone(r.Accumulators)
 	*slot = own
 }
 
@@ -106,9 +105,9 @@ func (h *heldResults) Peek(limit int, visit func(*stream.Result)) (int, error) {
 	return count, nil
 }
 
-func (h *heldResults) SetAside(_ []byte, reason string) error {
+func (h *heldResults) Refuse(reasons map[int]string) error {
 	if h.refused == 0 {
-		h.firstRefusal = reason
+		h.firstRefusal = reasons[slices.Min(slices.Collect(maps.Keys(reasons)))]
 	}
 	return nil
 }
@@ -119,4 +118,18 @@ func (h *heldResults) Done(delivered, setAside int) {
 	h.refused += setAside
 }
 
-func (h *heldResults) Ready() <-chan struct{} { return nil }
+func (h *heldResults) Note(key uint64, value string) {
+	if h.notes == nil {
+		h.notes = map[uint64]string{}
+	}
+	h.notes[key] = value
+}
+
+func (h *heldResults) Noted(key uint64) string { return h.notes[key] }
+
+// A backfill waits for nothing, drops nothing, and keeps nothing that was refused.
+
+func (*heldResults) Ready() <-chan struct{}                    { return nil }
+func (*heldResults) LastDrop() time.Time                       { return time.Time{} }
+func (*heldResults) Sample(func(*stream.Result)) (bool, error) { return false, nil }
+func (*heldResults) Retry()                                    {}

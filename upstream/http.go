@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -18,8 +21,8 @@ import (
 	"weir/internal/tlsfiles"
 )
 
-// longestReply is how much of a response is read. A server that quotes every bad line says why early on.
-const longestReply = 16 << 10
+// longestReply is how much of a response is read: enough for InfluxDB 3 to list every line of a batch.
+const longestReply = 8 << 20
 
 // HTTP says how to reach a web server and log in to it.
 type HTTP struct {
@@ -59,6 +62,8 @@ type reply struct {
 	status int
 	header http.Header
 	body   string
+	// The request went on a connection that had carried an earlier one; the server has ended the connection in good order.
+	reused, closed bool
 }
 
 func (h HTTP) endpoint(contentType, tokenScheme string) (*endpoint, error) {
@@ -98,30 +103,40 @@ func (e *endpoint) Write(ctx context.Context, batch []byte) error {
 }
 
 func (e *endpoint) request(ctx context.Context, method string, batch []byte) (reply, error) {
-	// The transport may go on reading a body after an early reply, so each request has its own.
-	var body bytes.Buffer
-	header := e.header.Clone()
-	if e.compress {
-		header.Set("Content-Encoding", "gzip")
-		// The stateless level keeps no megabyte of tables between batches. Writes to memory cannot fail.
-		zip, _ := gzip.NewWriterLevel(&body, gzip.StatelessCompression)
-		_, _ = zip.Write(batch)
-		_ = zip.Close()
-	} else {
-		body.Write(batch)
+	return e.exchange(ctx, method, e.url, e.pack(batch))
+}
+
+// pack returns a batch as a request's body. The transport may go on reading one after an early reply, so it is a copy.
+func (e *endpoint) pack(batch []byte) []byte {
+	if !e.compress {
+		return bytes.Clone(batch)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, e.url.String(), &body)
+	// The stateless level keeps no megabyte of tables between batches. Writes to memory cannot fail.
+	var body bytes.Buffer
+	zip, _ := gzip.NewWriterLevel(&body, gzip.StatelessCompression)
+	_, _ = zip.Write(batch)
+	_ = zip.Close()
+	return body.Bytes()
+}
+
+func (e *endpoint) exchange(ctx context.Context, method string, address *url.URL, body []byte) (reply, error) {
+	var reused atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused.Store(c.Reused) }})
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return reply{}, e.withoutURL(err)
 	}
-	request.Header = header
+	request.Header = e.header.Clone()
+	if e.compress && body != nil {
+		request.Header.Set("Content-Encoding", "gzip")
+	}
 	response, err := e.client.Do(request)
 	if err != nil {
 		return reply{}, e.withoutURL(err)
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, longestReply)) // the status stands even if its explanation is cut
-	return reply{e.url.Host, response.StatusCode, response.Header, strings.TrimSpace(string(text))}, nil
+	return reply{e.url.Host, response.StatusCode, response.Header, string(bytes.TrimSpace(text)), reused.Load(), response.Close}, nil
 }
 
 func (e *endpoint) withoutURL(err error) error {
@@ -136,9 +151,9 @@ func (r reply) failure(badData bool) *Failure {
 	cause, fix := Misconfigured, "check url, and the names in the config"
 	switch s := r.status; {
 	case badData:
-		cause, fix = BadData, ""
+		cause, fix = BadData, likelyFix(r.start())
 	case s == http.StatusRequestEntityTooLarge:
-		cause, fix = TooLarge, ""
+		cause, fix = TooLarge, "raise the limit on a request's size there, or in any proxy on the way"
 	case s >= 500, s == http.StatusTooManyRequests, s == http.StatusRequestTimeout:
 		cause, fix = Unavailable, ""
 	case s == http.StatusUnauthorized, s == http.StatusForbidden:
@@ -153,7 +168,7 @@ func (r reply) failure(badData bool) *Failure {
 		text += " (" + fix + ")"
 	}
 	if r.body != "" {
-		text += ": " + r.body
+		text += ": " + r.start()
 	}
 	return &Failure{Cause: cause, RetryAfter: r.retryAfter(), Err: errors.New(text)}
 }
@@ -175,12 +190,12 @@ func (r reply) retryAfter() time.Duration {
 	return until.Sub(now)
 }
 
-func (r reply) mentions(phrases ...string) bool {
-	body := strings.ToLower(r.body)
-	for _, phrase := range phrases {
-		if strings.Contains(body, phrase) {
-			return true
-		}
-	}
-	return false
+// start is as much of the body as says what kind of answer it is.
+func (r reply) start() string { return r.body[:min(len(r.body), 16<<10)] }
+
+func (r reply) mentions(phrases ...string) bool { return mentions(r.start(), phrases...) }
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -30,6 +30,9 @@ type mock struct {
 func newMock(t *testing.T) *mock {
 	m := new(mock)
 	m.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/ping") {
+			return
+		}
 		var body io.Reader = r.Body
 		if r.Header.Get("Content-Encoding") == "gzip" {
 			var err error
@@ -75,6 +78,7 @@ func TestRequestsFollowEachDocumentedAPI(t *testing.T) {
 		{"type: influxdb, database: 'a b&c', retention_policy: week, username: u, password: p", "/base/write?db=a+b%26c&precision=ns&rp=week", "Basic dTpw", line},
 		{"type: influxdb, org: acme, bucket: b, token: t", "/base/api/v2/write?bucket=b&org=acme&precision=ns", "Token t", line},
 		{"type: influxdb3, database: d, token: t", "/base/api/v3/write_lp?db=d&precision=nanosecond", "Bearer t", line},
+		{"type: influxdb3, bucket: b, token: t", "/base/api/v2/write?bucket=b&precision=ns", "Token t", line},
 		{"type: victoriametrics, token: t", "/base/write?precision=ns", "Bearer t", line},
 		{"type: webhook, format: line, headers: [{name: authorization, value: Key k}]", "/base/", "Key k", line},
 		{"type: webhook, token: t", "/base/", "Bearer t", string(results.AppendJSON(nil, minute("d1", 0, 3))) + "\n"},
@@ -102,6 +106,11 @@ func TestEachResponseGetsItsAction(t *testing.T) {
 		{influx, 307, "", []string{"Location", elsewhere.URL}, slowly},
 		{influx, 500, "timeout", nil, soon},
 		{influx, 500, `{"error":"retention policy not found: week"}`, nil, slowly},
+		{influx, 500, `{"code":"internal error","message":"unexpected error writing points to database: partial write: points beyond retention policy dropped=1"}`, nil, setAside},
+		{influx, 400, `{"code":"invalid","message":"no data written, errors encountered on line(s): line 1: timestamp overflows i64"}`, nil, setAside},
+		{influx, 400, `{"code":"invalid","message":"failed to parse line protocol: errors encountered on line(s):\nerror parsing line 1 (1-based): Invalid measurement"}`, nil, setAside},
+		{influx, 400, `{"code":"invalid","message":"dml handler error: schema conflict: table env, column v_count is type f64 but write has type i64"}`, nil, setAside},
+		{influx, 400, `{"code":"invalid","message":"line protocol parse failed"}`, nil, setAside},
 		{influx, 502, "", nil, soon},
 		{influx, 429, "", []string{"Retry-After", "120"}, 2 * time.Minute},
 		{influx, 503, "", []string{"Retry-After", "Thu, 01 Jan 2026 00:01:30 GMT", "Date", "Thu, 01 Jan 2026 00:00:00 GMT"}, 90 * time.Second},

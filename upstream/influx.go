@@ -1,8 +1,12 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"weir/results"
 )
@@ -17,23 +21,84 @@ type InfluxDB struct {
 }
 
 func (d InfluxDB) open() (*receiver, error) {
-	api := writeAPI{"write", map[string]string{"db": d.Database, "rp": d.RetentionPolicy, "precision": "ns"}, "Token"}
+	api := version1API(d.Database, d.RetentionPolicy, "Token")
 	if d.Bucket != "" {
-		api = writeAPI{"api/v2/write", map[string]string{"org": d.Org, "bucket": d.Bucket, "precision": "ns"}, "Token"}
+		api = version2API(d.Org, d.Bucket)
 	}
-	return d.openWriteAPI(api, new(results.LineEncoder).Append)
+	e, err := d.writeEndpoint(api)
+	if err != nil {
+		return nil, err
+	}
+	ping, _ := url.Parse(d.URL) // writeEndpoint has parsed it
+	guard := &overwriteGuard{endpoint: e, ping: ping.JoinPath("ping")}
+	to := d.receiver(e, new(results.LineEncoder).Append)
+	to.Sink, to.probe = guard, func(ctx context.Context) error { return cmp.Or(guard.check(ctx), e.writeNothing(ctx)) }
+	return to, nil
+}
+
+// An overwriteGuard keeps revisions from an InfluxDB 3, which takes them on its older endpoints, and then keeps any one.
+type overwriteGuard struct {
+	*endpoint
+	ping    *url.URL
+	checked bool // since the last failure, which may have been an upgrade
+}
+
+func (g *overwriteGuard) check(ctx context.Context) error {
+	r, err := g.exchange(ctx, http.MethodGet, g.ping, nil)
+	if err != nil {
+		return err
+	}
+	return r.refuseVersion3()
+}
+
+func (g *overwriteGuard) Write(ctx context.Context, batch []byte) error {
+	if !g.checked {
+		if err := g.check(ctx); err != nil {
+			return err
+		}
+	}
+	r, err := g.request(ctx, http.MethodPost, batch)
+	err = cmp.Or(err, r.refuseVersion3())
+	if g.checked = err == nil; !g.checked {
+		return err
+	}
+	return g.judge(r)
+}
+
+func (r reply) refuseVersion3() error {
+	version := strings.TrimPrefix(r.header.Get("X-Influxdb-Version"), "v")
+	isCloudDedicated := strings.HasSuffix(r.host, ".a.influxdb.io")
+	if r.header.Get("Cluster-Uuid") == "" && !strings.HasPrefix(version, "3.") && !isCloudDedicated {
+		return nil
+	}
+	return &Failure{Cause: Misconfigured, Err: fmt.Errorf(
+		"%s is InfluxDB 3, which may keep the older of two writes to a point; set type: influxdb3, and the waiting results follow", r.host)}
 }
 
 // InfluxDB3 is a server that keeps any one of several writes to a point, so it is sent increments.
+// Core and Enterprise take Database. Cloud Serverless and Dedicated have only version 2's endpoint, and take Bucket.
 type InfluxDB3 struct {
 	HTTP
-	Database string
+	Database    string
+	Org, Bucket string
 }
+
+// It answers at its next flush, once a second, so a request must carry all of a second's results. It takes 10 MiB.
+var influxDB3Limit = batchLimit{results: 25_000, bytes: 6 << 20}
 
 func (d InfluxDB3) open() (*receiver, error) {
 	api := writeAPI{"api/v3/write_lp", map[string]string{"db": d.Database, "precision": "nanosecond"}, "Bearer"}
+	if d.Bucket != "" {
+		api = version2API(d.Org, d.Bucket)
+	}
+	e, err := d.writeEndpoint(api)
+	if err != nil {
+		return nil, err
+	}
 	parts := increments{lines: results.LineEncoder{Dialect: results.InfluxDB3}}
-	return d.openWriteAPI(api, parts.append)
+	to := d.receiver(e, parts.append)
+	to.limit = influxDB3Limit
+	return to, nil
 }
 
 // A writeAPI is where a server takes line protocol.
@@ -43,7 +108,15 @@ type writeAPI struct {
 	tokenScheme string
 }
 
-func (h HTTP) openWriteAPI(api writeAPI, encode encoder) (*receiver, error) {
+func version1API(database, retentionPolicy, tokenScheme string) writeAPI {
+	return writeAPI{"write", map[string]string{"db": database, "rp": retentionPolicy, "precision": "ns"}, tokenScheme}
+}
+
+func version2API(org, bucket string) writeAPI {
+	return writeAPI{"api/v2/write", map[string]string{"org": org, "bucket": bucket, "precision": "ns"}, "Token"}
+}
+
+func (h HTTP) writeEndpoint(api writeAPI) (*endpoint, error) {
 	e, err := h.endpoint(lineProtocol, api.tokenScheme)
 	if err != nil {
 		return nil, err
@@ -57,31 +130,19 @@ func (h HTTP) openWriteAPI(api writeAPI, encode encoder) (*receiver, error) {
 		}
 	}
 	e.url.RawQuery = query.Encode()
-
-	// An empty write is checked for its credentials and its database like any other.
-	probe := func(ctx context.Context) error {
-		r, err := e.request(ctx, http.MethodPost, nil)
-		onlyEmpty := r.status == http.StatusBadRequest && r.mentions("requires points", "was empty")
-		if err != nil || onlyEmpty {
-			return err
-		}
-		return judgeInflux(r)
-	}
-	return &receiver{Sink: e, encode: encode, secrets: h.secrets(), probe: probe, close: e.client.CloseIdleConnections}, nil
+	return e, nil
 }
 
-func judgeInflux(r reply) error {
-	switch r.status {
-	case http.StatusNoContent:
-		return nil
-	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		// These also report a missing parameter or a fault in the server, which must not cost any data.
-		return r.failure(r.mentions("partial write", "unable to parse", "parsing failed", "field type conflict",
-			"invalid column type", "beyond retention", "outside retention", "number of columns"))
+func (h HTTP) receiver(e *endpoint, encode encoder) *receiver {
+	return &receiver{Sink: e, encode: encode, secrets: h.secrets(), probe: e.writeNothing, close: e.client.CloseIdleConnections}
+}
+
+// writeNothing makes an empty write, which is checked for its credentials and its database like any other.
+func (e *endpoint) writeNothing(ctx context.Context) error {
+	r, err := e.request(ctx, http.MethodPost, nil)
+	onlyEmpty := r.status == http.StatusBadRequest && r.mentions("requires points", "was empty", "empty write")
+	if err != nil || onlyEmpty {
+		return err
 	}
-	f := r.failure(false)
-	if r.mentions("retention policy not found") { // 1.x calls this a 500
-		f.Cause = Misconfigured
-	}
-	return f
+	return judgeInflux(r)
 }

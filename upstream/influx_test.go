@@ -179,6 +179,9 @@ func TestInfluxDB3NeverGetsTwoValuesForAPoint(t *testing.T) {
 	r.send(history()...)
 	points, total := map[string]int{}, 0
 	for line := range strings.Lines(strings.Join(m.bodies, "")) {
+		if strings.Contains(line, " "+standingField+"=") {
+			continue // a withdrawal has no readings
+		}
 		var series, time string
 		var count int
 		if _, err := fmt.Sscanf(line, "%s v_count=%di %s", &series, &count, &time); err != nil {
@@ -241,7 +244,7 @@ func TestVictoriaMetrics(t *testing.T) {
 			r.send(named(names)...)
 			var fields []sample
 			rig.Eventually(t, "the last points", func() bool {
-				fields = promQL(t, vm, `last_over_time({__name__!~"env_rank|env_v_count"}[1h]) keep_metric_names`)
+				fields = promQL(t, vm, `last_over_time({__name__!~"env_rank|env_v_count|env_weir_standing"}[1h]) keep_metric_names`)
 				return len(fields) >= len(names)
 			})
 			for _, s := range fields {

@@ -4,6 +4,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 // A producer writes to Kafka, and waits for all in-sync replicas.
 type producer struct {
 	options []kgo.Opt
+	topic   string      // the one for all but too-late readings
 	client  *kgo.Client // nil until needed, and after any failure
 }
 
@@ -28,10 +30,10 @@ func (d Kafka) open() (*receiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &producer{options: append(options, kgo.AllowAutoTopicCreation(), kgo.UnknownTopicRetries(2), kgo.MetadataMinAge(250*time.Millisecond))}
+	p := &producer{topic: d.Topic, options: append(options, kgo.AllowAutoTopicCreation(), kgo.UnknownTopicRetries(2), kgo.MetadataMinAge(250*time.Millisecond))}
 	return &receiver{
 		Sink: p, encode: messages(d.Format, d.appendAddress), secrets: []string{d.Cluster.Password},
-		readable: readableParts, probe: p.connect, close: p.close,
+		probe: p.connect, close: p.close,
 	}, nil
 }
 
@@ -64,37 +66,66 @@ func (p *producer) connect(ctx context.Context) (err error) {
 }
 
 func (p *producer) Write(ctx context.Context, batch []byte) error {
-	err := p.connect(ctx)
-	if err == nil {
-		err = p.produce(ctx, bytes.Clone(batch))
+	if err := p.connect(ctx); err != nil {
+		p.close()
+		return explainKafka(err)
 	}
-	if err == nil {
+	var records []*kgo.Record
+	for parts := partsOf(bytes.Clone(batch)); parts.More(); {
+		topic, key, value := parts.Blob(nil), parts.Blob(nil), parts.Blob(nil)
+		records = append(records, &kgo.Record{Topic: string(topic), Key: key, Value: value})
+	}
+	// An idempotent producer does not give up on what it has sent until it is closed.
+	done := make(chan error, 1)
+	go func(client *kgo.Client) { done <- p.judge(records, client.ProduceSync(ctx, records...)) }(p.client)
+	err := outcome(ctx, done)
+	if err != nil {
+		p.close()
+	}
+	return err
+}
+
+// judge returns nil if every record was stored.
+func (p *producer) judge(records []*kgo.Record, outcomes kgo.ProduceResults) error {
+	if outcomes.FirstErr() == nil {
 		return nil
 	}
-	p.close()
+	errs := map[*kgo.Record]error{}
+	for _, o := range outcomes {
+		errs[o.Record] = o.Err
+	}
+	verdicts := make([]Verdict, len(records))
+	var refusal, failure *Failure
+	for i, r := range records {
+		switch err := errs[r]; {
+		case err == nil:
+			verdicts[i].Stored = true
+		case r.Topic != p.topic && (errors.Is(err, kerr.UnknownTopicOrPartition) || errors.Is(err, kerr.TopicAuthorizationFailed)):
+			if refusal == nil {
+				refusal = &Failure{Cause: BadData, Err: fmt.Errorf("topic %q: %w; create it and let weir write to it, or change late_topic", r.Topic, err)}
+			}
+			verdicts[i].Refusal = refusal
+		case failure == nil:
+			failure = explainKafka(err)
+		}
+	}
+	f := *cmp.Or(failure, refusal)
+	f.Verdicts = func(int) []Verdict { return verdicts }
+	return &f
+}
+
+func explainKafka(err error) *Failure {
 	refusal, _ := errors.AsType[*kerr.Error](err)
 	switch refusal {
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
-		return &Failure{Cause: TooLarge, Err: err}
+		return &Failure{Cause: TooLarge, Err: fmt.Errorf("%w; have the pipeline emit fewer fields, or raise the topic's max.message.bytes", err)}
 	case kerr.InvalidRecord:
 		return &Failure{Cause: BadData, Err: err}
 	case kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.TopicAuthorizationFailed,
 		kerr.ClusterAuthorizationFailed, kerr.UnknownTopicOrPartition:
 		return &Failure{Cause: Misconfigured, Err: fmt.Errorf("%w; check the credentials, and that topic and late_topic exist", err)}
 	}
-	return err
-}
-
-func (p *producer) produce(ctx context.Context, batch []byte) error {
-	var records []*kgo.Record
-	for parts := partsOf(batch); parts.More(); {
-		topic, key, value := parts.Blob(nil), parts.Blob(nil), parts.Blob(nil)
-		records = append(records, &kgo.Record{Topic: string(topic), Key: key, Value: value})
-	}
-	// An idempotent producer does not give up on what it has sent until it is closed.
-	done := make(chan error, 1)
-	go func(client *kgo.Client) { done <- client.ProduceSync(ctx, records...).FirstErr() }(p.client)
-	return outcome(ctx, done)
+	return &Failure{Err: err}
 }
 
 func (p *producer) close() {

@@ -88,8 +88,8 @@ func TestAGatewaysAccumulatorsShareAPartition(t *testing.T) {
 	for _, device := range []string{"d1", "d2"} {
 		next := minute(device, 0, 1)
 		next.Tags, next.Accumulators = []stream.Label{{Name: "host", Value: "gw1"}}, []byte("sums")
-		if record, err := r.to.encode(nil, next); err != nil || string(readableParts(record)) != "weir env/gw1 sums" {
-			t.Errorf("topic, key and value are %q, %v", readableParts(record), err)
+		if record, err := r.to.encode(nil, next); err != nil || string(record) != "\x04weir\x07env/gw1\x04sums" {
+			t.Errorf("topic, key and value are %q, %v", record, err)
 		}
 	}
 }

@@ -1,20 +1,15 @@
 package upstream
 
 import (
-	"bytes"
-	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	paho "github.com/eclipse/paho.mqtt.golang"
-	"github.com/eclipse/paho.mqtt.golang/packets"
-
 	"weir/mqtt"
 	"weir/results"
+	"weir/state/wire"
 	"weir/stream"
 )
 
@@ -29,91 +24,29 @@ type MQTT struct {
 // WholeKey, as the last level of a topic, stands for a level for each label of the key.
 const WholeKey = "{key...}"
 
-// unacknowledged is how many messages are sent ahead: no more than any common broker allows.
-const unacknowledged = 20
-
-// A publisher sends at QoS 1 on a clean session: the outbox, not paho, remembers what is unsent.
-type publisher struct {
-	options *paho.ClientOptions
-	retain  bool
-	client  paho.Client // nil until needed, and after any failure
-}
-
 func (d MQTT) open() (*receiver, error) {
 	if d.Broker.ClientID == "" {
 		d.Broker.ClientID = "weirout" + rand.Text()[:16]
 	}
-	options, err := mqtt.Options(d.Broker)
-	if err != nil {
+	if _, err := mqtt.Options(d.Broker); err != nil {
 		return nil, err
 	}
-	p := &publisher{options: options.SetCleanSession(true), retain: d.Retain}
-	template := topicTemplate(strings.Split(d.Topic, "/"))
-	return &receiver{
-		Sink: p, encode: messages(d.Format, template.append), secrets: []string{d.Broker.Password},
-		readable: readableParts, probe: p.connect, close: p.close,
-	}, nil
-}
-
-func (p *publisher) connect(ctx context.Context) error {
-	if p.client != nil && p.client.IsConnectionOpen() {
-		return nil
-	}
-	p.close()
-	p.client = paho.NewClient(p.options)
-	err := await(ctx, p.client.Connect())
-	loginRefused := errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword) || errors.Is(err, packets.ErrorRefusedNotAuthorised)
-	if loginRefused || errors.Is(err, packets.ErrorRefusedIDRejected) {
-		return &Failure{Cause: Misconfigured, Err: fmt.Errorf("the broker refused the connection: %w; check username, password and client_id", err)}
-	}
-	return err
-}
-
-func (p *publisher) Write(ctx context.Context, batch []byte) error {
-	err := p.connect(ctx)
-	if err == nil {
-		// Publish can block, and keeps the payload, so it gets its own goroutine and its own copy.
-		done := make(chan error, 1)
-		go func(client paho.Client, batch []byte) { done <- p.publish(ctx, client, batch) }(p.client, bytes.Clone(batch))
-		err = outcome(ctx, done)
-	}
-	if err != nil {
-		p.close()
-	}
-	return err
-}
-
-func (p *publisher) publish(ctx context.Context, client paho.Client, batch []byte) error {
-	var sent []paho.Token
-	parts := partsOf(batch)
-	for parts.More() || len(sent) > 0 {
-		if !parts.More() || len(sent) == unacknowledged {
-			if err := await(ctx, sent[0]); err != nil {
-				return err
-			}
-			sent = sent[1:]
-			continue
+	p := &publisher{broker: d.Broker}
+	template, latest := topicTemplate(strings.Split(d.Topic, "/")), new(latestWindows)
+	address := func(b []byte, r *stream.Result) ([]byte, error) {
+		addressed, err := template.append(b, r)
+		if err != nil {
+			return b, err
 		}
-		topic, body := parts.Blob(nil), parts.Blob(nil)
-		sent = append(sent, client.Publish(string(topic), 1, p.retain, body))
+		if d.Retain && latest.advance(addressed[len(b):], r) {
+			return wire.AppendBlob(addressed, "retain"), nil
+		}
+		return wire.AppendBlob(addressed, ""), nil
 	}
-	return nil
-}
-
-func await(ctx context.Context, token paho.Token) error {
-	select {
-	case <-token.Done():
-		return token.Error()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (p *publisher) close() {
-	if p.client != nil {
-		p.client.Disconnect(100)
-		p.client = nil
-	}
+	return &receiver{
+		Sink: p, encode: messages(d.Format, address), secrets: []string{d.Broker.Password},
+		remember: func(notes Notes) { latest.notes = notes }, probe: p.connect, close: p.close,
+	}, nil
 }
 
 // A topicTemplate is the levels of a topic such as weir/{pipeline}/{key...}.

@@ -1,11 +1,9 @@
 package upstream
 
 import (
-	"bytes"
 	"encoding/binary"
+	"errors"
 	"slices"
-	"strconv"
-	"unicode/utf8"
 
 	"weir/results"
 	"weir/state/wire"
@@ -27,21 +25,14 @@ func partsOf(records []byte) *wire.Codec {
 	return parts
 }
 
-// readableParts writes a record's parts on one line.
-func readableParts(record []byte) []byte {
-	var line []byte
-	for parts := partsOf(record); parts.More(); {
-		if len(line) > 0 {
-			line = append(line, ' ')
-		}
-		part := parts.Blob(nil)
-		if utf8.Valid(part) && !bytes.ContainsFunc(part, func(r rune) bool { return r < ' ' }) {
-			line = append(line, part...)
-		} else {
-			line = strconv.AppendQuote(line, string(part))
-		}
+var errNoAccumulators = errors.New("it was made for an upstream that is no hub, and has no accumulators; move it to such an upstream, or drop it")
+
+func appendAccumulators(b []byte, r *stream.Result) ([]byte, error) {
+	isWindow := r.Shape == stream.Bounded && !r.Superseded
+	if isWindow && r.Accumulators == nil {
+		return b, errNoAccumulators
 	}
-	return line
+	return append(b, r.Accumulators...), nil
 }
 
 // messages returns an encoder of records that end with a message's body.
@@ -50,7 +41,7 @@ func messages(format Format, address encoder) encoder {
 	appendBody := func(b []byte, r *stream.Result) ([]byte, error) { return results.AppendJSON(b, r), nil }
 	switch format {
 	case Accumulators:
-		appendBody = func(b []byte, r *stream.Result) ([]byte, error) { return append(b, r.Accumulators...), nil }
+		appendBody = appendAccumulators
 	case Line:
 		appendBody = new(results.LineEncoder).Append
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -49,9 +48,6 @@ if #KEYS == 3 then
   end
 end`
 
-// rankField is what a pipeline with top adds to each result.
-const rankField = "rank"
-
 // A cache keeps the latest result of each key, and the latest ranking of each pipeline, in Redis.
 type cache struct {
 	url     string
@@ -70,7 +66,7 @@ func (d Redis) open() (*receiver, error) {
 		redis.DialUsername(d.Username), redis.DialPassword(d.Password), redis.DialTLSConfig(tlsConfig),
 	}}
 	probe := func(ctx context.Context) error { return c.Write(ctx, nil) }
-	return &receiver{Sink: c, encode: c.encode, secrets: []string{d.Password}, readable: readableParts, probe: probe, close: c.close}, nil
+	return &receiver{Sink: c, encode: c.encode, secrets: []string{d.Password}, probe: probe, close: c.close}, nil
 }
 
 // encode makes a record of the parts pipeline, key, order, start, pane, rank and JSON.
@@ -94,11 +90,10 @@ func (c *cache) encode(b []byte, r *stream.Result) ([]byte, error) {
 
 // appendRank appends nothing if r has no rank.
 func appendRank(b []byte, r *stream.Result) []byte {
-	i := slices.IndexFunc(r.Fields, func(f stream.Field) bool { return f.Name == rankField && f.Value.IsNumber() })
-	if i < 0 || r.Shape != stream.Bounded {
-		return b
+	if rank, ranked := rankOf(r); ranked {
+		return strconv.AppendInt(b, rank, 10)
 	}
-	return strconv.AppendInt(b, r.Fields[i].Value.Integer(), 10)
+	return b
 }
 
 // appendOrder appends digits that sort as results supersede each other: by end, then by length,

@@ -20,9 +20,9 @@ type throttle struct {
 	count int
 }
 
-// due counts an event. If it is time to log, it returns how many there were since the last entry.
-func (t *throttle) due() (events int) {
-	t.count++
+// due counts events. If it is time to log, it returns how many there were since the last entry.
+func (t *throttle) due(added int) (events int) {
+	t.count += added
 	if t.last.IsZero() || time.Since(t.last) >= logEvery {
 		events, *t = t.count, throttle{last: time.Now()}
 	}
@@ -30,7 +30,7 @@ func (t *throttle) due() (events int) {
 }
 
 func (r *reporter) failed(cause Cause, text string, retryIn time.Duration) {
-	attempts := r.failures.due()
+	attempts := r.failures.due(1)
 	if attempts == 0 {
 		return
 	}
@@ -50,8 +50,8 @@ func (r *reporter) recovered() {
 	}
 }
 
-func (r *reporter) setAside(reason string) {
-	if count := r.refusals.due(); count > 0 {
-		r.log.Warn("set aside results that the upstream will never take", "results", count, "reason", reason)
+func (r *reporter) setAside(results int, reason string) {
+	if count := r.refusals.due(results); count > 0 {
+		r.log.Warn("set aside results that the upstream refuses; see `weir outbox`", "results", count, "reason", reason)
 	}
 }

@@ -1,15 +1,14 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -33,30 +32,30 @@ const (
 	gatherFor = 25 * time.Millisecond
 	// finishFor lets a write end at shutdown, so that it need not be repeated at the next start.
 	finishFor = time.Second
-)
 
-// Health is how an upstream is doing.
-type Health struct {
-	LastDelivery time.Time
-	FailingSince time.Time // zero while it is well
-	Error        string
-}
+	reviewEvery = 15 * time.Second
+	// While other results are accepted, those set aside are tried ever more rarely, down to once in so many reviews.
+	rarestSample = 32
+)
 
 // A Sender delivers one upstream's queue. Only Health may be called from a second goroutine.
 type Sender struct {
+	name    string
 	to      *receiver
 	queue   Queue
 	timeout time.Duration
 	backoff backoff.ExponentialBackOff
 	report  reporter
+	health  healthRecord
 
-	batch []byte
-	// A refusal halves a limit, down to the one result at fault. Success doubles maxResults again.
-	maxResults, maxBytes int
-	caughtUp             bool // the last attempt delivered all that was waiting
+	batch batch
+	// A timeout or a 413 lowers the limit of a batch, and a quick success raises its results again.
+	limit batchLimit
+	// A refusal that names no result halves atOnce, down to the one at fault. Success doubles it again.
+	atOnce   int
+	caughtUp bool // the last attempt delivered all that was waiting
 
-	mu     sync.Mutex
-	health Health
+	sampleEvery, sinceSample int // in reviews
 }
 
 // NewSender returns a sender to an upstream. It does not connect yet, so the upstream may be down.
@@ -77,11 +76,15 @@ func NewSenderTo(sink Sink, name string, q Queue, log *slog.Logger) *Sender {
 }
 
 func newSender(to *receiver, name string, q Queue, log *slog.Logger) *Sender {
+	to.limit = cmp.Or(to.limit, batchLimit{batchResults, batchBytes})
+	if to.remember != nil {
+		to.remember(q)
+	}
 	return &Sender{
-		to: to, queue: q, timeout: defaultTimeout,
-		backoff:    backoff.ExponentialBackOff{InitialInterval: firstRetry, Multiplier: 2, MaxInterval: slowestRetry},
-		report:     reporter{log: cmp.Or(log, slog.New(slog.DiscardHandler)).With("upstream", name)},
-		maxResults: batchResults, maxBytes: batchBytes,
+		name: name, to: to, queue: q, timeout: defaultTimeout,
+		backoff: backoff.ExponentialBackOff{InitialInterval: firstRetry, Multiplier: 2, MaxInterval: slowestRetry},
+		report:  reporter{log: cmp.Or(log, slog.New(slog.DiscardHandler)).With("upstream", name)},
+		limit:   to.limit, atOnce: to.limit.results, sampleEvery: 1,
 	}
 }
 
@@ -90,12 +93,21 @@ func (s *Sender) Run(ctx context.Context) {
 	writing, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(finishFor, abort) })()
+	reviews := time.NewTicker(reviewEvery)
+	defer reviews.Stop()
 	for ctx.Err() == nil {
+		select {
+		case <-reviews.C:
+			s.Review(writing)
+		default:
+		}
 		began := time.Now()
 		switch retryIn, idle := s.Step(writing); {
 		case idle:
 			select {
 			case <-s.queue.Ready():
+			case <-reviews.C:
+				s.Review(writing)
 			case <-ctx.Done():
 			}
 		case s.caughtUp:
@@ -117,99 +129,165 @@ func sleep(ctx context.Context, d time.Duration) {
 // or that nothing is waiting.
 func (s *Sender) Step(ctx context.Context) (retryIn time.Duration, idle bool) {
 	s.caughtUp = false
-	count, err := s.fill()
-	if err != nil {
-		return s.failed(err), false
-	}
-	if count == 0 {
-		return 0, true
-	}
-	if len(s.batch) > 0 {
-		attempt, cancel := context.WithTimeout(ctx, s.timeout)
-		err = s.to.Write(attempt, s.batch)
-		cancel()
-		if errors.Is(ctx.Err(), context.Canceled) && err != nil {
-			return firstRetry, false
+	tookAll := false
+	if s.batch.finished() {
+		full, err := s.batch.fill(s.queue, s.to, s.limit)
+		count := len(s.batch.entries)
+		switch {
+		case err != nil:
+			return s.failed(err), false
+		case count == 0:
+			s.batch.shrink()
+			return 0, true
+		case full:
+			s.limit.results = count // or the outbox would decode far more than fits, each time
 		}
-		if err != nil {
-			return s.refused(count, err), false
-		}
-		s.recovered(time.Now())
+		tookAll = count < s.limit.results
 	}
-	s.queue.Done(count, 0)
-	s.caughtUp = count < s.maxResults
-	s.maxResults = min(2*s.maxResults, batchResults)
-	return 0, false
+	err := errors.Join(s.attempt(ctx), s.settle())
+	if err == nil {
+		s.caughtUp = tookAll && s.batch.finished()
+		return 0, false
+	}
+	if !s.batch.worthKeeping() {
+		s.batch.clear()
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return firstRetry, false
+	}
+	return s.failed(err), false
 }
 
-// fill encodes the next batch, and returns how many results it covers.
-// It sets aside the results at the head of the queue that cannot be encoded.
-func (s *Sender) fill() (int, error) {
-	if cap(s.batch) > 2*batchBytes {
-		s.batch = nil // one huge result must not keep its memory
-	}
-	for {
-		var (
-			count      int
-			full       bool
-			unwritable error
-		)
-		s.batch = s.batch[:0]
-		_, err := s.queue.Peek(s.maxResults, func(r *stream.Result) {
-			if full {
-				return
-			}
-			longer, err := s.to.encode(s.batch, r)
-			switch {
-			case err != nil && count == 0:
-				s.batch, unwritable, full = results.AppendJSON(s.batch, r), err, true
-			case err != nil, len(longer) > s.maxBytes && count > 0:
-				s.batch, full = longer[:len(s.batch)], true
-			default:
-				s.batch = longer
-				count++
-			}
-		})
-		if err != nil {
-			return 0, fmt.Errorf("read the outbox: %w", err)
-		}
-		if unwritable == nil {
-			if full {
-				s.maxResults = count // or the outbox would decode far more than fits, each time
-			}
-			return count, nil
-		}
-		if err := s.setAside(s.batch, unwritable); err != nil {
-			return 0, err
-		}
-	}
+func (s *Sender) write(ctx context.Context, records []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	return s.to.Write(ctx, records)
 }
 
-// refused acts on the failure of a batch of count results.
-func (s *Sender) refused(count int, err error) (retryIn time.Duration) {
-	cause := asFailure(err).Cause
+// attempt sends some of the batch, and notes the verdicts. It fails if the next attempt should wait.
+func (s *Sender) attempt(ctx context.Context) error {
+	body, sent := s.batch.request(s.atOnce)
+	if len(sent) == 0 {
+		return nil
+	}
+	began := time.Now()
+	err := s.write(ctx, body)
+	verdicts := verdictsOf(err, len(sent))
+	var stored, refused int
+	var refusal error
+	for i, verdict := range verdicts {
+		s.batch.entries[sent[i]].verdict = verdict
+		if verdict.Stored {
+			stored++
+		} else if verdict.Refusal != nil {
+			refused, refusal = refused+1, verdict.Refusal
+		}
+	}
+	if stored > 0 {
+		s.recovered()
+	} else if refused == len(sent) {
+		s.backoff.Reset()
+		s.health.failing("it accepts nothing; weir keeps the results, and sends them once it does: "+s.describe(refusal), true)
+	}
+	if err == nil {
+		s.atOnce = min(2*s.atOnce, s.to.limit.results)
+	}
+	if stored > 0 && time.Since(began) < s.timeout/3 {
+		s.limit.results = min(2*s.limit.results, s.to.limit.results)
+	}
 	switch {
-	case cause != TooLarge && cause != BadData:
+	case err == nil:
+	case !asFailure(err).blamesResults():
 		if errors.Is(err, context.DeadlineExceeded) {
-			s.maxResults = max(count/2, 1) // the link may be too slow for a whole batch
+			s.limit.results = max(len(sent)/2, 1) // the link may be too slow for a whole batch
+			s.atOnce = s.limit.results
 		}
-		return s.failed(err)
-	case count > 1:
-		s.maxResults = count / 2
-		if cause == TooLarge {
-			s.maxBytes = max(len(s.batch)/2, smallestCeiling)
+		return err
+	case stored+refused == 0:
+		s.atOnce = len(sent) / 2
+		if asFailure(err).Cause == TooLarge {
+			s.limit.bytes = max(len(body)/2, smallestCeiling)
 		}
-		return 0
 	}
-	line := s.batch
-	if s.to.readable != nil {
-		line = s.to.readable(line)
+	return nil
+}
+
+// verdictsOf says what the outcome of a write means for each of its records. It may say nothing.
+func verdictsOf(err error, records int) []Verdict {
+	if err == nil {
+		return slices.Repeat([]Verdict{{Stored: true}}, records)
 	}
-	if err := s.setAside(line, err); err != nil {
-		return s.failed(err)
+	f := asFailure(err)
+	var verdicts []Verdict
+	if f.Verdicts != nil {
+		verdicts = f.Verdicts(records)
 	}
-	s.recovered(s.Health().LastDelivery)
-	return 0
+	if records == 1 && f.blamesResults() && !slices.ContainsFunc(verdicts, Verdict.given) {
+		return []Verdict{{Refusal: err}}
+	}
+	return verdicts
+}
+
+// settle has the queue consume the results that have a verdict, as far as they run without a gap.
+func (s *Sender) settle() error {
+	judged, reasons, leftOut := s.batch.judged(), map[int]string{}, 0
+	var refusal error
+	var reason string
+	for i, e := range judged {
+		if e.verdict.Stored {
+			leftOut += e.leftOut
+			continue
+		}
+		if e.verdict.Refusal != refusal { //nolint:errorlint // one error often stands for thousands
+			refusal, reason = e.verdict.Refusal, s.describe(e.verdict.Refusal)
+		}
+		reasons[i] = reason
+	}
+	if len(reasons) > 0 {
+		if err := s.queue.Refuse(reasons); err != nil {
+			return fmt.Errorf("set refused results aside: %w", err)
+		}
+		s.health.setAside(reason)
+		s.report.setAside(len(reasons), reason)
+	}
+	s.queue.Done(len(judged)-len(reasons), len(reasons))
+	s.batch.settled += len(judged)
+	s.health.leftOut(leftOut)
+	return nil
+}
+
+// Review does what no new result prompts. It sees that the receiver still has what it acknowledged, and tries
+// one of the results set aside. If that is accepted, the fault has been mended, and they all go back in line.
+func (s *Sender) Review(ctx context.Context) {
+	if s.to.confirm != nil {
+		attempt, cancel := context.WithTimeout(ctx, s.timeout)
+		doubted, err := s.to.confirm(attempt)
+		cancel()
+		if err != nil {
+			s.failed(err)
+		} else if doubted {
+			s.recovered()
+		}
+	}
+	s.sinceSample++
+	if s.sinceSample < s.sampleEvery && s.Health().Error == "" {
+		return
+	}
+	s.sinceSample = 0
+	var record []byte
+	some, err := s.queue.Sample(func(r *stream.Result) { record, _ = s.to.encode(nil, r) }) // one that cannot be written has no record
+	switch {
+	case err != nil: // Step reports an outbox that cannot be read
+	case !some:
+		s.sampleEvery = 1
+		s.health.noneSetAside()
+	case len(record) > 0 && s.write(ctx, record) == nil:
+		s.sampleEvery = 1
+		s.recovered()
+		s.queue.Retry()
+	default:
+		s.sampleEvery = min(2*s.sampleEvery, rarestSample)
+	}
 }
 
 // smallestCeiling keeps one oversize result from shrinking all later batches to nothing.
@@ -222,16 +300,6 @@ func asFailure(err error) *Failure {
 	return &Failure{Err: err}
 }
 
-func (s *Sender) setAside(line []byte, why error) error {
-	reason := s.describe(why)
-	if err := s.queue.SetAside(bytes.TrimSuffix(line, []byte("\n")), reason); err != nil {
-		return fmt.Errorf("set a refused result aside: %w", err)
-	}
-	s.queue.Done(0, 1)
-	s.report.setAside(reason)
-	return nil
-}
-
 func (s *Sender) failed(err error) (retryIn time.Duration) {
 	f := asFailure(err)
 	retryIn = max(s.backoff.NextBackOff(), min(f.RetryAfter, longestWait))
@@ -239,17 +307,12 @@ func (s *Sender) failed(err error) (retryIn time.Duration) {
 		retryIn = max(retryIn, slowestRetry)
 	}
 	text := s.describe(err)
-	s.mu.Lock()
-	s.health.Error = text
-	if s.health.FailingSince.IsZero() {
-		s.health.FailingSince = time.Now()
-	}
-	s.mu.Unlock()
+	s.health.failing(text, false)
 	s.report.failed(f.Cause, text, retryIn)
 	return retryIn
 }
 
-const longestError = 500
+const longestError = 700
 
 // describe returns err's text without secrets, as one short line that is safe on a terminal.
 func (s *Sender) describe(err error) string {
@@ -265,20 +328,14 @@ func (s *Sender) describe(err error) string {
 	}, text)
 }
 
-func (s *Sender) recovered(lastDelivery time.Time) {
+func (s *Sender) recovered() {
 	s.backoff.Reset()
-	s.mu.Lock()
-	s.health = Health{LastDelivery: lastDelivery}
-	s.mu.Unlock()
+	s.health.delivered()
 	s.report.recovered()
 }
 
-// Health returns how the last attempt went.
-func (s *Sender) Health() Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.health
-}
+// Health returns how the upstream is doing.
+func (s *Sender) Health() Health { return s.health.now(s.name, s.queue.LastDrop()) }
 
 // Close drops the sender's connections. Run must have returned.
 func (s *Sender) Close() {

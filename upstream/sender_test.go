@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -54,9 +55,11 @@ type testQueue struct {
 	asideErr error
 }
 
-func (q *testQueue) SetAside(line []byte, reason string) error {
-	if q.asideErr == nil {
-		q.aside = append(q.aside, string(line)+" # "+reason)
+func (q *testQueue) Refuse(reasons map[int]string) error {
+	for _, i := range slices.Sorted(maps.Keys(reasons)) {
+		if q.asideErr == nil {
+			q.aside = append(q.aside, string(results.AppendJSON(nil, &q.results[q.next+i]))+" # "+reasons[i])
+		}
 	}
 	return q.asideErr
 }

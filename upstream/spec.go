@@ -3,6 +3,8 @@ package upstream
 import (
 	"context"
 	"time"
+
+	"weir/stream"
 )
 
 // Spec says where one upstream's results go.
@@ -25,8 +27,14 @@ type receiver struct {
 	encode encoder
 	// secrets are the texts that no log or error may show, even if the server echoes them.
 	secrets []string
-	// readable turns a record into text. It is nil where records are lines.
-	readable func(record []byte) []byte
+	// limit is zero for the usual one.
+	limit batchLimit
+	// leftOut, if set, counts the values of a result that the server cannot store.
+	leftOut func(*stream.Result) int
+	// remember, if set, is given the queue's notes before anything is encoded.
+	remember func(Notes)
+	// confirm, if set, sends again what the server may have acknowledged and then lost. It reports whether any was in doubt.
+	confirm func(context.Context) (doubted bool, err error)
 	// probe, if set, tries the address and the credentials, and stores nothing.
 	probe func(context.Context) error
 	close func()

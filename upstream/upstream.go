@@ -17,12 +17,25 @@ import (
 type Queue interface {
 	// Peek visits the oldest waiting results, in order, and does not consume them.
 	Peek(max int, visit func(*stream.Result)) (int, error)
-	// SetAside durably keeps a line that the receiver will never take, where an operator can read it.
-	SetAside(line []byte, reason string) error
+	// Refuse keeps some results of the last Peek, by their place among those not yet consumed, with the reasons.
+	Refuse(reasons map[int]string) error
 	// Done consumes the first delivered+setAside results of the last Peek.
 	Done(delivered, setAside int)
 	// Ready signals that results may have been added.
 	Ready() <-chan struct{}
+	// Sample may visit one of the results set aside, and reports whether there are any.
+	Sample(visit func(*stream.Result)) (some bool, err error)
+	// Retry puts the results set aside back in line.
+	Retry()
+	// LastDrop is when results were last dropped, or zero.
+	LastDrop() time.Time
+	Notes
+}
+
+// Notes are what a sender remembers through restarts. Past some number, any may be forgotten.
+type Notes interface {
+	Note(key uint64, value string)
+	Noted(key uint64) string
 }
 
 // A Sink takes encoded results upstream. A nil error means that all were accepted.
@@ -40,7 +53,7 @@ const (
 	Unavailable   Cause = iota // try again, with backoff
 	Misconfigured              // keep the data and try again slowly, until someone mends the config or the server
 	TooLarge                   // send less at once
-	BadData                    // find the results that the receiver will never take, and set them aside
+	BadData                    // find the results that the receiver will not take, and set them aside
 )
 
 // A Failure is an error with a known cause.
@@ -48,7 +61,19 @@ type Failure struct {
 	Cause      Cause
 	RetryAfter time.Duration // as asked by the receiver
 	Err        error
+	// Verdicts, if set, gives what is known of each of the batch's records, of which there were so many.
+	Verdicts func(records int) []Verdict
 }
+
+// A Verdict is what became of one record. The zero value means that it must be sent again.
+type Verdict struct {
+	Stored  bool
+	Refusal error
+}
+
+func (v Verdict) given() bool { return v.Stored || v.Refusal != nil }
+
+func (f *Failure) blamesResults() bool { return f.Cause == BadData || f.Cause == TooLarge }
 
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
@@ -59,7 +84,7 @@ type encoder = func([]byte, *stream.Result) ([]byte, error)
 
 // Probe tries an upstream's address and credentials, and stores nothing there.
 func Probe(ctx context.Context, spec Spec) error {
-	s, err := NewSender(spec, nil, nil)
+	s, err := NewSender(spec, new(heldResults), nil)
 	if err != nil {
 		return err
 	}

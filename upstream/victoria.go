@@ -30,7 +30,23 @@ func (d VictoriaMetrics) open() (*receiver, error) {
 		n := r.N()
 		return parts.appendAt(b, r, max(r.Point-stream.Time(n), stream.Time(time.Millisecond)), n)
 	}
-	return d.openWriteAPI(writeAPI{"write", map[string]string{"db": d.Database, "precision": "ns"}, "Bearer"}, encode)
+	e, err := d.writeEndpoint(version1API(d.Database, "", "Bearer"))
+	if err != nil {
+		return nil, err
+	}
+	sink := &resender{endpoint: e, now: time.Now}
+	to := d.receiver(e, encode)
+	to.Sink, to.confirm, to.leftOut = sink, sink.confirm, textValues
+	return to, nil
+}
+
+func textValues(r *stream.Result) (count int) {
+	for _, f := range partFields(r) {
+		if f.Value.Kind() == stream.KindText {
+			count++
+		}
+	}
+	return count
 }
 
 // fitsVictoria refuses what VictoriaMetrics would acknowledge, and then drop or shorten.

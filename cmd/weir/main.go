@@ -40,6 +40,7 @@ func rootCommand() *cobra.Command {
 		schemaCommand(),
 		statusCommand(),
 		topCommand(),
+		outboxCommand(),
 		savepointCommand(),
 		exportCommand(),
 		versionCommand(),

@@ -129,24 +129,38 @@ func TestSavepointsCarryWindowsAndTheOutbox(t *testing.T) {
 	s.publish("s/a", 1, `"v":1`)
 	s.publish("s/a", 70, `"v":1`)
 	s.agent.AwaitLog("upstream=db")
-	move := func() {
-		file := filepath.Join(t.TempDir(), "weir.savepoint")
-		weir(t, 0, "", "savepoint", "export", file, "--config", s.agent.Config)
-		weir(t, 1, "", "savepoint", "export", file, "--config", s.agent.Config)
+	run := func(status int, args ...string) string {
+		out, errs := weir(t, status, "", append(args, "--config", s.agent.Config)...)
+		return out + errs
+	}
+	exportAndLeave := func() (file string) {
+		file = filepath.Join(t.TempDir(), "weir.savepoint")
+		run(0, "savepoint", "export", file)
+		run(1, "savepoint", "export", file)
 		s.agent.Kill()
-		weir(t, 1, "", "savepoint", "import", file, "--config", s.agent.Config)
+		run(1, "savepoint", "import", file)
 		s.agent.Config = filepath.Join(t.TempDir(), "weir.yaml")
 		s.configure(byMinute + onS + "fields: [v]")
-		weir(t, 0, "", "savepoint", "import", file, "--config", s.agent.Config)
+		return file
 	}
-	move()                        // from a running agent
+	file := exportAndLeave() // from a running agent
+	mustContain(t, run(1, "savepoint", "import", "--move", file), "while the agent was running")
+	run(0, "savepoint", "import", file)
 	s.publish("s/a", 71, `"v":1`) // the session moves too
 	s.influx.Start()
 	s.agent.Start()
 	s.publish("s/a", 130, `"v":1`)
+	s.await(counted, 1)
+	mustContain(t, run(0, "outbox"), "results (2) are held")
+	mustContain(t, run(0, "outbox", "show", "db"), `{"state":"held","result":{"pipeline"`)
+	mustContain(t, run(1, "outbox", "retry", "bd"), `it has "db"`)
+	run(0, "outbox", "retry", "db")
 	s.await(counted, 3)
 	s.agent.Kill()
-	move() // from a journal
+	mustContain(t, run(0, "outbox", "drop", "db"), "dropped: 0")
+	file = exportAndLeave() // from a journal
+	run(0, "savepoint", "import", "--move", file)
+	mustContain(t, run(1, "savepoint", "import", "--move", file), "moved once already")
 	s.agent.Start()
 	s.publish("s/a", 190, `"v":1`)
 	s.await(counted, 4)

@@ -1,0 +1,131 @@
+package snapshots
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+
+	"weir/state/wire"
+	"weir/stream"
+)
+
+// A point's revisions are right for the upstream that they were made for, in the order that they were made.
+// This file keeps them right when they are sent late, or to another kind of upstream.
+
+// A revision is a result that replaces an earlier one.
+type revision struct {
+	position uint64
+	series   uint64
+	point    stream.Time
+	number   uint32
+}
+
+func revisionOf(position uint64, r *stream.Result) revision {
+	return revision{position, seriesKey(r), r.Point, r.Revision}
+}
+
+// seriesKey is part of the disk format, as pointKey is.
+func seriesKey(r *stream.Result) uint64 {
+	text := wire.AppendBlob(wire.AppendBlob(make([]byte, 0, 256), r.Pipeline), r.Measurement)
+	for _, labels := range [...][]stream.Label{r.Key, r.Tags} {
+		for _, l := range labels {
+			text = wire.AppendBlob(text, l.Value)
+		}
+	}
+	h := fnv.New64a()
+	h.Write(text)
+	return h.Sum64()
+}
+
+func pointKey(series uint64, point stream.Time) uint64 {
+	h := fnv.New64a()
+	h.Write(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, 16), series), uint64(point)))
+	return h.Sum64()
+}
+
+// noteRefusal remembers the latest point of a series that is set aside. It needs the lock, as noteRevision does.
+func (q *Queue) noteRefusal(r *stream.Result) {
+	if q.to.Writes == Overwrites {
+		q.raiseNote(seriesKey(r), int64(r.Point))
+	}
+}
+
+// noteRevision remembers a revision that has gone, if an earlier one may yet follow it.
+func (q *Queue) noteRevision(r revision) {
+	latestRefused, anyRefused := q.notes.number(r.series)
+	for _, other := range q.outbox.queues {
+		mayFollow := other.role != live && other.waiting() > 0 && r.point <= other.newest
+		if other.class == refused && other.roll == q.roll {
+			mayFollow = mayFollow && anyRefused && int64(r.point) <= latestRefused
+		}
+		if mayFollow {
+			q.raiseNote(pointKey(r.series, r.point), int64(r.number))
+			return
+		}
+	}
+}
+
+// lastRevisions has the highest revision of each revised point, among a queue's results before a position.
+type lastRevisions struct {
+	until   uint64
+	byPoint map[uint64]uint32
+}
+
+// A screen stands between a queue's results and its sender.
+type screen struct {
+	owner      *Queue
+	overwrites bool
+	late       bool           // the results are out of their turn
+	whole      *lastRevisions // set while results that were made for another kind of upstream wait
+	shown      stream.Result
+}
+
+func (q *Queue) newScreen() (*screen, error) {
+	q.outbox.lock.Lock()
+	writes, inherited := q.owner.to.Writes, q.rest()
+	inherited.to = q.wholeUntil
+	s := &screen{owner: q.owner, overwrites: writes == Overwrites, late: q != q.owner}
+	q.outbox.lock.Unlock()
+	if writes != Parts || inherited.from >= inherited.to {
+		q.revisions = nil
+		return s, nil
+	}
+	if q.revisions == nil || q.revisions.until != inherited.to {
+		last := &lastRevisions{until: inherited.to, byPoint: map[uint64]uint32{}}
+		err := q.walk(inherited, new(blockCache), func(_ place, r layout) bool {
+			if r.Revision > 0 {
+				key := pointKey(seriesKey(r.Result), r.Point)
+				last.byPoint[key] = max(last.byPoint[key], r.Revision)
+			}
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+		q.revisions = last
+	}
+	s.whole = q.revisions
+	return s, nil
+}
+
+// apply returns r as it should be sent. An upstream that adds up parts gets only the last of the revisions that were
+// made for another, and gets it as a first. One that overwrites does not get a revision older than it has.
+func (s *screen) apply(position uint64, r *stream.Result) *stream.Result {
+	inherited := s.whole != nil && position < s.whole.until
+	if !inherited && !(s.late && s.overwrites) {
+		return r
+	}
+	key := pointKey(seriesKey(r), r.Point)
+	s.shown = *r
+	var highest int64
+	if inherited {
+		highest, s.shown.Revision, s.shown.Increment = int64(s.whole.byPoint[key]), 0, nil
+	} else {
+		s.owner.outbox.lock.Lock()
+		highest, _ = s.owner.notes.number(key)
+		s.owner.outbox.lock.Unlock()
+	}
+	if int64(r.Revision) < highest {
+		s.shown.Fields, s.shown.Superseded, s.shown.Reinstated = nil, false, false
+	}
+	return &s.shown
+}
