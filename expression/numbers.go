@@ -227,7 +227,7 @@ func (c *compiler) call(at *Node, name string, arguments []*Node) number {
 		return c.numberInText(at)
 	case name == "hex":
 		return c.hexadecimal(at)
-	case packedName.MatchString(name):
+	case isPacked(name):
 		return c.packed(at)
 	case name == "field":
 		return c.fail(at, `field takes a name in quotes; write field("PM2.5 level")`)

@@ -3,7 +3,7 @@ package expression
 import (
 	"bytes"
 	"math"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,8 +67,11 @@ func (c *compiler) hexadecimal(call *Node) number {
 	}
 }
 
-// packedName matches the functions that read a binary number, such as uint16le.
-var packedName = regexp.MustCompile(`^(u?int(8|16|24|32)|float(32|64))([lb]e)?$`)
+// isPacked reports whether a function reads a binary number, as uint16le does.
+func isPacked(name string) bool {
+	name = strings.TrimSuffix(strings.TrimSuffix(name, "le"), "be")
+	return slices.Contains([]string{"int8", "int16", "int24", "int32", "uint8", "uint16", "uint24", "uint32", "float32", "float64"}, name)
+}
 
 func (c *compiler) packed(call *Node) number {
 	name := call.Value

@@ -83,8 +83,11 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	found := survey.Find()
 	if len(found.Pipelines) == 0 {
+		if len(found.LeftOut) == 0 && found.Fault != nil {
+			return found.Fault
+		}
 		if len(found.LeftOut) == 0 {
-			return fmt.Errorf("none of the %d messages or rows held a plain number; give init readings, with no units after the numbers", survey.Heard())
+			return fmt.Errorf("none of the %d messages or rows held a number; give init readings", survey.Heard())
 		}
 		return fmt.Errorf("none of the %d messages held a number in a format that weir knows (topics: %s); give init messages from the sensors",
 			survey.Heard(), found.LeftOutSummary())
@@ -104,7 +107,14 @@ func (f *initFlags) surveyBroker(cmd *cobra.Command, broker configs.MQTT, patter
 	ctx, cancel := context.WithTimeout(ctx, f.listen)
 	defer cancel()
 	// A retained message is as good a sample as any, and all that a slow sensor may offer.
-	err := mqtt.Listen(ctx, broker.Spec(), topics.Cover(patterns), func(topic, body []byte, _ bool) bool { return survey.Add(topic, body) })
+	err := mqtt.Listen(ctx, broker.Spec(), topics.Cover(patterns), func(topic, body []byte, retained bool) bool {
+		arrival := time.Now().UnixNano()
+		if retained {
+			arrival = 0
+		}
+		survey.Add(topic, body, arrival)
+		return true
+	})
 	if err == nil && survey.Heard() == 0 {
 		return errors.New("no message came; listen longer with --for 5m, and check that this user may read the sensors' topics")
 	}
@@ -138,8 +148,7 @@ func (f *initFlags) surveyRecording(cmd *cobra.Command, name string, survey *dis
 			return nil
 		case err != nil:
 			return err
-		case !survey.Add(m.Topic, m.Payload):
-			return nil
 		}
+		survey.Add(m.Topic, m.Payload, m.Arrival)
 	}
 }

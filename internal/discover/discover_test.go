@@ -18,7 +18,7 @@ func find(t *testing.T, lines ...string) Findings {
 	var s Survey
 	for _, line := range lines {
 		topic, body, _ := strings.Cut(line, " ")
-		s.Add([]byte(topic), []byte(body))
+		s.Add([]byte(topic), []byte(body), 0)
 	}
 	found := s.Find()
 	if _, err := configs.Parse("init.yaml", []byte(found.Config(site)), configs.ForRun); err != nil && len(found.Pipelines) > 0 {
@@ -48,8 +48,8 @@ func TestFamiliesAreRecognisedAloneAndTogether(t *testing.T) {
 	for _, preset := range configs.Presets() {
 		var alone Survey
 		for _, m := range samples.Messages(t, preset.Name) {
-			alone.Add(m.Topic, m.Payload)
-			all.Add(m.Topic, m.Payload)
+			alone.Add(m.Topic, m.Payload, 0)
+			all.Add(m.Topic, m.Payload, 0)
 		}
 		found := alone.Find()
 		if got := describe(found); len(found.Pipelines) != 1 || !strings.HasPrefix(got, "preset: "+preset.Name+" =>") || len(found.LeftOut) > 0 {
@@ -128,4 +128,22 @@ func FuzzAnyMessagesGiveAConfigThatLoads(f *testing.F) {
 	f.Add(`s/d1/env {"ts":1741942800,"id":"a","l":[{"t":1,"v":2}]}`, "s/d2/x 1,2\n3,4")
 	f.Add(`$a/b [{"name":"a","value":1}]`, `/ 5`)
 	f.Fuzz(func(t *testing.T, first, second string) { find(t, first, second) })
+}
+
+func TestTheWholeOfALongFileIsSampled(t *testing.T) {
+	for name, series := range map[string]func(row int) string{
+		"a rare name at the end": func(row int) string { return map[bool]string{false: "flow", true: "temp"}[row >= 59_997] },
+		"a number in the middle": func(row int) string { return map[bool]string{false: "1", true: "2"}[row/3000 == 11] },
+	} {
+		var s Survey
+		for row := range 60_000 {
+			s.Add(nil, fmt.Appendf(nil, `{"series":%q,"time":%d,"value":%d}`, series(row), 1767225600+row, row%7), 0)
+		}
+		if kept := len(s.sample.messages()); kept > 2*maxRuns*runLength {
+			t.Errorf("%s: %d messages are kept", name, kept)
+		}
+		if got := describe(s.Find()); !strings.HasSuffix(got, "labels: [{name: device, path: series}], time: {field: time} => 2 [value]") {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
 }

@@ -62,6 +62,7 @@ func (f family) claim(messages []message) (p Pipeline, rest []message, ok bool) 
 		}
 		p.Keys[0] += "  # no birth was heard: readings start when the edge nodes next send theirs"
 	}
+	p.review(own)
 	for filter := range strings.FieldsSeq(f.chatter) {
 		pattern, _ := topics.Parse(filter)
 		rest = slices.DeleteFunc(rest, func(m message) bool {

@@ -29,6 +29,15 @@ func formatOf(m message) string {
 			return format
 		}
 	}
+	// What follows has its numbers inside texts, if it has any.
+	if root := parseJSON(m.payload); root != nil && (root.IsContainer() || payload.Embeds(root)) {
+		return configs.FormatJSON
+	}
+	text := string(payload.TrimText(m.payload))
+	hasKeyedParts := partsOf(text) != "" && strings.ContainsAny(text, "=:") && !strings.Contains(text, "\n")
+	if hasKeyedParts || decimalComma().MatchString(text) || spacedUnit().MatchString(text) {
+		return configs.FormatValue
+	}
 	if rows, _ := csvRows(m.payload); slices.ContainsFunc(rows, hasNumber) && utf8.Valid(m.payload) && !bytes.ContainsAny(m.payload, "{[") {
 		return configs.FormatCSV
 	}
@@ -67,6 +76,14 @@ func evenRows(body []byte, separator byte) (rows [][]string) {
 
 func hasNumber(row []string) bool { return slices.ContainsFunc(row, isNumber) }
 
+func hasOnlyNumbers(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(text string) bool { return !isNumber(text) })
+}
+
+func hasOnlyIntegers(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(text string) bool { return strings.Trim(text, "0123456789") != "" })
+}
+
 func isNumber(text string) bool {
 	_, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
 	return err == nil
@@ -96,10 +113,10 @@ func csvTable(messages []message) (*table, string) {
 		header[i] = strings.TrimSpace(header[i])
 	}
 	t := &table{unnamed: comment != ""}
-	for _, m := range messages {
-		rows, _ := csvRows(m.payload)
+	for i := range messages {
+		rows, _ := csvRows(messages[i].payload)
 		for _, row := range rows {
-			if len(row) == len(header) && hasNumber(row) && t.addRow(m.topic) {
+			if len(row) == len(header) && hasNumber(row) && t.addRow(&messages[i]) {
 				for i, text := range row {
 					t.set(header[i], strings.TrimSpace(text))
 				}

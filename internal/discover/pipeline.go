@@ -23,41 +23,72 @@ type Pipeline struct {
 	Keys    []string // lines of YAML, which may end in a comment
 	Devices int
 	Fields  []string
-	decoder *payload.Decoder
+	Meters  []string // those of the fields that a second pipeline takes
+
+	config   *configs.Pipeline
+	decoder  *payload.Decoder
+	formulas []formula
+	clashes  clashes
 }
 
-// YAML returns the pipeline as an item of the list of pipelines.
+// YAML returns the pipeline, and that of its meters, as items of the list of pipelines.
 func (p Pipeline) YAML() string {
-	return "  - name: " + quote(p.Name) + "\n    " + strings.Join(append(slices.Clone(p.Keys), windowKey), "\n    ") + "\n"
+	if len(p.Meters) == 0 {
+		return item(p.Name, p.Keys)
+	}
+	return p.withMeters()
 }
 
-// try loads the pipeline, decodes the messages, and reports whether they gave readings.
-func (p *Pipeline) try(messages []message) bool {
+func item(name string, keys []string) string {
+	return "  - name: " + quote(name) + "\n    " + strings.Join(append(slices.Clone(keys), windowKey), "\n    ") + "\n"
+}
+
+// decode loads the pipeline, and gives emit the messages' readings. It reports whether the pipeline loads.
+func (p *Pipeline) decode(messages []message, texts []string, emit func(*stream.Reading)) bool {
 	cfg, err := configs.Parse("init.yaml", []byte("pipelines:\n"+p.YAML()), configs.ForReplay)
 	if err != nil {
 		return false
 	}
-	if p.decoder, err = payload.NewDecoder(cfg.Pipelines[0].DecoderSpec(cfg.Limits, payload.Wanted{All: true})); err != nil {
+	p.config = &cfg.Pipelines[0]
+	if p.decoder, err = payload.NewDecoder(p.config.DecoderSpec(cfg.Limits, payload.Wanted{All: true, Texts: texts})); err != nil {
 		return false
 	}
+	for _, m := range messages {
+		if m.topic == "" {
+			p.decoder.DecodeBare(m.payload, m.arrival, emit)
+		} else {
+			p.decoder.Decode([]byte(m.topic), m.payload, m.arrival, emit)
+		}
+	}
+	return true
+}
+
+// try decodes the messages, notes what they gave, and reports whether that is any reading.
+func (p *Pipeline) try(messages []message) bool {
+	var texts []string
+	for _, f := range p.formulas {
+		texts = append(texts, f.source)
+	}
 	devices, fields := map[string]bool{}, map[string]bool{}
-	note := func(r *stream.Reading) {
+	p.Fields, p.clashes = nil, clashes{}
+	loads := p.decode(messages, texts, func(r *stream.Reading) {
 		devices[string(r.Device)] = true
+		p.clashes.note(r)
 		for _, v := range r.Fields {
 			if !fields[v.Name] {
 				fields[v.Name], p.Fields = true, append(p.Fields, v.Name)
 			}
 		}
-	}
-	for _, m := range messages {
-		if m.topic == "" {
-			p.decoder.DecodeBare(m.payload, 0, note)
-		} else {
-			p.decoder.Decode([]byte(m.topic), m.payload, 0, note)
-		}
-	}
+	})
 	p.Devices = len(devices)
-	return p.Devices > 0
+	return loads && p.Devices > 0
+}
+
+// review completes a pipeline that gives readings, from what they were.
+func (p *Pipeline) review(messages []message) {
+	p.Keys = append(p.Keys, p.clashes.comment()...)
+	p.listFields()
+	p.findMeters(messages)
 }
 
 // add gives the pipeline a name of its own.

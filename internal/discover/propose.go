@@ -10,7 +10,9 @@ import (
 // pipeline returns the first of the group's possible pipelines that gives readings.
 func (g *group) pipeline() (Pipeline, bool) {
 	for _, p := range g.proposals() {
+		p.readTexts(g.messages)
 		if p.try(g.messages) {
+			p.review(g.messages)
 			return p, true
 		}
 	}
@@ -88,22 +90,15 @@ func (g *group) withTable(t *table, formatKeys ...string) Pipeline {
 	}
 	timeKey := t.timeKey()
 	field, valueKeys := t.rowKeys()
-	device, level := t.deviceColumn(g)
-	var labels []string
-	if device != "" {
-		labels = append(labels, "{name: device, path: "+quote(device)+"}")
+	if values := t.values(); values != "" && field == "" {
+		valueKeys = append(valueKeys, "values: "+quote(values)+"  # JSON inside a text; what lies outside it is not read")
 	}
-	if field != "" {
-		labels = append(labels, "{name: field, path: "+quote(field)+"}")
-	}
-	if labels != nil {
-		keys = append(keys, "labels: ["+strings.Join(labels, ", ")+"]")
-	}
-	keys = slices.Concat(keys, valueKeys, []string{timeKey}, t.samplesKey())
+	id := t.identify(g, field)
+	keys = slices.Concat(keys, id.keys(field), valueKeys, []string{timeKey}, t.samplesKey())
 	if unused := t.unusedColumns(); unused != nil && field == "" {
 		keys = append(keys, "skip: "+quoteList(unused)+"  # these look like ids or times")
 	}
-	p := g.withTopic(level, device != "" || t.records == deviceKeys)
-	p.Keys = append(p.Keys, keys...)
+	p := g.withTopic(id.level, id.device != "" || strings.Contains(t.records, deviceKeys))
+	p.Keys = slices.Concat(p.Keys, keys, id.doubts)
 	return p
 }

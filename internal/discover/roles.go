@@ -4,17 +4,18 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"weir/payload/clock"
 )
 
 // The usual names of each role, normalized, the likeliest first.
 const (
-	timeNames     = "ts timestamp time t datetime measuredat eventtime epoch unixtime date"
-	deviceNames   = "device deviceid devid deveui devicename sensorid nodeid meterid stationid machineid assetid entityid clientid mac serial serialnumber sn imei sensor node meter station machine asset hostname host id name"
+	timeNames   = "ts timestamp time t datetime measuredat eventtime lastchanged epoch unixtime zeitstempel zeit date datum"
+	deviceNames = "device deviceid devid deveui devicename sensorid nodeid meterid stationid machineid assetid entityid clientid idx mac serial serialnumber sn imei ean mpan " +
+		"sensor node meter station machine asset entity client " + vagueNames
+	// vagueNames may as well be a gateway's, or number the messages.
+	vagueNames    = "hostname host id name"
 	placeNames    = "location room zone place site"
-	valueNames    = "value v val"
-	fieldNames    = "metric tag tagname variable field measurement parameter key name n type"
+	valueNames    = "value v val measurementvalue sensorvalue reading"
+	fieldNames    = "metric tag tagname variable field measurement parameter key name n type datatype sensortype measurementtype quantity"
 	qualityNames  = "quality q"
 	rateNames     = "samplerate sampleratehz samplingrate ratehz fs rate hz"
 	intervalNames = "intervalms intervalus intervalns intervals periodms periodus dtms dtus sampleinterval interval period dt"
@@ -79,65 +80,6 @@ func (t *table) use(path string) string {
 	return path
 }
 
-// holdsTimes reports whether most of a column's cells are times. Many numbers would pass for
-// one, and a date alone for a reading's time, so these need more.
-func (t *table) holdsTimes(path, layout string) bool {
-	cells, good := t.column(path), 0
-	for _, text := range cells {
-		if clock.IsTime(text, layout) && (strings.Contains(text, ":") || isNumber(text) && (isTimeName(path) || t.unnamed)) {
-			good++
-		}
-	}
-	return 2*good > len(cells)
-}
-
-// timeKey finds the time, which devices on the same topics may keep under different names.
-func (t *table) timeKey() string {
-	paths := t.candidates(timeNames)
-	for _, path := range t.paths {
-		// One that never changes is a date of manufacture or of the last reset.
-		if cells := t.column(path); !slices.Contains(paths, path) && (len(cells) < 3 || len(slices.Compact(cells)) > 1) {
-			paths = append(paths, path)
-		}
-	}
-	layouts := []string{"", "%d.%m.%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%a, %d %b %Y %H:%M:%S %Z", "%a %b %e %H:%M:%S %Y"}
-	// Unless a day past the 12th tells, whether 03/04 is in March or in April is for the user to say.
-	slashed := slices.DeleteFunc([]string{"%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S"}, func(layout string) bool {
-		cells := t.column(t.named(timeNames))
-		return cells == nil || slices.ContainsFunc(cells, func(text string) bool { return !clock.IsTime(text, layout) })
-	})
-	if len(slashed) == 1 {
-		layouts = append(layouts, slashed[0])
-	}
-	for _, layout := range layouts {
-		var chosen []string
-		for _, path := range paths {
-			fillsGap := slices.ContainsFunc(t.rows, func(r row) bool {
-				return r.cells[path] != "" && !slices.ContainsFunc(chosen, func(other string) bool { return r.cells[other] != "" })
-			})
-			if fillsGap && t.holdsTimes(path, layout) {
-				chosen = append(chosen, t.use(path))
-				t.timeColumn = chosen[0]
-			}
-		}
-		switch field := quote(strings.Join(chosen, "|")); {
-		case chosen == nil:
-		case layout == "":
-			return "time: {field: " + field + "}"
-		default:
-			return "time: {field: " + field + ", layout: " + quote(layout) + "}"
-		}
-	}
-	if unread := t.named(timeNames); unread != "" && !isNumber(t.column(unread)[0]) {
-		if t.rows[0].topic == "" { // a file's rows have no arrival to fall back on
-			return "time: {field: " + quote(unread) + "}  # add the layout of " + summarize(t.column(unread)[:1], 1) + `, such as layout: "%d/%m/%Y %H:%M:%S"`
-		}
-		return "# Readings are stamped on arrival. For their own time, such as " + summarize(t.column(unread)[:1], 1) +
-			", add this with its layout: time: {field: " + quote(unread) + `, layout: "%d/%m/%Y %H:%M:%S"}`
-	}
-	return "# No time was found in the payload, so readings are stamped on arrival."
-}
-
 // rowKeys recognises rows of name, value and quality. It returns the name's path, and the other keys.
 func (t *table) rowKeys() (field string, keys []string) {
 	if quality := t.named(qualityNames); quality != "" {
@@ -152,68 +94,20 @@ func (t *table) rowKeys() (field string, keys []string) {
 	if field = t.named(fieldNames); field == "" && t.inList {
 		field = t.named("id sensor")
 	}
-	if value == nil || field == "" {
+	if t.names != "" {
+		return t.names, append(keys, "values: "+quote(t.namedValues))
+	}
+	if value == nil || field == "" || hasOnlyNumbers(t.column(field)) && lastKey(field) == "n" {
 		return "", keys
 	}
-	return t.use(field), append(keys, "values: "+quote(t.use(value[0])))
-}
-
-// deviceColumn returns the path of the device where the topic does not tell it, or else the topic's
-// level that the payload confirms, or -1.
-func (t *table) deviceColumn(g *group) (path string, level int) {
-	if path = t.named(deviceNames); path == "" && t.unnamed {
-		if i := slices.IndexFunc(t.paths, func(p string) bool { return !t.used[p] && !hasNumber(t.column(p)) }); i >= 0 {
-			path = t.paths[i]
-		}
-	}
-	if _, inTopic := g.deviceLevel(); path == "" && !inTopic {
-		if path = t.named(placeNames); path == "" {
-			path = t.namesInTurn()
-		}
-	}
-	if path == "" || t.records == deviceKeys {
-		return "", -1
-	}
-	for level := range g.levels {
-		if !slices.ContainsFunc(t.rows, func(r row) bool { return strings.Split(r.topic, "/")[level] != r.cells[path] }) {
-			return "", level
-		}
-	}
-	byTopic, distinct, shared := map[string]string{}, map[string]bool{}, false
-	for _, r := range t.rows {
-		shared = shared || byTopic[r.topic] != "" && byTopic[r.topic] != r.cells[path]
-		byTopic[r.topic], distinct[r.cells[path]] = r.cells[path], true
-	}
-	_, inTopic := g.deviceLevel()
-	countsMessages := normalize(path) == "id" && len(distinct) == len(t.rows) && !t.inList && (len(t.rows) > 20 || inTopic)
-	if countsMessages || inTopic && !shared {
-		return "", -1
-	}
-	return t.use(path), -1
-}
-
-// namesInTurn returns a column of texts that tells apart rows of the same time, or "". Without it, such rows would be averaged.
-func (t *table) namesInTurn() string {
-	for _, path := range t.paths {
-		cells := t.column(path)
-		if t.used[path] || t.timeColumn == "" || len(cells) < len(t.rows) || hasNumber(cells) {
-			continue
-		}
-		nameAt := map[string]string{}
-		for _, r := range t.rows {
-			if other := nameAt[r.cells[t.timeColumn]]; other != "" && other != r.cells[path] {
-				return path
-			}
-			nameAt[r.cells[t.timeColumn]] = r.cells[path]
-		}
-	}
-	return ""
+	t.valueColumn = value[0]
+	return t.use(field), append(keys, "values: "+quote(value[0]))
 }
 
 func (t *table) samplesKey() []string {
 	rate, interval := t.named(rateNames), t.named(intervalNames)
 	switch {
-	case t.longest < 2:
+	case t.longest < 2, t.times != "", t.names != "":
 		return nil
 	case rate != "":
 		return []string{"samples: {rate_from: " + quote(t.use(rate)) + "}"}
@@ -235,11 +129,21 @@ func (t *table) samplesKey() []string {
 func (t *table) unusedColumns() []string {
 	var names []string
 	for _, path := range t.paths {
-		isID := lastKey(path) == "id" || strings.HasSuffix(path, "_id") || strings.HasSuffix(path, "Id") ||
+		isID := lastKey(path) == "id" || isIDName(path) ||
 			slices.Contains([]string{"mac", "serial", "serialnumber", "sn", "imei", "deveui"}, lastKey(path))
-		if !t.used[path] && hasNumber(t.column(path)) && (isID || t.holdsTimes(path, "")) {
-			names = append(names, strings.ReplaceAll(path, ".", "_"))
+		isTime := t.holdsTimes(path, "") || t.isUptime(path)
+		if !t.used[path] && hasNumber(t.column(path)) && (isID || isTime || t.numbersRows(path)) {
+			name, isRead := strings.CutPrefix(path, t.values()+".")
+			if isRead || t.values() == "" {
+				names = append(names, strings.ReplaceAll(name, ".", "_"))
+			}
 		}
 	}
 	return names
+}
+
+// numbersRows reports whether a column is the row's number, by its name.
+func (t *table) numbersRows(path string) bool {
+	isNamed := path == "#" || slices.Contains([]string{"index", "row", "record", "no", "nr", "unnamed0", "entryid"}, normalize(path))
+	return isNamed && t.neverRepeats(path) && hasOnlyIntegers(t.column(path))
 }

@@ -78,5 +78,10 @@ func (f Findings) Config(site Site) string {
 	return text.String()
 }
 
-// LeftOutSummary lists the first few topics that were left out, safely for a terminal.
-func (f Findings) LeftOutSummary() string { return summarize(f.LeftOut, 5) }
+// LeftOutSummary lists the first few topics that were left out, and any fault in them, safely for a terminal.
+func (f Findings) LeftOutSummary() string {
+	if f.Fault != nil {
+		return summarize(f.LeftOut, 5) + "; " + f.Fault.Error() // which quotes what it shows of the message
+	}
+	return summarize(f.LeftOut, 5)
+}

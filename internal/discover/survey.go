@@ -2,56 +2,37 @@
 //
 // It looks for the device families that have presets, then groups the other topics and guesses
 // their device level, format, time and records. Every guess is tried on the samples with the
-// real config loader and decoder, and one that gives no reading is never offered.
+// real config loader and decoder, and one that gives no reading is never offered. What the
+// samples leave open, such as two values at one time that no label tells apart, becomes a comment.
 package discover
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
 	"weir/mqtt/topics"
+	"weir/payload"
+	"weir/payload/document"
+	"weir/payload/jsonformat"
 )
-
-// A survey keeps the first messages, and after them only a few of each topic, so a long recording takes bounded memory.
-const (
-	keptFirst    = 2000
-	keptPerTopic = 2
-	maxKept      = 20_000
-	maxKeptBytes = 32 << 20
-	maxPayload   = 1 << 20
-)
-
-type message struct {
-	topic   string // empty for a row of a table or a plain JSON line
-	payload []byte
-}
 
 // Survey collects messages. The zero value is ready.
 type Survey struct {
 	Only []topics.Pattern // if set, other topics are passed over
 
-	heard    int
-	messages []message
-	perTopic map[string]int
-	bytes    int
+	heard  int
+	sample sample
 }
 
-// Add notes a message, whose topic is nil if it has none. It reports whether there is room for more.
-func (s *Survey) Add(topic, payload []byte) (more bool) {
-	if s.Only != nil && !slices.ContainsFunc(s.Only, func(p topics.Pattern) bool { _, ok := p.Match(topic, nil); return ok }) {
-		return true
+// Add notes a message. Its topic is nil if it has none, and its arrival time 0 if that is unknown.
+func (s *Survey) Add(topic, payload []byte, arrival int64) {
+	isWanted := func(p topics.Pattern) bool { _, ok := p.Match(topic, nil); return ok }
+	if s.Only == nil || slices.ContainsFunc(s.Only, isWanted) {
+		s.sample.add(topic, payload, arrival, s.heard)
+		s.heard++
 	}
-	s.heard++
-	if len(payload) > 0 && len(payload) <= maxPayload && (len(s.messages) < keptFirst || s.perTopic[string(topic)] < keptPerTopic) {
-		if s.perTopic == nil {
-			s.perTopic = map[string]int{}
-		}
-		s.perTopic[string(topic)]++
-		s.bytes += len(topic) + len(payload)
-		s.messages = append(s.messages, message{string(topic), bytes.Clone(payload)})
-	}
-	return len(s.messages) < maxKept && s.bytes < maxKeptBytes
 }
 
 // Heard returns the number of messages added.
@@ -61,12 +42,13 @@ func (s *Survey) Heard() int { return s.heard }
 type Findings struct {
 	Pipelines []Pipeline
 	LeftOut   []string // topics that gave no readings, and are no known family's status or commands
+	Fault     error    // what is wrong with the first of their messages that is meant as JSON, if any
 }
 
 // Find works out the pipelines.
 func (s *Survey) Find() Findings {
 	var found Findings
-	rest := slices.DeleteFunc(slices.Clone(s.messages), func(m message) bool { return isHousekeeping(m.topic) })
+	rest := slices.DeleteFunc(s.sample.messages(), func(m message) bool { return isHousekeeping(m.topic) })
 	for _, f := range families {
 		var p Pipeline
 		var ok bool
@@ -79,6 +61,7 @@ func (s *Survey) Find() Findings {
 			found.add(p)
 		} else {
 			found.LeftOut = append(found.LeftOut, g.topics()...)
+			found.Fault = cmp.Or(found.Fault, faultOf(g.messages[0]))
 		}
 	}
 	found.LeftOut = slices.DeleteFunc(found.LeftOut, func(topic string) bool {
@@ -87,6 +70,15 @@ func (s *Survey) Find() Findings {
 	slices.Sort(found.LeftOut)
 	found.LeftOut = slices.Compact(found.LeftOut)
 	return found
+}
+
+func faultOf(m message) error {
+	text := payload.TrimText(m.payload)
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil
+	}
+	_, err := new(jsonformat.Parser).Parse(text, document.MaxNesting)
+	return err
 }
 
 // isHousekeeping reports whether a topic, by the usual conventions, carries commands or descriptions.

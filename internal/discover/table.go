@@ -2,41 +2,42 @@ package discover
 
 import (
 	"slices"
+	"strconv"
 
-	"weir/payload"
 	"weir/payload/document"
-	"weir/payload/jsonformat"
 )
 
 const (
-	maxRows    = 2000
+	maxRows    = 20_000
 	maxColumns = 500
-	// deviceKeys is the records path of a message whose keys are devices.
-	deviceKeys = "{device}"
 )
 
 // table is a group's records, flattened: a column for each path.
 type table struct {
-	records    string
-	inList     bool // messages hold several records
-	unnamed    bool // the columns' names say nothing
-	paths      []string
-	timeColumn string
-	rows       []row
-	longest    int             // array of numbers
-	used       map[string]bool // columns that have been given a role
+	shape
+	inList  bool // messages hold several records
+	unnamed bool // the columns' names say nothing
+	paths   []string
+	rows    []row
+	longest int             // array of numbers
+	used    map[string]bool // columns that have been given a role
+
+	timeColumns []string // which together hold a row's time
+	valueColumn string   // the only one that is read, if rows have a name and a value
+	columns     map[string][]string
 }
 
 type row struct {
-	topic string
+	*message
 	cells map[string]string
 }
 
-func (t *table) addRow(topic string) bool {
+// addRow reports whether there was room.
+func (t *table) addRow(from *message) bool {
 	if len(t.rows) == maxRows {
 		return false
 	}
-	t.rows = append(t.rows, row{topic, map[string]string{}})
+	t.rows = append(t.rows, row{from, map[string]string{}})
 	return true
 }
 
@@ -44,45 +45,55 @@ func (t *table) set(path, text string) {
 	if text == "" {
 		return
 	}
-	if !slices.Contains(t.paths, path) {
+	if t.columns[path] == nil {
 		if len(t.paths) == maxColumns {
 			return
 		}
 		t.paths = append(t.paths, path)
 	}
+	if t.columns == nil {
+		t.columns = map[string][]string{}
+	}
 	if cells := t.rows[len(t.rows)-1].cells; cells[path] == "" {
-		cells[path] = text
+		cells[path], t.columns[path] = text, append(t.columns[path], text)
 	}
 }
 
 // column returns the cells that are there.
-func (t *table) column(path string) []string {
-	var cells []string
-	for _, r := range t.rows {
-		if text := r.cells[path]; text != "" {
-			cells = append(cells, text)
-		}
+func (t *table) column(path string) []string { return t.columns[path] }
+
+// distinct returns the different texts, sorted.
+func distinct(cells []string) []string { return slices.Compact(slices.Sorted(slices.Values(cells))) }
+
+// spread returns at most so many of the items, at even distances.
+func spread[T any](items []T, most int) []T {
+	if len(items) <= most {
+		return items
 	}
-	return cells
+	picked := make([]T, most)
+	for i := range picked {
+		picked[i] = items[i*len(items)/most]
+	}
+	return picked
 }
 
 func jsonTable(messages []message) *table {
 	t := &table{}
-	var parser jsonformat.Parser
-	for i, m := range messages {
-		doc, err := parser.Parse(payload.TrimText(m.payload), document.MaxNesting)
-		if err != nil {
+	hasShape := false
+	for i := range messages {
+		root := t.parse(messages[i].payload)
+		if root == nil {
 			continue
 		}
-		root := doc.Root()
-		if i == 0 {
-			t.records = findRecords(root)
+		if !hasShape {
+			t.records, hasShape = findRecords(root), true
 		}
-		for _, record := range t.recordsIn(root) {
-			if !t.addRow(m.topic) {
+		records := t.recordsIn(root, splitPath(t.records))
+		for _, record := range records[:min(len(records), max(maxRows/len(messages), 10))] {
+			if !t.addRow(&messages[i]) {
 				return t
 			}
-			t.flatten("", record)
+			t.flattenRecord(record)
 			if record != root {
 				t.flatten("", root) // as in the decoder, a path that the record lacks is looked for around it
 			}
@@ -91,66 +102,24 @@ func jsonTable(messages []message) *table {
 	return t
 }
 
-// findRecords returns the path to a list whose items have times or names of their own, if there is one.
-func findRecords(v *document.Node) (path string) {
-	if v.Kind != document.Object {
-		return ""
-	}
-	members, devices := v.Len(), 0
-	for member := range v.Children() {
-		key := string(member.Key)
-		if looksLikeID(key) && (member.Kind == document.Object || isObjectList(member)) {
-			devices++
-		}
-		switch {
-		case path != "":
-		case isObjectList(member) && hasIdentity(member.First()) && !isRadioList(key):
-			path = key
-		case member.Kind == document.Object:
-			if inner := findRecords(member); inner != "" && inner != deviceKeys {
-				path = key + "." + inner
-			}
-		}
-	}
-	if devices == members && devices > 1 {
-		return deviceKeys
-	}
-	return path
+// tableOf returns a table of one record.
+func tableOf(record *document.Node) *table {
+	t := &table{}
+	t.addRow(&message{})
+	t.flattenRecord(record)
+	return t
 }
 
-func isObjectList(v *document.Node) bool {
-	return v.Kind == document.Array && v.First() != nil && v.First().Kind == document.Object
-}
-
-// hasIdentity reports whether an object has a time, a device or a value's name.
-func hasIdentity(object *document.Node) bool {
-	item := &table{}
-	item.addRow("")
-	item.flatten("", object)
-	return slices.ContainsFunc(item.paths, isTimeName) || item.named(deviceNames) != "" || item.named(valueNames) != ""
-}
-
-// isRadioList reports whether a list is of the receivers that heard a message, and not of its readings.
-func isRadioList(key string) bool {
-	return slices.Contains([]string{"gateways", "rxinfo", "rxmetadata", "hotspots"}, normalize(key))
-}
-
-func (t *table) recordsIn(root *document.Node) (records []*document.Node) {
-	add := func(v *document.Node) {
-		if isObjectList(v) {
-			records, t.inList = slices.AppendSeq(records, v.Children()), true
-		} else {
-			records = append(records, v)
-		}
+// flattenRecord also takes a record that is an array, such as a pair of a time and a value.
+func (t *table) flattenRecord(record *document.Node) {
+	if !isTimedArray(record) {
+		t.flatten("", record)
+		return
 	}
-	if t.records == deviceKeys && root.Kind == document.Object {
-		for member := range root.Children() {
-			add(member)
-		}
-	} else if v := root.Find(splitPath(t.records)...); v != nil {
-		add(v)
+	for i, item := range slices.Collect(record.Children()) {
+		t.flatten(strconv.Itoa(i), item)
 	}
-	return records
+	t.unnamed = true
 }
 
 func (t *table) flatten(path string, v *document.Node) {
@@ -161,13 +130,14 @@ func (t *table) flatten(path string, v *document.Node) {
 			path += "."
 		}
 		for member := range v.Children() {
-			t.flatten(path+string(member.Key), member)
+			if t.records == "" || !isTimeKey(member.Key) {
+				t.flatten(path+string(member.Key), member)
+			}
 		}
+		t.findNames(path, v)
 	case v.Kind == document.Array:
-		if first := v.First(); first != nil && first.IsNumber() {
-			t.longest = max(t.longest, v.Len())
-		}
-	default:
+		t.noteArray(path, v)
+	case path != "":
 		t.set(path, string(v.AppendScalar(nil)))
 	}
 }
