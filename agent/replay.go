@@ -129,20 +129,21 @@ func (t *Trial) Add(m *recording.Message) error {
 	}
 	t.line, t.timeCell = m.Line, m.TimeCell
 	t.message.Topic, t.message.Payload, t.message.Size, t.message.Retained = m.Topic, m.Payload, len(m.Payload), m.Retained
+	t.graph.SetNow(t.now)
 	t.graph.Handle(&t.message)
 	if t.graph.Ledger().Unmatched == 1 && t.unmatched == "" {
 		t.unmatched = pipeline.Excerpt(m.Topic)
 	}
 	t.catchUp()
-	if t.err == nil && t.graph.UnsavedHistory() > maxHistoryInMemory {
-		t.err = t.spill.save(t.graph)
-	}
 	return cmp.Or(t.err, t.graph.Err())
 }
 
 // catchUp fires each timer at its own time, as a running agent would between two messages.
 func (t *Trial) catchUp() {
 	for t.err == nil {
+		if t.graph.UnsavedHistory() > maxHistoryInMemory {
+			t.err = t.spill.save(t.graph)
+		}
 		due, pending := t.graph.NextDue()
 		if !pending || due > t.now.Running {
 			return

@@ -17,6 +17,7 @@ type Schema struct {
 	fields    []*Field
 	index     map[string]int
 	searches  int
+	ownSize   int
 }
 
 // FirstSchema is the schema of a new key: the listed fields, in their order.
@@ -40,10 +41,18 @@ func (s *Selection) Schema(joined stream.Labels) *Schema {
 		made.fields[i] = s.Field(name)
 		made.Plans[i] = made.fields[i].Plan
 	}
-	if len(s.schemas) >= maxSchemas {
-		clear(s.schemas)
+	size := 0
+	for _, f := range made.fields {
+		size += f.size()
 	}
-	s.schemas[made.Joined] = made
+	if s.schemasMade >= sharedSchemas {
+		made.ownSize = size
+	}
+	if s.schemaBytes+size > maxCacheBytes {
+		clear(s.schemas)
+		s.schemaBytes = 0
+	}
+	s.schemas[made.Joined], s.schemaBytes, s.schemasMade = made, s.schemaBytes+size+64, min(s.schemasMade+1, sharedSchemas)
 	return made
 }
 
@@ -68,14 +77,8 @@ func (s *Schema) Find(name string) int {
 	return -1
 }
 
-// Lacks reports whether the pipeline takes a field that the schema has no number for.
-func (s *Schema) Lacks(name string) bool { return s.Find(name) < 0 && s.selection.Selects(name) }
-
-// Room is how many more fields the key may have.
-func (s *Schema) Room() (fields int, limited bool) {
-	limit := s.selection.spec.MaxFields
-	return limit - len(s.Names), limit > 0 && len(s.selection.listed) == 0
-}
+// OwnSize is about how many bytes a key is to be charged for its schema. The first few that a pipeline meets are shared by many.
+func (s *Schema) OwnSize() int { return s.ownSize }
 
 // numbering hands out field numbers, and collects the names that its schema lacks.
 type numbering struct {

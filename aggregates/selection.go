@@ -7,8 +7,10 @@ import (
 	"weir/stream"
 )
 
-// These bound caches, which are emptied when full.
-const maxSchemas, maxKnownFields = 512, 4096
+const (
+	maxCacheBytes = 2 << 20 // of fields, and of schemas; a cache is emptied when it is full
+	sharedSchemas = 64
+)
 
 // SelectionSpec says which fields a pipeline takes, and what it emits of them.
 type SelectionSpec struct {
@@ -42,6 +44,8 @@ type Selection struct {
 
 	known   map[string]*Field
 	schemas map[string]*Schema
+
+	knownBytes, schemaBytes, schemasMade int
 }
 
 // Field is what is kept and emitted for one field.
@@ -53,6 +57,9 @@ type Field struct {
 	referred bool // a condition or a ranking names it
 	outputs  []output
 }
+
+// size is about how many bytes the field takes, in a schema.
+func (f *Field) size() int { return (2 + len(f.outputs)) * (80 + len(f.Name)) }
 
 // output is one field of a result.
 type output struct {
@@ -138,11 +145,12 @@ func (s *Selection) Field(name string) *Field {
 	if f := s.known[name]; f != nil {
 		return f
 	}
-	if len(s.known) >= maxKnownFields {
-		clear(s.known)
-	}
 	f := s.newField(strings.Clone(name))
-	s.known[f.Name] = f
+	if s.knownBytes > maxCacheBytes {
+		clear(s.known)
+		s.knownBytes = 0
+	}
+	s.known[f.Name], s.knownBytes = f, s.knownBytes+f.size()
 	return f
 }
 

@@ -83,19 +83,20 @@ func (j *Job) labels() (labels []stream.Label) {
 // part is a pipeline in its place among the others, with its expressions compiled.
 type part struct {
 	*Pipeline
-	limits    Limits
-	needs     Needs
-	below     *part
-	feeds     bool // a pipeline above merges its windows
-	ofFormat1 bool
-	selection *aggregates.Selection
-	refining  refining
-	windowing windowing
+	limits      Limits
+	memoryLimit Size
+	needs       Needs
+	below       *part
+	feeds       bool // a pipeline above merges its windows
+	ofFormat1   bool
+	selection   *aggregates.Selection
+	refining    refining
+	windowing   windowing
 }
 
 func (j *Job) parts() (parts []*part, err error) {
 	for i := range j.Pipelines {
-		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits, ofFormat1: j.ofFormat1()}
+		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits, memoryLimit: j.MemoryLimit, ofFormat1: j.ofFormat1()}
 		if i < len(j.Needs) {
 			p.needs = j.Needs[i]
 		}
@@ -138,7 +139,7 @@ func (p *part) onHub() bool { return p.isHub() || p.below != nil && p.below.onHu
 func (p *part) selectionSpec() aggregates.SelectionSpec {
 	s := aggregates.SelectionSpec{
 		Aggregates: p.Aggregates, Naming: p.Output.Naming(), FloatCounts: p.Output.Counts == "float", ZeroCounts: p.Output.ZeroCounts,
-		MaxValues: p.maxRows(), MaxFields: p.limits.Fields,
+		MaxValues: p.maxRows(), MaxFields: p.maxFields(),
 	}
 	for _, f := range p.Fields {
 		s.Listed = append(s.Listed, aggregates.Listed{Name: f.Name, Aggregates: f.Aggregates, Hidden: f.Hidden})
@@ -158,7 +159,7 @@ func (p *part) selectionSpec() aggregates.SelectionSpec {
 // spec must wait until every pipeline is compiled, as those above add to what it keeps.
 func (p *part) spec(tags []stream.Label) pipeline.PipelineSpec {
 	s := pipeline.PipelineSpec{
-		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.limits.Keys,
+		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
 		Tags: tags, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
 		Stages: p.refining.stages, DeviceStages: p.refining.deviceStages, Operators: p.operators(),

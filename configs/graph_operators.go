@@ -134,7 +134,7 @@ func (p *part) windowSpec() *windows.Spec {
 	w := p.windowing
 	return &windows.Spec{
 		Assigner: w.assigner, Selection: p.selection, Weight: p.Weight, Trigger: w.trigger, Having: w.having, Top: w.top,
-		Evictor: p.Evictor.spec(), MaxRows: p.maxRows(), Fills: p.Hold > 0 || p.merges(), OnHub: p.onHub(),
+		Evictor: p.Evictor.spec(), MaxRows: p.maxRows(), MaxKeyBytes: p.maxKeyBytes(), Fills: p.Hold > 0 || p.merges(), OnHub: p.onHub(),
 		Output: windows.Output{
 			Measurement: p.Output.Measurement, Upstreams: p.Upstreams, AtEnd: p.Output.Timestamp == "end",
 			Increments: p.needs.Increments, Partials: p.feeds || p.needs.Accumulators,

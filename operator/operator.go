@@ -23,6 +23,12 @@ var (
 	ErrTooManyFields = errors.New("too many fields")
 )
 
+// Trimmed is the error of an Operator.Admit that has taken some fields out of a reading. The rest of it still counts.
+type Trimmed struct{ Reason error }
+
+func (t Trimmed) Error() string { return t.Reason.Error() }
+func (t Trimmed) Unwrap() error { return t.Reason }
+
 // Spec describes an operator. Package configs makes one from a pipeline's settings.
 type Spec interface {
 	// Fingerprint is the same for operators that can read each other's stored keys.
@@ -50,7 +56,7 @@ type Operator interface {
 	// Recycle says that a Key has been packed, and its memory may serve for another.
 	Recycle(k Key)
 
-	// Admit returns why a reading is past a limit, if it is, and changes nothing. k is nil for a new key.
+	// Admit returns why a reading is past a limit, if it is, and changes no state. k is nil for a new key.
 	Admit(k Key, r *stream.Reading) error
 	OnReading(k Key, e *Element, now Now) Outcome
 	// OnTimer is called when the key may be due.
@@ -177,6 +183,8 @@ type Emitter interface {
 	// Window is Result for a window of a key, with the readings that no earlier result had.
 	// closes says that the key's mark has passed the window's end.
 	Window(r *stream.Result, key string, fresh aggregates.Partial, closes bool)
+	// Busy reports that this step has emitted its share. An operator that can should leave the rest, and fall due at once.
+	Busy() bool
 	// Mark says how far a key's windows are complete, and that it may have no more to say for as long as quiet.
 	Mark(key string, mark stream.Time, quiet time.Duration)
 }

@@ -30,12 +30,17 @@ type common struct {
 	emit    func(*stream.Result)
 	now     stream.Now
 	damaged int
+	work    int // emitted since the step began
+	waiting int // bytes of readings that wait for a later step
+	// refuseLater reports a reading that was refused after it had waited.
+	refuseLater func(p *pipeline, device string, reason error)
 	graphState
 }
 
 // Open starts from the last checkpoint, for which spec was in force. A nil Reader means no state and no eviction.
 func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, error) {
 	g := &Graph{common: &common{emit: emit, history: history.NewStore(stored)}}
+	g.refuseLater = g.refuseWaiting
 	g.table = state.NewTable(stored, spec.MemoryLimit, g.noteDamage)
 	progresses, err := g.restore(stored, spec)
 	if err != nil {
@@ -58,6 +63,9 @@ func (g *Graph) Reconfigure(spec Spec) error {
 	}
 	next := g.compile(spec, g.progresses())
 	for _, old := range g.pipelines {
+		if heir := named(next, old.Name); heir == nil || heir.devices.space != old.devices.space {
+			old.finishWaiting()
+		}
 		old.handOver(named(next, old.Name), operator.Edited)
 	}
 	inheritDecoders(inputs, g.inputs)
@@ -68,6 +76,7 @@ func (g *Graph) Reconfigure(spec Spec) error {
 // Finish ends a recording: it closes every time window, previews the others, and forgets all keys.
 func (g *Graph) Finish() {
 	for _, p := range g.pipelines {
+		p.finishWaiting()
 		p.handOver(nil, operator.Finished)
 	}
 	var blank []*progress
@@ -139,9 +148,10 @@ func named(pipelines []*pipeline, name string) *pipeline {
 // Now is the time of the latest step.
 func (g *Graph) Now() stream.Now { return g.now }
 
-// SetNow sets the time for the messages that follow, and fires nothing.
+// SetNow starts a step: it sets the time for the messages that follow, and fires nothing.
 func (g *Graph) SetNow(now stream.Now) {
 	g.now = stream.Now{Running: max(g.now.Running, now.Running), Wall: now.Wall}
+	g.work = 0
 }
 
 // Advance sets the time, and fires what is due. If very many keys are due it leaves some, and NextDue says so.
@@ -152,6 +162,7 @@ func (g *Graph) Advance(now stream.Now) {
 			p.advance()
 		}
 	}
+	g.work = 0 // so that timers with much to do keep no message waiting
 }
 
 // NextDue is the running time at which Advance next has work. It may be early, never late.

@@ -24,8 +24,11 @@ type output struct {
 func (o *output) Result(r *stream.Result) {
 	r.Pipeline = o.pipeline.Name
 	o.pipeline.progress.stats.Firings[r.Pane]++
+	o.graph.work += resultWork + len(r.Fields)
 	o.graph.emit(r)
 }
+
+func (o *output) Busy() bool { return o.pipeline.busy() }
 
 func (o *output) Window(r *stream.Result, key string, fresh aggregates.Partial, closes bool) {
 	if o.pipeline.ToHub {

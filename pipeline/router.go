@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"strings"
 
 	"weir/payload"
 	"weir/source"
@@ -83,19 +84,29 @@ func (r *router) settle(c *consumer, m *source.Message, outcome payload.Outcome)
 	}
 	if outcome.Reason != nil && outcome.Verdict != payload.Ignored {
 		refusal := Refusal{At: r.graph.now.Wall, Pipeline: c.Name, Topic: Excerpt(m.Topic), Payload: Excerpt(m.Payload), Reason: outcome.Reason}
-		r.ledger.keep(refusal)
 		if outcome.Verdict == payload.Refused {
 			c.blame(m.Topic, refusal)
 		}
-		if r.Hooks.Refused != nil {
-			r.Hooks.Refused(refusal)
-		}
+		r.refuse(refusal)
 		c.rejectedDevice = c.rejectedDevice[:0]
 	}
 	if outcome.Verdict != payload.Refused {
 		c.refusedTopics.end(m.Topic)
 	}
 	return outcome.Verdict
+}
+
+func (r *router) refuse(refusal Refusal) {
+	r.ledger.keep(refusal)
+	if r.Hooks.Refused != nil {
+		r.Hooks.Refused(refusal)
+	}
+}
+
+// refuseWaiting names the device in place of the topic, since the message is gone.
+func (r *router) refuseWaiting(p *pipeline, device string, reason error) {
+	name := strings.Join(stream.SplitLabels(nil, device), "/")
+	r.refuse(Refusal{At: r.graph.now.Wall, Pipeline: p.Name, Topic: Excerpt([]byte(name)), Reason: reason})
 }
 
 // Ledger returns the account of messages so far. It is valid until the next one.

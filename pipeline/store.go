@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -25,12 +26,13 @@ type record struct {
 	due      stream.Due // no later than its expiry, or its device's next work
 	isDevice bool
 	device   *devices.Device // nil in a store of keys alone
-	keys     []operator.Key  // by the store's operators; nil where one has none
+	waiting  waitingReadings
+	keys     []operator.Key // by the store's operators; nil where one has none
 }
 
 // Size implements state.Value.
 func (r *record) Size() int {
-	size := int(unsafe.Sizeof(*r)) + 16*len(r.keys)
+	size := int(unsafe.Sizeof(*r)) + 16*len(r.keys) + len(r.waiting)
 	if r.device != nil {
 		size += r.device.Size()
 	}
@@ -91,7 +93,7 @@ func (s *store) newRecord(now stream.Running) *record {
 func (s *store) blank() *record {
 	if n := len(s.spares); n > 0 {
 		r := s.spares[n-1]
-		s.spares, r.isDevice = s.spares[:n-1], false
+		s.spares, r.isDevice, r.waiting = s.spares[:n-1], false, nil
 		return r
 	}
 	r := &record{keys: make([]operator.Key, len(s.operators))}
@@ -114,6 +116,7 @@ func (s *store) release(h held) {
 			due.Lower(k.Due())
 		}
 	}
+	due.Running = max(due.Running, s.graph.now.Running) // what is due at once takes its turn after what was due before
 	if !s.sharedMark {
 		due.Event = stream.EndOfTime
 	}
@@ -184,7 +187,13 @@ func (s *store) Recycle(v state.Value) {
 func (r *record) code(c *wire.Codec) {
 	codeVersion(c)
 	timed, waitsForMark := r.due.Running != stream.Never, r.due.Event != stream.EndOfTime
-	c.Flags(&r.isDevice, &timed, &waitsForMark)
+	hasWaiting := len(r.waiting) > 0
+	c.Flags(&r.isDevice, &timed, &waitsForMark, &hasWaiting)
+	if hasWaiting {
+		if read := c.Blob(r.waiting); c.Reading() {
+			r.waiting = bytes.Clone(read)
+		}
+	}
 	c.Running(&r.heard)
 	if c.Reading() {
 		r.due = stream.NotDue()

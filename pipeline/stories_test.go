@@ -429,7 +429,7 @@ func TestLimitsRefuseAndChangeNothing(t *testing.T) {
 		want    error
 	}{
 		{reading(p, "b", epoch, v), operator.ErrTooManyKeys},
-		{reading(p, "a", epoch, v, x), operator.ErrTooManyFields},
+		{reading(p, "a", epoch, x), operator.ErrTooManyFields},
 		{reading(p, "a", 9e18, v), nil},
 		{reading(p, strings.Repeat("x", 40_000), epoch, v), nil},
 	} {

@@ -2,6 +2,7 @@ package windows
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"weir/forward"
@@ -37,7 +38,7 @@ func (s *Spec) Build(env operator.Env) operator.Operator {
 	if traits.Merging {
 		panes.find = store.merge
 	}
-	c := &closer{paneStore: store, marks: oneClock{}, timeline: timeline, longest: traits.Longest, maxUnwatched: 512}
+	c := &closer{paneStore: store, marks: oneClock{}, timeline: timeline, longest: traits.Longest, maxUnwatched: 512, maxBytes: cmp.Or(s.MaxKeyBytes, math.MaxInt)}
 	if grid != nil {
 		c.slicer = newSlicer(panes, grid)
 		c.maxUnwatched += 2 * int(min(traits.Overlap, 1<<20))

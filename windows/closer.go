@@ -16,6 +16,7 @@ type closer struct {
 	longest  time.Duration // of any window
 	// maxUnwatched bounds the panes that no mark will close, as from a long backlog or a clock gone mad.
 	maxUnwatched int
+	maxBytes     int // of one key's panes, unless they are fewer than that
 }
 
 // conclude ends an element's step: it emits the corrections that are left, and then moves the mark.
@@ -29,6 +30,9 @@ func (c *closer) conclude(k *Key, mark stream.Time) {
 		c.flushExcess(k)
 	}
 	closed := c.raise(k, mark)
+	if step.opened {
+		c.spill(k)
+	}
 	if step.opened && !closed {
 		c.announce(k) // so that a window above waits for this key
 	}
@@ -45,7 +49,7 @@ func (c *closer) correct(k *Key) {
 		}
 	}
 	if k.sliced != nil {
-		c.slicer.correct(k)
+		c.slicer.correct(k, c.slicer.room)
 	}
 }
 
@@ -70,6 +74,18 @@ func (c *closer) flushExcess(k *Key) {
 			return false
 		}
 		excess--
+		c.flush(k, p)
+		return true
+	})
+	c.reschedule(k)
+}
+
+// spill emits the earliest panes and leaves them to history, if the key holds too much. A later reading recalls them as it would any other.
+func (c *closer) spill(k *Key) {
+	if len(k.panes) <= c.maxUnwatched || k.panes.size() <= c.maxBytes {
+		return
+	}
+	c.discard(k, (len(k.panes)-c.maxUnwatched/2)/2, func(p *pane) bool {
 		c.flush(k, p)
 		return true
 	})
@@ -107,7 +123,7 @@ func (c *closer) close(k *Key) {
 	latest := c.retention.latestKept(k)
 	c.discard(k, c.retention.countGone(k), func(p *pane) bool { return !p.changed() && p != latest })
 	if k.sliced != nil {
-		c.slicer.close(k)
+		c.slicer.close(k, c.slicer.room)
 	}
 }
 
@@ -120,7 +136,7 @@ func (c *closer) closeAll(k *Key) {
 		p.final = hadEnded // should the key come back, the window's true end is still to fire
 	}
 	if k.sliced != nil {
-		c.slicer.close(k)
+		c.slicer.close(k, everything)
 	}
 	if k.sliced != nil {
 		c.slicer.drop(k)
@@ -183,6 +199,9 @@ func (c *closer) skipped(k *Key, mark stream.Time) bool {
 
 // wake does what running time calls for: idle devices, timeouts and silence.
 func (c *closer) wake(k *Key, now stream.Running) {
+	if k.sliced != nil && c.slicer.behind(k) {
+		c.slicer.close(k, c.slicer.room)
+	}
 	c.raise(k, c.marks.idle(k, now))
 	ended, open := c.retention.busy(k)
 	for _, p := range ended {

@@ -51,7 +51,7 @@ func (k *Key) Due() stream.Due {
 
 // Size implements operator.Key.
 func (k *Key) Size() int {
-	size := int(unsafe.Sizeof(*k)) + k.panes.size()
+	size := int(unsafe.Sizeof(*k)) + k.panes.size() + k.schema.OwnSize()
 	if k.spare != nil {
 		size += k.spare.size()
 	}

@@ -1,7 +1,9 @@
 package windows
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"weir/aggregates"
 	"weir/forward"
@@ -58,20 +60,36 @@ func (o *Operator) Unpack(name string, c *wire.Codec) operator.Key {
 // Recycle implements operator.Operator.
 func (o *Operator) Recycle(k operator.Key) { o.closer.pool.recycleKey(k.(*Key)) }
 
-// Admit implements operator.Operator.
+// Admit implements operator.Operator. It takes out the new fields that the key has no room for.
 func (o *Operator) Admit(k operator.Key, r *stream.Reading) error {
-	schema := o.schemaOf(k)
-	room, limited := schema.Room()
-	if !limited || len(r.Fields) <= room {
+	room := o.schemaOf(k).Room()
+	if room.Ample(r.Fields) {
 		return nil
 	}
-	added := 0
-	for _, f := range r.Fields {
-		if f.Value.IsNumber() && schema.Lacks(f.Name) {
-			added++
+	var refused string
+	counts := false
+	r.Fields = slices.DeleteFunc(r.Fields, func(f stream.Field) bool {
+		if f.Value.Kind() == stream.KindNull {
+			return false
 		}
+		fits := room.Take(f.Name)
+		if !fits {
+			refused = cmp.Or(refused, f.Name)
+		}
+		counts = counts || fits
+		return !fits
+	})
+	switch {
+	case refused == "":
+		return nil
+	case counts:
+		return operator.Trimmed{Reason: tooManyFields(refused, room)}
 	}
-	return checkRoom(schema, added)
+	return tooManyFields(refused, room)
+}
+
+func tooManyFields(name string, room aggregates.Room) error {
+	return fmt.Errorf("%w: there is no room for %.60q, as %s", operator.ErrTooManyFields, name, room.Why())
 }
 
 // AdmitPartial implements operator.Merger.
@@ -79,13 +97,13 @@ func (o *Operator) AdmitPartial(k operator.Key, p *aggregates.Partial) error {
 	if p.End > o.closer.timeline.SliceEnd(p.Start) {
 		return fmt.Errorf("the gateway's window of %v does not fit within the hub's; make the hub's size, slide and offset whole multiples of it", p.End.Sub(p.Start))
 	}
-	schema, added := o.schemaOf(k), 0
+	room := o.schemaOf(k).Room()
 	for i := range p.Set.Cells {
-		if p.Set.Has(i) && schema.Lacks(p.Fields[i]) {
-			added++
+		if p.Set.Has(i) && !room.Take(p.Fields[i]) {
+			return tooManyFields(p.Fields[i], room)
 		}
 	}
-	return checkRoom(schema, added)
+	return nil
 }
 
 func (o *Operator) schemaOf(k operator.Key) *aggregates.Schema {
@@ -93,13 +111,6 @@ func (o *Operator) schemaOf(k operator.Key) *aggregates.Schema {
 		return o.spec.Selection.FirstSchema()
 	}
 	return k.(*Key).schema
-}
-
-func checkRoom(schema *aggregates.Schema, added int) error {
-	if room, limited := schema.Room(); limited && added > max(room, 0) {
-		return fmt.Errorf("%w: the key would have over %d; list the wanted ones under fields, or raise limits.fields", operator.ErrTooManyFields, room+len(schema.Names))
-	}
-	return nil
 }
 
 // OnReading implements operator.Operator.

@@ -1,8 +1,6 @@
 package windows
 
 import (
-	"slices"
-
 	"weir/aggregates"
 	"weir/operator"
 	"weir/stream"
@@ -16,11 +14,12 @@ type slicer struct {
 	overlap  Number
 	view     pane // the window that is being emitted
 	folded   accumulated
+	room     allowance // of one step
 }
 
 func newSlicer(panes *inPanes, grid *Grid) *slicer {
 	s := &slicer{inPanes: panes, grid: grid, overlap: Number(grid.Traits().Overlap)}
-	s.view.contents = &s.folded
+	s.view.contents, s.room = &s.folded, func() bool { return !panes.out.emitter.Busy() }
 	return s
 }
 
@@ -148,6 +147,9 @@ func (s *slicer) nextEvent(w *slicedWindows) stream.Time {
 func (s *slicer) schedule(k *Key) {
 	k.due.Lower(stream.Due{Running: k.sliced.correctAt, Event: s.nextEvent(k.sliced)})
 	s.scheduleRuns(k, k.sliced.unreported)
+	if s.behind(k) {
+		k.due.Running = 0
+	}
 }
 
 func (s *slicer) scheduleRuns(k *Key, runs []unreportedRun) {
@@ -169,34 +171,53 @@ func (s *slicer) emitWindow(k *Key, n Number, kind stream.Pane) {
 	e.Point, e.final = s.folded.out.Point, kind != stream.Idle && k.mark < stream.Forever
 }
 
+// An allowance says whether there is room for another result. What is left out falls due at once.
+type allowance func() bool
+
+func everything() bool { return true }
+
 // correct emits the closed windows that have changed, latest first.
-func (s *slicer) correct(k *Key) {
+func (s *slicer) correct(k *Key, room allowance) {
 	w := k.sliced
-	for _, changed := range slices.Backward(w.corrected) {
-		for n := changed.last; n >= changed.first; n-- {
-			s.emitWindow(k, n, stream.Late)
+	for len(w.corrected) > 0 {
+		if !room() {
+			w.correctAt = 0
+			k.due.Running = 0
+			return
+		}
+		changed := &w.corrected[len(w.corrected)-1]
+		s.emitWindow(k, changed.last, stream.Late)
+		changed.last--
+		if changed.last < changed.first {
+			w.corrected = w.corrected[:len(w.corrected)-1]
 		}
 	}
-	w.corrected, w.correctAt = w.corrected[:0], stream.Never
+	w.correctAt = stream.Never
 }
 
 // close fires the windows that the key's mark has passed, and releases what need no longer be kept.
-func (s *slicer) close(k *Key) {
-	s.correct(k)
+func (s *slicer) close(k *Key, room allowance) {
+	s.correct(k, room)
 	w, closed := k.sliced, s.grid.closed(k.mark)
 	for n := range w.unfinished.all() {
-		if n > closed {
+		if n > closed || !room() {
+			closed = min(closed, n-1)
 			break
 		}
 		s.emitWindow(k, n, stream.Final)
 	}
 	w.unfinished.dropThrough(closed)
-	w.closed, w.floor = max(w.closed, closed), max(w.floor, s.floorAt(k.mark))
+	w.closed, w.floor = max(w.closed, closed), max(w.floor, min(s.floorAt(k.mark), closed))
 	for i := range w.unreported {
 		w.unreported[i].next = max(w.unreported[i].next, w.closed+1)
 	}
 	w.dropReportedRuns()
 	s.releaseOld(k)
+}
+
+// behind reports that the key's mark has passed windows that there was no room for.
+func (s *slicer) behind(k *Key) bool {
+	return k.sliced != nil && len(k.sliced.unfinished) > 0 && s.grid.end(k.sliced.unfinished[0].first) <= k.mark
 }
 
 func (s *slicer) releaseOld(k *Key) {
@@ -209,17 +230,17 @@ func (s *slicer) releaseOld(k *Key) {
 
 // wake emits the corrections that are due, and previews the open windows whose silence has lasted long enough.
 func (s *slicer) wake(k *Key, now stream.Running) {
-	s.preview(k, now)
+	s.preview(k, now, s.room)
 	if k.sliced.correctAt <= now {
-		s.correct(k)
+		s.correct(k, s.room)
 		s.releaseOld(k)
 	}
 }
 
-func (s *slicer) preview(k *Key, now stream.Running) {
+func (s *slicer) preview(k *Key, now stream.Running, room allowance) {
 	w := k.sliced
 	for i := range w.unreported {
-		for run := &w.unreported[i]; run.next <= run.last && s.previewAt(*run) <= now; run.next++ {
+		for run := &w.unreported[i]; run.next <= run.last && s.previewAt(*run) <= now && room(); run.next++ {
 			s.emitWindow(k, run.next, stream.Idle)
 		}
 	}
@@ -229,22 +250,22 @@ func (s *slicer) preview(k *Key, now stream.Running) {
 // rewind opens the windows beyond a mark again, so that what comes for them waits for their ends.
 func (s *slicer) rewind(k *Key, mark stream.Time) {
 	if !s.corrections.atOnce {
-		s.correct(k)
+		s.correct(k, everything)
 		k.sliced.closed = min(k.sliced.closed, s.grid.closed(mark))
 	}
 }
 
 // drop previews and releases the windows, which a wrong clock left far ahead.
 func (s *slicer) drop(k *Key) {
-	s.correct(k)
-	s.preview(k, stream.Never)
+	s.correct(k, everything)
+	s.preview(k, stream.Never, everything)
 	s.release(k, s.grid.closed(stream.Forever))
 	k.sliced = nil
 }
 
 // unslice gives each window a pane, as an edit has added something that slices cannot do.
 func (s *slicer) unslice(k *Key) {
-	s.correct(k)
+	s.correct(k, everything)
 	w := k.sliced
 	k.sliced = nil
 	for n, ok := w.Next(w.unfinished.before(w.floor)); ok; n, ok = w.Next(n) {

@@ -10,15 +10,16 @@ import (
 
 // Spec implements operator.Spec.
 type Spec struct {
-	Assigner  Assigner
-	Selection *aggregates.Selection
-	Weight    string // the field that weighted_mean weighs by
-	Trigger   *Trigger
-	Evictor   Evictor
-	MaxRows   int // that a window with an evictor keeps
-	Having    *aggregates.Condition
-	Top       *Top
-	Output    Output
+	Assigner    Assigner
+	Selection   *aggregates.Selection
+	Weight      string // the field that weighted_mean weighs by
+	Trigger     *Trigger
+	Evictor     Evictor
+	MaxRows     int // that a window with an evictor keeps
+	MaxKeyBytes int // past which a key leaves open windows to history; 0 is no limit
+	Having      *aggregates.Condition
+	Top         *Top
+	Output      Output
 
 	Fills  bool // a window with no readings has a result if a value stood in it
 	Judged bool // something further on, such as an alarm, judges its results
