@@ -15,7 +15,15 @@ type level struct {
 
 func (l *level) Credit(c Credit) {
 	area := float64(c.amount() * seconds(int64(c.To-c.From)))
-	l.include(level{area: area, covered: c.span(), held: Sample{c.To, orZero(c.Is)}})
+	if c.Is.Kind() != stream.KindNull {
+		l.include(level{area: area, covered: c.span(), held: Sample{c.To, orZero(c.Is)}})
+		return
+	}
+	l.area += area
+	l.covered += c.span()
+	if l.held.Time <= c.To { // the value has turned out to end sooner
+		l.held.Time = min(l.held.Time, c.From)
+	}
 }
 
 func (l *level) Merge(from *Cell, _ Plan) { l.include(*from.accumulator(Level).(*level)) }

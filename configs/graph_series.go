@@ -5,20 +5,46 @@ import (
 
 	"weir/aggregates"
 	"weir/series"
+	"weir/watermark"
 	"weir/windows"
 )
 
 // tracker returns nil unless the pipeline has readings, and an aggregate that depends on their neighbours.
+// It also has the decoder say when values end, if the pipeline has a use for that.
 func (p *part) tracker(keysAreDevices bool) *series.Tracker {
-	if p.merges() || p.windowing.assigner == nil || p.selection.Parts()&aggregates.Credited == 0 {
+	parts := p.selection.Parts()
+	if p.merges() || p.windowing.assigner == nil {
+		parts = 0
+	}
+	hasLevels := parts&aggregates.Spread != 0
+	p.refining.wanted.Ends = hasLevels && !p.ofFormat1 || p.Dedup != nil && p.Dedup.Unchanged
+	if parts&aggregates.Credited == 0 {
 		return nil
 	}
-	t := &series.Tracker{Selection: p.selection, Hold: time.Duration(p.Hold), MaxKept: p.maxRows()}
+	rules := series.Rules{
+		Selection: p.selection, Hold: time.Duration(p.Hold), Counters: p.counters(), MaxKept: p.maxRows(), MaxFields: p.limits.Fields,
+		StandsBeside: hasLevels, FollowsSetBacks: true, UsesHistory: true, MaxStride: series.Remembered,
+	}
+	if p.ofFormat1 {
+		rules.StandsBeside, rules.FollowsSetBacks, rules.UsesHistory = false, false, false
+		rules.Counter.Resets, rules.MaxStride = series.ResetsAlways, watermark.Implausible
+	}
 	if aligned, is := p.windowing.assigner.(windows.Aligned); is {
-		t.Timeline = aligned
+		rules.Timeline = aligned
 	}
 	if keysAreDevices { // other devices may close a shared window as soon as it ends
-		t.Grace = p.strategy().Patience()
+		rules.Grace = p.strategy().Patience()
 	}
-	return t
+	return &series.Tracker{Rules: rules}
+}
+
+func (p *Pipeline) counters() map[string]series.Counter {
+	resets := map[string]series.Resets{"always": series.ResetsAlways, "never": series.ResetsNever}
+	counters := map[string]series.Counter{}
+	for _, f := range p.Fields {
+		if f.Counter != nil {
+			counters[f.Name] = series.Counter{Wrap: f.Counter.Wrap, Resets: resets[f.Counter.Resets]}
+		}
+	}
+	return counters
 }

@@ -17,9 +17,12 @@ type refining struct {
 	derived      []string
 }
 
-// compile puts the stages in this order: valid and ignore, derived fields as they are listed, the filter, dedup.
+// compile puts the stages in this order: nulls, valid and ignore, derived fields as they are listed, the filter, dedup.
 func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 	r.wanted.All = len(p.Fields) == 0
+	if p.Nulls == NullsIgnore || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Nulls == NullsIgnore }) {
+		r.stages = append(r.stages, stages.IgnoreNulls{Of: p.ignoresNulls})
+	}
 	var derivations []stages.Stage
 	for _, f := range p.Fields {
 		if f.Expr == "" {
@@ -35,7 +38,7 @@ func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 		}
 		r.wanted.Empty = r.wanted.Empty || formula.NeedsNoField()
 		r.derived = append(r.derived, f.Name)
-		derivations = append(derivations, &stages.Derive{Field: f.Name, Formula: formula, Bounds: f.bounds()})
+		derivations = append(derivations, &stages.Derive{Field: f.Name, Formula: formula, Bounds: f.bounds(), IgnoresNulls: p.ignoresNulls(f.Name)})
 	}
 	r.stages = append(r.stages, derivations...)
 	if p.Filter != "" {
@@ -50,8 +53,18 @@ func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 		r.want(p.Dedup.Sequence)
 		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep})
 	}
+	if p.Dedup != nil && p.Dedup.Unchanged {
+		r.deviceStages = append(r.deviceStages, stages.Unchanged{Selects: selection.Selects})
+	}
 	r.wantForWindow(p)
 	return nil
+}
+
+func (p *Pipeline) ignoresNulls(name string) bool {
+	if i := slices.IndexFunc(p.Fields, func(f Field) bool { return f.Name == name }); i >= 0 && p.Fields[i].Nulls != "" {
+		return p.Fields[i].Nulls == NullsIgnore
+	}
+	return p.Nulls == NullsIgnore
 }
 
 func (f *Field) bounds() stages.Bounds {

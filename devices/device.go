@@ -15,6 +15,7 @@ type Device struct {
 	Clock  watermark.Clock
 	Tally  Tally
 	Seen   *Seen // nil without dedup
+	Latest Latest
 	Series series.Fields
 	// Key is its latest key, as stream.Labels. It is kept only where its name does not tell that.
 	Key string
@@ -22,7 +23,7 @@ type Device struct {
 
 // Size is about how many bytes the device holds.
 func (d *Device) Size() int {
-	size := int(unsafe.Sizeof(*d)) + d.Series.Size() + len(d.Key)
+	size := int(unsafe.Sizeof(*d)) + d.Series.Size() + d.Latest.size() + len(d.Key)
 	if d.Seen != nil {
 		size += d.Seen.size()
 	}
@@ -33,9 +34,11 @@ func (d *Device) Size() int {
 func (d *Device) Code(c *wire.Codec) {
 	d.Clock.Code(c)
 	d.Tally.Code(c)
+	d.Tally.Incidents.Code(c)
 	if wire.Optional(c, &d.Seen) {
 		d.Seen.Code(c)
 	}
+	d.Latest.code(c)
 	d.Series.Code(c)
 	c.String(&d.Key)
 }

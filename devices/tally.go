@@ -3,6 +3,7 @@ package devices
 import (
 	"time"
 
+	"weir/series"
 	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
@@ -23,6 +24,7 @@ type Tally struct {
 	Backlog    int64 // behind the watermark by minutes, or many in a row
 	TooLate    int64
 	Duplicates int64
+	series.Incidents
 
 	MaxDisorder Millis // how far the worst straggler was behind the device's newest time
 	Offset      Millis // its time less the gateway's, at its latest upload
@@ -38,11 +40,17 @@ type Arrival struct {
 	Mark  stream.Time
 	Wall  stream.Time
 	Pause time.Duration // since the device was last heard
+
+	Historical bool
 }
 
 // Count takes note of a reading.
 func (t *Tally) Count(clock *watermark.Clock, a Arrival) {
 	t.Readings++
+	if a.Historical {
+		t.Backlog++
+		return
+	}
 	ahead, pause := inMillis(a.Time.Sub(clock.Newest)), inMillis(a.Pause)
 	if a.Time < a.Mark {
 		t.countLate(-ahead)
@@ -90,7 +98,7 @@ func (t *Tally) noteOffset(offset Millis) {
 // SteadyOffset reports that Offset has stayed within a minute for the last few readings.
 func (t *Tally) SteadyOffset() bool { return t.steady >= 3 }
 
-// Code writes or reads the tally.
+// Code writes or reads the tally, but for its Incidents.
 func (t *Tally) Code(c *wire.Codec) {
 	for _, count := range [...]*int64{&t.Readings, &t.Stragglers, &t.Backlog, &t.TooLate, &t.Duplicates} {
 		c.Int(count)

@@ -13,7 +13,7 @@ type device struct {
 	name, member         string
 	heard, idleAt        stream.Running
 	devices.Device
-	series []series.Series // by the key's fields
+	series []pastSeries // by the key's fields
 }
 
 func (d *device) code(c *wire.Codec) {
@@ -30,13 +30,34 @@ func (d *device) code(c *wire.Codec) {
 		d.Seen.Code(c)
 	}
 	for i := range wire.List(c, &d.series) {
-		d.series[i].Code(c)
+		d.series[i].code(c)
 	}
 }
 
 // convertSeries names the series, which format 1 numbered by its key's fields.
 func (d *device) convertSeries(fields []string) {
 	for i, s := range d.series {
-		d.Series.Restore(fields[i], s)
+		d.Series.Restore(fields[i], series.Past(s))
+	}
+}
+
+// pastSeries is the samples of one field.
+type pastSeries series.Past
+
+func (s *pastSeries) code(c *wire.Codec) {
+	c.Time(&s.Credited)
+	if wire.Optional(c, &s.Doubtful) {
+		s.Doubtful.Code(c)
+	}
+	wire.Small(c, &s.Arrivals)
+	wire.Small(c, &s.ThinAt)
+	thinnedAfter := false
+	for i := range wire.List(c, &s.Samples) {
+		p := &s.Samples[i]
+		var age uint32
+		p.Code(c)
+		wire.Small(c, &age)
+		p.Arrival, p.Thinned = s.Arrivals-age, thinnedAfter
+		c.Flags(&thinnedAfter)
 	}
 }

@@ -23,7 +23,8 @@ type pipeline struct {
 	out      output
 
 	devices   *store
-	stores    []*store // the devices', then those of operators whose keys gather devices
+	remnants  *store   // nil without a tracker of series
+	stores    []*store // the devices', those of operators whose keys gather devices, and the remnants
 	operators []*binding
 
 	// Memory for the element in hand, which would otherwise be allocated for each.
@@ -41,6 +42,9 @@ func newPipeline(graph *common, spec *PipelineSpec, ttl time.Duration, progress 
 	for i, op := range spec.Operators {
 		p.operators = append(p.operators, p.bind(op, progress.operators[i], ttl))
 	}
+	if spec.Series != nil {
+		p.remnants = p.newRemnants()
+	}
 	return p
 }
 
@@ -54,21 +58,29 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string, passed func(*Pi
 	fields := append(r.Fields[:0], decoded.Fields...)
 	if reads != nil {
 		fields = slices.DeleteFunc(fields, func(f stream.Field) bool { return !slices.Contains(reads, f.Name) })
-		if len(fields) == 0 {
+		if len(fields) == 0 && !decoded.Gone {
 			return nil // it is another pipeline's
 		}
 	}
 	*r = *decoded
 	r.Fields = fields
 
-	intake := &p.progress.stats.Intake
-	intake.Readings++
-	for _, stage := range p.Stages {
-		if !stage.Apply(r) {
-			intake.Filtered++
-			return nil
-		}
+	if r.Gone {
+		return p.endValues(r)
 	}
+
+	intake, isReading := &p.progress.stats.Intake, !onlyEnds(r)
+	for _, stage := range p.Stages {
+		if stage.Apply(r) {
+			continue
+		}
+		if isReading {
+			intake.Readings++
+			intake.Filtered++
+		}
+		return p.endValues(r)
+	}
+	intake.Readings++
 	return p.finishStep(p.add(r, passed))
 }
 
@@ -90,7 +102,8 @@ func (p *pipeline) add(r *stream.Reading, passed func(*PipelineSpec, *stream.Rea
 	if err != nil {
 		return err
 	}
-	if p.applyDeviceStages(d.device, r) {
+	verdict := p.applyDeviceStages(d.device, r)
+	if verdict == stages.Keep {
 		if passed != nil {
 			passed(p.PipelineSpec, r)
 		}
@@ -104,6 +117,9 @@ func (p *pipeline) add(r *stream.Reading, passed func(*PipelineSpec, *stream.Rea
 	} else {
 		d = p.settleDevice(d, r.Device)
 		d.heard = p.graph.now.Running
+		if verdict == stages.Repeated {
+			p.resumeValues(d, r)
+		}
 		p.devices.release(d)
 	}
 	return nil
@@ -128,25 +144,28 @@ func (p *pipeline) settleDevice(d held, name stream.Labels) held {
 	if !d.isDevice {
 		d.isDevice = true
 		p.progress.devices++
+		if p.remnants != nil {
+			p.reclaimRemnant(d, name)
+		}
 	}
 	return d
 }
 
-// applyDeviceStages reports whether the reading goes on, and if so gives it its key.
-func (p *pipeline) applyDeviceStages(d *devices.Device, r *stream.Reading) bool {
+// applyDeviceStages gives a reading that goes on its key.
+func (p *pipeline) applyDeviceStages(d *devices.Device, r *stream.Reading) stages.Verdict {
 	for _, stage := range p.DeviceStages {
-		switch stage.Apply(d, r) {
+		switch verdict := stage.Apply(d, r); verdict {
 		case stages.Filtered:
 			p.progress.stats.Intake.Filtered++
-			return false
-		case stages.Duplicate:
+			return verdict
+		case stages.Duplicate, stages.Repeated:
 			d.Tally.Duplicates++
 			p.progress.stats.Duplicates++
-			return false
+			return verdict
 		}
 	}
 	p.KeyBy.Apply(d, r)
-	return true
+	return stages.Keep
 }
 
 func (p *pipeline) admit(d held, r *stream.Reading) error {
@@ -165,12 +184,16 @@ func (p *pipeline) admit(d held, r *stream.Reading) error {
 // deliver moves the device's clock, and gives the reading to each operator.
 func (p *pipeline) deliver(d held, r *stream.Reading) {
 	now, device, e := p.now(), d.device, &p.element
-	device.Tally.Count(&device.Clock, devices.Arrival{Time: r.Time, Mark: p.marks.Mark(&device.Clock), Wall: now.Wall, Pause: now.Running.Sub(d.heard)})
+	device.Tally.Count(&device.Clock, devices.Arrival{Time: r.Time, Mark: p.marks.Mark(&device.Clock), Wall: now.Wall, Pause: now.Running.Sub(d.heard), Historical: r.Historical})
 	d.heard = now.Running
 	e.Device, e.Key, e.Reading = r.Device, r.Key, r
-	e.Timing = p.marks.Observe(&device.Clock, r, now.Running)
+	if r.Historical {
+		e.Timing = p.timingAside(&device.Clock, r)
+	} else {
+		e.Timing = p.marks.Observe(&device.Clock, r, now.Running)
+	}
 	if p.Series != nil {
-		e.Credits = p.Series.Track(e.Credits[:0], &device.Series, r, e.Timing)
+		e.Credits = p.Series.Track(e.Credits[:0], tracked(device, r.Device), r, &e.Timing)
 		d.due.Lower(p.Series.Due(&device.Series, e.Lag))
 	}
 	tooLate := false

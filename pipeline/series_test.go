@@ -63,7 +63,7 @@ func TestIntegralAndIncreaseHoldUnderDisorder(t *testing.T) {
 	for seed := range seeds(60) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		hold, slide, backlog := pick(random, 0, 4, 25), pick[int64](random, 10, 10, 5, 2), random.IntN(2) == 0
-		text := fmt.Sprintf("window: {type: sliding, size: 10s, slide: %ds}, aggregates: [integral, increase, count]", slide)
+		text := fmt.Sprintf("window: {type: sliding, size: 10s, slide: %ds}, aggregates: [integral, increase, count], fields: [{name: v, counter: {resets: always}}]", slide)
 		if hold > 0 {
 			text += fmt.Sprintf(", hold: %ds", hold)
 		} else if slide != 10 {

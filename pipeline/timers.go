@@ -60,6 +60,10 @@ func (p *pipeline) wakeAll(clock state.Clock, reached int64) {
 }
 
 func (p *pipeline) wake(s *store, h held) {
+	if s == p.remnants { // its only timer is its expiry
+		s.space.Delete(h.slot)
+		return
+	}
 	now := p.now()
 	expiry := h.heard.Add(s.ttl)
 	if expiry <= now.Running {
@@ -71,10 +75,8 @@ func (p *pipeline) wake(s *store, h held) {
 	}
 	h.due = stream.Due{Running: expiry, Event: stream.EndOfTime}
 	if h.isDevice && p.Series != nil {
-		fields, lag := &h.device.Series, h.device.Clock.Lag()
-		p.credits = p.Series.OnTimer(p.credits[:0], fields, lag, now.Running, now.Mark)
-		p.credit(h, p.credits)
-		h.due.Lower(p.Series.Due(fields, lag))
+		timing := watermark.Silent(&h.device.Clock)
+		p.creditAside(h, p.Series.OnTimer(p.credits[:0], tracked(h.device, p.nameOf(h)), &timing, now.Running, now.Mark))
 	}
 	for i, k := range h.keys {
 		if k != nil {
@@ -92,6 +94,9 @@ func (p *pipeline) expire(s *store, h held) (kept bool) {
 	}
 	if h.isDevice && !kept {
 		p.progress.devices--
+		if p.remnants != nil {
+			p.leaveRemnant(h)
+		}
 	}
 	return kept
 }
@@ -99,7 +104,8 @@ func (p *pipeline) expire(s *store, h held) (kept bool) {
 // flushSeries credits what a device that is about to be forgotten has held back.
 func (p *pipeline) flushSeries(h held, ended bool) {
 	if h.isDevice && p.Series != nil {
-		p.credits = p.Series.Flush(p.credits[:0], &h.device.Series, watermark.Silent(&h.device.Clock), ended)
+		timing := watermark.Silent(&h.device.Clock)
+		p.credits = p.Series.Flush(p.credits[:0], tracked(h.device, p.nameOf(h)), &timing, ended)
 		p.credit(h, p.credits)
 	}
 }
@@ -110,8 +116,8 @@ func (p *pipeline) credit(d held, credits []aggregates.Credit) {
 		return
 	}
 	now, from := p.now(), &p.element.Origin
-	p.name = append(p.name[:0], d.name...)
-	*from = operator.Origin{Device: p.name, Key: p.keyOf(d.device, p.name), Timing: watermark.Silent(&d.device.Clock)}
+	name := p.nameOf(d)
+	*from = operator.Origin{Device: name, Key: p.keyOf(d.device, name), Timing: watermark.Silent(&d.device.Clock)}
 	for _, b := range p.operators {
 		if creditor, takes := b.Operator.(operator.Creditor); takes {
 			h, k := b.open(d, from.Key, now)

@@ -1,8 +1,6 @@
 package series
 
 import (
-	"slices"
-
 	"weir/aggregates"
 	"weir/stream"
 )
@@ -10,94 +8,196 @@ import (
 // stretch is a time through which a value stands.
 type stretch struct {
 	from, to stream.Time
-	value    float64
+	value    stream.Value
 }
 
-// reach is when a value stops standing, if no other comes: after hold, or else with its own windows.
-func (t *Tracker) reach(s sample) stream.Time {
+// appendPart appends what the stretch has between two times, beyond the end of the list.
+func (s stretch) appendPart(list []stretch, from, to stream.Time) []stretch {
+	s.from, s.to = max(s.from, from), min(s.to, to)
+	if n := len(list); n > 0 {
+		s.from = max(s.from, list[n-1].to)
+		if s.from < s.to && s.from == list[n-1].to && s.value == list[n-1].value {
+			list[n-1].to = s.to
+			return list
+		}
+	}
+	if s.from >= s.to {
+		return list
+	}
+	return append(list, s)
+}
+
+// stands appends the stretches between two times in which s stands. next is the sample that ends it, or nil.
+func (v *visit) stands(list []stretch, s, next *sample, from, to stream.Time) []stretch {
+	if s == nil || s.isNull() {
+		return list
+	}
+	whole := stretch{max(from, s.time), to, s.value}
 	switch {
-	case t.Hold > 0:
-		return s.Time.Add(t.Hold)
-	case t.Timeline == nil:
-		return stream.EndOfTime
+	case v.Hold > 0:
+		return whole.appendPart(list, from, s.time.Add(v.Hold))
+	case v.Timeline == nil:
+		return whole.appendPart(list, from, to)
 	}
-	_, end := t.Timeline.Span(s.Time)
-	return end
+	ownEnd := v.spanEnd(s.time)
+	list = whole.appendPart(list, from, ownEnd)
+	list = v.appendPresent(list, stretch{max(whole.from, ownEnd), to, s.value})
+	if next != nil && !next.isNull() {
+		start, _ := v.Timeline.Span(next.time)
+		list = whole.appendPart(list, start, to)
+	}
+	return list
 }
 
-// stands gives the time from s up to until. Without hold, a value also stands in the windows of the reading that ends it.
-func (t *Tracker) stands(s sample, until stream.Time, ended bool) [2]stretch {
-	stretches := [2]stretch{{s.Time, min(until, t.reach(s)), s.Value}}
-	if ended && t.Hold == 0 && t.Timeline != nil {
-		start, _ := t.Timeline.Span(until)
-		stretches[1] = stretch{max(start, stretches[0].to, s.Time), until, s.Value}
+// standsThroughout is a quick test that s stands all the way up to t, as is usual.
+func (v *visit) standsThroughout(s *sample, t stream.Time) bool {
+	switch run := v.Fields.presence.level.last(); {
+	case s.isNull():
+		return false
+	case v.Hold > 0:
+		return t <= s.time.Add(v.Hold)
+	case run != nil:
+		return v.Timeline == nil || runStart(run) <= s.time && t <= run.time
 	}
-	return stretches
+	return false
 }
 
-func valueAt(stretches []stretch, t stream.Time) stream.Value {
-	for _, s := range stretches {
-		if s.from <= t && t < s.to {
-			return stream.Float(s.value)
+// addToLevel credits the difference between the steps that stood around s without it, and those that do with it.
+func (v *visit) addToLevel(f *field, s sample) {
+	c := &v.values
+	v.seek(c, &f.level, f.owner(v, levelKind), s.time)
+	if !c.known() {
+		return
+	}
+	if len(f.level.tail) == 0 {
+		f.credited = s.time
+	}
+	before, after, until := c.before(), c.after(), f.credited
+	if after != nil {
+		until = after.time
+	}
+	if before != nil && until <= s.time && v.standsThroughout(before, s.time) {
+		v.creditLevel(f, until, s.time, stream.Value{}, before.value)
+	} else {
+		from := min(until, s.time)
+		if v.needsPresence() { // s brings its windows with it
+			start, _ := v.Timeline.Span(s.time)
+			from = min(from, start)
 		}
+		v.was = v.stands(v.was[:0], before, after, from, until)
+		v.is = v.stands(v.stands(v.is[:0], before, &s, from, s.time), &s, after, from, until)
+		v.creditDifference(f, v.was, v.is)
 	}
-	return stream.Value{}
+	c.insert(&s)
+	c.close()
+	f.credited = max(f.credited, s.time)
+	v.tidy(&f.level, f.owner(v, levelKind), thinAny)
 }
 
-func stood(out credits, f *field, from, to stream.Time, was, is stream.Value) credits {
-	if from >= to || was == is {
-		return out
+func (v *visit) creditLevel(f *field, from, to stream.Time, was, is stream.Value) {
+	if from < to && was != is {
+		credit := v.credit(f, aggregates.Level, from, to)
+		credit.Was, credit.Is = was, is
 	}
-	return append(out, aggregates.Credit{Field: f.name, Part: aggregates.Level, From: from, To: to, Was: was, Is: is})
 }
 
-// creditLevel credits the difference between the steps that stood around s without it, and those that do with it.
-func (t *Tracker) creditLevel(out credits, f *field, s sample, n Neighbours) credits {
-	until := f.Credited
-	if n.HasAfter {
-		until = n.After.Time
+// creditDifference credits the times at which two lists of stretches differ.
+func (v *visit) creditDifference(f *field, was, is []stretch) {
+	for at := -stream.EndOfTime; len(was)+len(is) > 0; {
+		old, oldEnd := valueAt(was, at)
+		now, nowEnd := valueAt(is, at)
+		end := min(oldEnd, nowEnd)
+		v.creditLevel(f, at, end, old, now)
+		at, was, is = end, endingAfter(was, end), endingAfter(is, end)
 	}
-	if n.HasBefore && t.reach(n.Before) >= max(until, s.Time) { // no value runs out, as is usual
-		before := stream.Float(n.Before.Value)
-		out = stood(out, f, until, s.Time, stream.Value{}, before)
-		return stood(out, f, s.Time, until, before, stream.Float(s.Value))
+}
+
+// valueAt gives the value at t, and when that next changes. No stretch of the list has ended by t.
+func valueAt(list []stretch, t stream.Time) (value stream.Value, until stream.Time) {
+	switch {
+	case len(list) == 0:
+		return stream.Value{}, stream.EndOfTime
+	case t < list[0].from:
+		return stream.Value{}, list[0].from
 	}
-	var stretches [6]stretch
-	was, is := stretches[:2], stretches[2:]
-	*(*[2]stretch)(is) = t.stands(s, until, n.HasAfter)
-	if n.HasBefore {
-		*(*[2]stretch)(was), *(*[2]stretch)(is[2:]) = t.stands(n.Before, until, n.HasAfter), t.stands(n.Before, s.Time, true)
+	return list[0].value, list[0].to
+}
+
+func endingAfter(list []stretch, t stream.Time) []stretch {
+	if len(list) > 0 && list[0].to <= t {
+		return list[1:]
 	}
-	edges := make([]stream.Time, 0, 2*len(stretches))
-	for _, s := range stretches {
-		if s.from < s.to {
-			edges = append(edges, s.from, s.to)
+	return list
+}
+
+// standInNewWindows credits a field's values in a time that the device has only now got a reading in.
+func (v *visit) standInNewWindows(f *field, from, to stream.Time) {
+	to = min(to, f.credited)
+	if from >= to || len(f.level.tail) == 0 {
+		return
+	}
+	c := &v.values
+	v.seek(c, &f.level, f.owner(v, levelKind), from)
+	for {
+		before, after, end := c.before(), c.after(), to
+		if after != nil {
+			end = min(end, after.time)
 		}
+		if after != nil && !after.isNull() { // a value has always stood in its own windows, and in those of the next
+			start, _ := v.Timeline.Span(after.time)
+			end = min(end, start)
+		}
+		if before != nil && c.known() {
+			v.creditLevel(f, max(from, before.time, v.spanEnd(before.time)), end, stream.Value{}, before.value)
+		}
+		if after == nil || after.time >= to {
+			return
+		}
+		c.next()
 	}
-	slices.Sort(edges)
-	for i := 1; i < len(edges); i++ {
-		out = stood(out, f, edges[i-1], edges[i], valueAt(was, edges[i-1]), valueAt(is, edges[i-1]))
-	}
-	return out
 }
 
-// unfinished reports whether a field's last value has time still to be credited.
-func (t *Tracker) unfinished(f *field) bool {
-	last, started := f.Last()
-	return started && t.Timeline != nil && f.Credited < t.reach(last) && t.partsOf(f.name)&aggregates.Level != 0
+// standUntil lets a field's last value stand up to a time.
+func (v *visit) standUntil(f *field, to stream.Time) {
+	last := f.level.last()
+	if last == nil || to <= f.credited {
+		return
+	}
+	if v.standsThroughout(last, to) {
+		v.creditLevel(f, f.credited, to, stream.Value{}, last.value)
+	} else {
+		v.is = v.stands(v.is[:0], last, nil, f.credited, to)
+		v.creditDifference(f, nil, v.is)
+	}
+	f.credited = to
+}
+
+// reach is when a field's last value stops standing if nothing more comes, and whether that is still to be credited.
+func (r *Rules) reach(fields *Fields, f *field) (end stream.Time, unfinished bool) {
+	last := f.level.last()
+	if last == nil || last.isNull() || r.Timeline == nil {
+		return 0, false
+	}
+	switch run := fields.presence.level.last(); {
+	case r.Hold > 0:
+		end = last.time.Add(r.Hold)
+	case run != nil:
+		end = r.spanEnd(max(last.time, run.time))
+	default:
+		end = r.spanEnd(last.time)
+	}
+	return end, f.credited < end
 }
 
 // extend lets the last values stand to the end of the windows that mark closes.
-func (t *Tracker) extend(out credits, fields *Fields, mark stream.Time) credits {
-	for i := range fields.list {
-		f := &fields.list[i]
-		if mark <= f.Credited || !t.unfinished(f) {
+func (v *visit) extend(mark stream.Time) {
+	for i := range v.Fields.list {
+		f := &v.Fields.list[i]
+		if mark <= f.credited {
 			continue
 		}
-		last, _ := f.Last()
-		to := min(t.Timeline.LastEnd(mark), t.reach(last))
-		out = stood(out, f, f.Credited, to, stream.Value{}, stream.Float(last.Value))
-		f.Credited = max(f.Credited, to)
+		if end, unfinished := v.reach(v.Fields, f); unfinished {
+			v.standUntil(f, min(v.Timeline.LastEnd(mark), end))
+		}
 	}
-	return out
 }

@@ -2,37 +2,152 @@ package series
 
 import (
 	"weir/aggregates"
+	"weir/state/wire"
 	"weir/stream"
 )
 
-// creditMeter gives each rise to the window of the reading that showed it.
-func creditMeter(out credits, name string, s sample, n Neighbours) credits {
-	if n.HasBefore {
-		out = append(out, rise(name, n.Before, s))
-	}
-	if n.HasBefore && n.HasAfter {
-		split := rise(name, n.Before, n.After)
-		split.Was, split.Is = split.Is, split.Was
-		out = append(out, split)
-	}
-	if n.HasAfter {
-		out = append(out, rise(name, s, n.After))
-	}
-	return out
+// meter is a field's numbers, for the aggregates that book each move to the window of the reading that showed it.
+type meter struct {
+	series
+	arrived arrival
 }
 
-// rise is how far a meter moved between two samples. One that fell was reset, and has risen from zero.
-func rise(name string, from, to sample) aggregates.Credit {
-	amount := to.Value - from.Value
-	if to.Value < from.Value {
-		amount = max(to.Value, 0)
+func (m *meter) code(c *wire.Codec) {
+	m.series.code(c)
+	if len(m.tail) > 0 {
+		m.arrived.code(c)
+	} else {
+		m.arrived = arrival{}
 	}
-	return aggregates.Credit{Field: name, Part: aggregates.Counter, From: from.Time, To: to.Time, Is: stream.Float(amount)}
 }
 
-// showsClockSetBack reports that a meter reads more than it did "later", so that this is no backlog.
-func showsClockSetBack(s, last sample, n Neighbours) bool {
-	aboveLater := n.HasAfter && s.Value >= last.Value && s.Value > n.After.Value
-	noResetBetween := !n.HasBefore || n.Before.Value <= last.Value
-	return aboveLater && noResetBetween
+// addToMeter books the difference that a number makes to a field's moves.
+func (v *visit) addToMeter(f *field, s sample) {
+	m, c, shown := &f.meter, &v.values, s.time
+	v.seek(c, &m.series, f.owner(v, meterKind), s.time)
+	switch v.place(f, c, &s) {
+	case nowhere:
+		return
+	case atTheEnd:
+		from := m.arrived.time
+		if !v.stampedOnArrival {
+			m.arrived.noteSetBack(shown, m.last().time)
+		}
+		s.time = m.last().time
+		c.seek(&v.store, &m.series, s.time)
+		v.bookMove(f, c.before(), &s, min(from, shown), shown)
+		m.arrived.time = shown
+	default:
+		m.arrived.note(s.time, c.after() == nil)
+		if before := c.before(); before != nil {
+			v.bookMove(f, before, &s, before.time, shown)
+		}
+	}
+	if c.after() == nil {
+		c.insert(&s)
+	} else {
+		v.insertStraggler(f, c, s)
+	}
+	how := thinAny
+	if f.rules.parts&aggregates.Counter != 0 {
+		how = thinSteady
+	}
+	v.tidy(&m.series, f.owner(v, meterKind), how)
+}
+
+// bookMove credits the move to a new sample, which took from one time to another, and gives the sample its state.
+func (v *visit) bookMove(f *field, before, s *sample, from, to stream.Time) {
+	value := s.value.Float()
+	if f.rules.parts&aggregates.Change != 0 {
+		v.credit(f, aggregates.Change, from, to).Is = stream.Float(value - before.value.Float())
+	}
+	if f.rules.parts&aggregates.Counter != 0 {
+		var judged verdict
+		f.rules.counter.judge(&judged, before, value, s.time, to)
+		s.counter = judged.state
+		v.credit(f, aggregates.Counter, from, to).Is = stream.Float(judged.amount)
+		v.bookAside(f, &judged.booking, 1)
+	}
+}
+
+// bookAside credits, or with a sign of -1 takes back, all of a booking but its amount.
+func (v *visit) bookAside(f *field, b *booking, sign int64) {
+	for _, r := range b.earlier {
+		if r.amount != 0 {
+			v.credit(f, aggregates.Counter, r.at, r.at).Is = stream.Float(float64(sign) * r.amount)
+		}
+	}
+	v.Incidents.Resets += sign * int64(b.resets)
+	v.Incidents.Dips += sign * int64(b.dips)
+	v.Incidents.Spikes += sign * int64(b.spikes)
+}
+
+// insertStraggler puts a sample between two others, and books again what came after it.
+func (v *visit) insertStraggler(f *field, c *cursor, s sample) {
+	var was *sample // what the next one used to follow
+	if before := c.before(); before != nil {
+		was = new(*before)
+	}
+	c.insert(&s)
+	next := c.after()
+	if f.rules.parts&aggregates.Change != 0 {
+		from := next
+		if was != nil {
+			from = was
+		}
+		v.credit(f, aggregates.Change, next.time, next.time).Is = stream.Float(from.value.Float() - s.value.Float())
+	}
+	if f.rules.parts&aggregates.Counter != 0 {
+		v.judgeAgain(f, c, was)
+	}
+	c.close()
+}
+
+// judgeAgain applies the rule to the samples after the cursor, until one is left in the state that it was in.
+func (v *visit) judgeAgain(f *field, c *cursor, was *sample) {
+	var old sample
+	for {
+		before, s := c.before(), c.after()
+		state := v.rebook(f, was, before, s)
+		if state.equal(s.counter) {
+			return
+		}
+		old, was = *s, &old
+		s.counter, c.changed = state, true
+		if !c.next() || c.lost {
+			return
+		}
+	}
+}
+
+// rebook replaces what s booked after was, which may be nil, with what it books after is, and returns its new state.
+func (v *visit) rebook(f *field, was, is, s *sample) counterState {
+	value := s.value.Float()
+	if s.thinned && (s.largest > 0 || value != is.value.Float()) { // the rises of the forgotten samples stand
+		state := s.counter
+		state.step = max(is.counter.step, s.largest)
+		return state
+	}
+	var old, now verdict
+	f.rules.counter.judge(&now, is, value, s.time, s.time)
+	if was != nil {
+		f.rules.counter.judge(&old, was, value, s.time, s.time)
+		if old.booking == now.booking && was.time == is.time {
+			return now.state
+		}
+		v.credit(f, aggregates.Counter, was.time, s.time).Was = stream.Float(old.amount)
+		v.bookAside(f, &old.booking, -1)
+	}
+	v.credit(f, aggregates.Counter, is.time, s.time).Is = stream.Float(now.amount)
+	v.bookAside(f, &now.booking, 1)
+	return now.state
+}
+
+// restartMeter forgets a meter's past, as its clock has gone back for good. The next sample follows its last value.
+func (v *visit) restartMeter(f *field, at stream.Time) {
+	if last := f.meter.last(); last != nil {
+		carried := sample{time: at, value: last.value, counter: last.counter}
+		f.meter.restart()
+		f.meter.tail, f.meter.arrived = append(f.meter.tail, carried), arrival{time: at}
+	}
 }

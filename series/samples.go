@@ -1,129 +1,109 @@
 package series
 
 import (
-	"slices"
-	"sort"
+	"math"
+	"unsafe"
 
-	"weir/aggregates"
 	"weir/state/wire"
 	"weir/stream"
 )
 
-const (
-	recentSamples = 32 // a series can always place a straggler beside the samples that came last
-	longestGaps   = 8  // and within its longest silences, which is where a backlog goes
-)
-
-type sample = aggregates.Sample
-
-// Series is the recent history of one device's field: enough to find a reading's neighbours in time.
-type Series struct {
-	Credited stream.Time // the last sample's value has been credited to windows up to here
-	Doubtful *sample     // leapt ahead, and waits for the next sample to bear it out
-	points   []point
-	arrivals uint32 // wraps
-	thinAt   int
+// sample is one value of a series.
+type sample struct {
+	time    stream.Time
+	value   stream.Value
+	counter counterState // after this sample, in a series of a counter
+	arrival uint32       // its number in the order of arrival, where there is no history; wraps
+	thinned bool         // samples between the one before and this one were forgotten
+	largest rough        // the largest rise among those
 }
 
-type point struct {
-	sample
-	arrival uint32
-	sealed  bool // samples between this one and the next were forgotten
+func (s *sample) isNull() bool { return s.value.Kind() == stream.KindNull }
+
+// rough is a positive number to about 6%. Its order is that of the numbers. What a counter learns from its rises is
+// kept so, since a backlog changes that with every sample, and each change has to be carried through all later ones.
+type rough uint16
+
+const roughShift = 49 // leaves a float's exponent, and three bits
+
+func roughly(v float64) rough {
+	return rough((math.Float64bits(min(v, 1e300)) + 1<<(roughShift-1)) >> roughShift)
 }
 
-// Neighbours are the samples on either side of a new one.
-type Neighbours struct {
-	Before, After       sample
-	HasBefore, HasAfter bool
+func (r rough) float() float64 { return math.Float64frombits(uint64(r) << roughShift) }
+
+// series is some samples in order of time. The latest are here, and the others in blocks in history.
+type series struct {
+	tail     []sample
+	tidyAt   int
+	arrivals uint32
+
+	id    uint32      // tells its blocks from those of an earlier series of the same field; 0 if it has none
+	first stream.Time // of its earliest sample, if it has blocks
+	name  string      // of its blocks; not stored
 }
 
-// Last is the latest sample in time.
-func (s *Series) Last() (sample, bool) {
-	if len(s.points) == 0 {
-		return sample{}, false
+// last returns the latest sample in time, or nil.
+func (s *series) last() *sample {
+	if len(s.tail) == 0 {
+		return nil
 	}
-	return s.points[len(s.points)-1].sample, true
+	return &s.tail[len(s.tail)-1]
 }
 
-// Around finds the neighbours of a time. It reports false where they have been forgotten.
-func (s *Series) Around(t stream.Time) (n Neighbours, known bool) {
-	i := s.search(t)
-	n.HasBefore, n.HasAfter = i > 0, i < len(s.points)
-	if n.HasAfter {
-		n.After = s.points[i].sample
-	}
-	if n.HasBefore {
-		n.Before = s.points[i-1].sample
-	}
-	return n, i == 0 || !s.points[i-1].sealed
-}
+func (s *series) restart() { *s = series{tail: s.tail[:0]} }
 
-func (s *Series) search(t stream.Time) int {
-	n := len(s.points)
-	for ; n > 0 && n > len(s.points)-8; n-- { // most samples belong at the end, or near it
-		if s.points[n-1].Time <= t {
-			return n
-		}
-	}
-	return sort.Search(n, func(i int) bool { return s.points[i].Time > t })
-}
+func (s *series) size() int { return int(unsafe.Sizeof(sample{}))*cap(s.tail) + len(s.name) }
 
-// Insert adds a sample whose neighbours are known. Up to limit samples from settled on are all remembered.
-func (s *Series) Insert(added sample, settled stream.Time, limit int) {
-	s.arrivals++
-	if len(s.points) == cap(s.points) { // append would double it, for every field of every device
-		s.points = append(make([]point, 0, len(s.points)+max(len(s.points)/4, 4)), s.points...)
+func (s *series) code(c *wire.Codec) {
+	if c.Reading() {
+		s.restart()
 	}
-	s.points = slices.Insert(s.points, s.search(added.Time), point{sample: added, arrival: s.arrivals})
-	if len(s.points) > max(s.thinAt, 2*recentSamples) {
-		if len(s.points) > limit {
-			settled = max(settled, s.points[len(s.points)-1-limit/2].Time+1)
-		}
-		s.thin(settled)
-		s.thinAt = len(s.points) * 5 / 4
+	codeSamples(c, &s.tail)
+	if len(s.tail) == 0 {
+		return
 	}
-}
-
-// thin seals the stretches where no straggler is expected, and keeps only their ends.
-func (s *Series) thin(settled stream.Time) {
-	points := s.points
-	gap := func(i int) uint64 { return uint64(points[i+1].Time - points[i].Time) }
-	wanted := func(i int) bool { return points[i].Time >= settled || s.arrivals-points[i].arrival < recentSamples }
-	var longest [longestGaps + 1]uint64 // ascending; a gap must beat the first
-	for i := range len(points) - 1 {
-		if !points[i].sealed && gap(i) > longest[0] {
-			longest[0] = gap(i)
-			slices.Sort(longest[:])
-		}
-	}
-	for i := range len(points) - 1 {
-		if !wanted(i) && !wanted(i+1) && gap(i) <= longest[0] {
-			points[i].sealed = true
-		}
-	}
-	s.points = slices.CompactFunc(points, func(a, b point) bool { return a.sealed && b.sealed })
-}
-
-// Restart forgets every sample.
-func (s *Series) Restart() { *s = Series{points: s.points[:0]} }
-
-// Size is about how many bytes the series holds.
-func (s *Series) Size() int { return 48 + 24*cap(s.points) }
-
-// Code writes or reads the series.
-func (s *Series) Code(c *wire.Codec) {
-	c.Time(&s.Credited)
-	if wire.Optional(c, &s.Doubtful) {
-		s.Doubtful.Code(c)
-	}
+	wire.Small(c, &s.tidyAt)
 	wire.Small(c, &s.arrivals)
-	wire.Small(c, &s.thinAt)
-	for i := range wire.List(c, &s.points) {
-		p := &s.points[i]
-		p.Code(c)
-		age := s.arrivals - p.arrival
-		wire.Small(c, &age)
-		p.arrival = s.arrivals - age
-		c.Flags(&p.sealed)
+	wire.Small(c, &s.id)
+	if s.id != 0 {
+		c.Time(&s.first)
+	}
+}
+
+// codeSamples writes or reads a list. A counter's state is left out where it is that of the sample before.
+func codeSamples(c *wire.Codec, list *[]sample) {
+	var state counterState
+	for i := range wire.List(c, list) {
+		s := &(*list)[i]
+		if c.Reading() {
+			*s = sample{}
+		}
+		numbered, newStep, newInterval := s.arrival != 0, s.counter.step != state.step, s.counter.interval != state.interval
+		newDoubt := !s.counter.doubt.equal(state.doubt)
+		c.Flags(&s.thinned, &numbered, &newStep, &newInterval, &newDoubt)
+		c.Time(&s.time)
+		c.Value(&s.value)
+		if s.thinned {
+			wire.Small(c, &s.largest)
+		}
+		if numbered {
+			wire.Small(c, &s.arrival)
+		}
+		if newStep {
+			wire.Small(c, &s.counter.step)
+			state.step = s.counter.step
+		}
+		if newInterval {
+			wire.Small(c, &s.counter.interval)
+			state.interval = s.counter.interval
+		}
+		if newDoubt {
+			if wire.Optional(c, &s.counter.doubt) {
+				s.counter.doubt.code(c)
+			}
+			state.doubt = s.counter.doubt
+		}
+		s.counter = state
 	}
 }

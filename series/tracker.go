@@ -1,177 +1,203 @@
 // Package series follows each field of each device through time, for the aggregates that depend on
-// a reading's neighbours: time weighting and counters.
+// a reading's neighbours: time weighting, counters and differences.
 //
 // Each reading credits the windows with the difference that it makes, so that the totals come out
 // the same in any order of arrival. The package knows nothing of windows but their bounds.
+//
+// A field is a level, whose values each stand until the next (level.go), or a meter, whose moves go to the windows of
+// the readings that showed them (meter.go, counter.go), or both. Each is a series of samples, of which the device's
+// record has the latest and history the rest (cursor.go, store.go).
 package series
 
 import (
-	"slices"
 	"time"
 
 	"weir/aggregates"
 	"weir/history"
-	"weir/state/wire"
 	"weir/stream"
 	"weir/watermark"
 )
+
+// Remembered is how long a silent meter's last value is kept.
+const Remembered = 400 * 24 * time.Hour
 
 // Timeline is windows whose bounds follow from the time alone.
 type Timeline interface {
 	// Span is from the start of the first window that holds t to the end of the last.
 	Span(t stream.Time) (from, to stream.Time)
+	// SliceEnd is the first instant after t that belongs to other windows.
+	SliceEnd(t stream.Time) stream.Time
 	// LastEnd is the latest end of a window at or before t, and NextEnd the earliest after it.
 	LastEnd(t stream.Time) stream.Time
 	NextEnd(t stream.Time) stream.Time
 }
 
-// Fields is one device's series.
-type Fields struct{ list []field }
-
-type field struct {
-	name string
-	Series
-}
-
-func (f *Fields) named(name string) *field {
-	i := slices.IndexFunc(f.list, func(f field) bool { return f.name == name })
-	if i < 0 {
-		i, f.list = len(f.list), append(f.list, field{name: name})
-	}
-	return &f.list[i]
-}
-
-// Restore adds a series as it stood in older state.
-func (f *Fields) Restore(name string, s Series) { f.named(name).Series = s }
-
-// Size is about how many bytes the series hold.
-func (f *Fields) Size() (size int) {
-	for i := range f.list {
-		size += 16 + f.list[i].Size()
-	}
-	return size
-}
-
-// Code writes or reads the series.
-func (f *Fields) Code(c *wire.Codec) {
-	for i := range wire.List(c, &f.list) {
-		c.String(&f.list[i].name)
-		f.list[i].Code(c)
-	}
-}
-
-// Tracker is one pipeline's rules. Its methods append to the credits that they are given.
-type Tracker struct {
+// Rules is one pipeline's settings.
+type Rules struct {
 	Selection *aggregates.Selection
-	Timeline  Timeline // nil where bounds depend on the readings; only counters go with those
+	Timeline  Timeline // nil where bounds depend on the readings
 	Hold      time.Duration
-	History   *history.Log // the pipeline sets it
-	MaxKept   int          // samples for each field
 	// Grace is how long after a window's end, by a silent device's clock, its values are taken to have stood until then.
 	Grace time.Duration
+
+	Counter  Counter            // for the fields that are not in Counters
+	Counters map[string]Counter // by field
+
+	StandsBeside    bool          // a value also stands in windows where its device sent only other fields
+	FollowsSetBacks bool          // a counter is taken in the order of arrival while its clock goes over times again
+	UsesHistory     bool          // otherwise only a few samples of each series are kept
+	MaxStride       time.Duration // the furthest ahead that a time which the device's clock doubts is ever taken
+	MaxKept         int           // samples in memory for each series
+	MaxFields       int           // that a null may add to; 0 is no limit
+}
+
+// Tracker applies Rules. Its methods append to the credits that they are given. It is for one goroutine.
+type Tracker struct {
+	Rules
+	History *history.Log // the pipeline sets it
+
+	known  map[string]*fieldRules
+	recent []*fieldRules // by place in a reading, as most readings have the fields of the one before
+
+	// Memory for the reading in hand, which would otherwise be allocated for each.
+	store        store
+	values, runs cursor
+	was, is      []stretch
+}
+
+type fieldRules struct {
+	name    string
+	parts   aggregates.Parts
+	counter Counter
+}
+
+func (t *Tracker) rulesOf(name string) *fieldRules {
+	const maxKnown = 4096
+	if rules := t.known[name]; rules != nil {
+		return rules
+	}
+	if t.known == nil || len(t.known) >= maxKnown {
+		t.known = map[string]*fieldRules{}
+	}
+	counter, listed := t.Counters[name]
+	if !listed {
+		counter = t.Counter
+	}
+	rules := &fieldRules{name, t.Selection.Field(name).Plan.Parts & aggregates.Credited, counter}
+	t.known[name] = rules
+	return rules
+}
+
+func (t *Tracker) rulesAt(place int, name string) *fieldRules {
+	for place >= len(t.recent) {
+		t.recent = append(t.recent, nil)
+	}
+	if t.recent[place] == nil || t.recent[place].name != name {
+		t.recent[place] = t.rulesOf(name)
+	}
+	return t.recent[place]
+}
+
+// Device is the one that a call is about.
+type Device struct {
+	Name      stream.Labels
+	Fields    *Fields
+	Incidents *Incidents
 }
 
 type credits = []aggregates.Credit
 
+func (t *Tracker) visit(out credits, d Device, timing *watermark.Timing) visit {
+	t.store.maxTail, t.store.log = t.MaxKept, nil
+	if t.UsesHistory {
+		t.store.log = t.History
+	}
+	d.Fields.adopt(t)
+	return visit{Tracker: t, Device: d, timing: timing, out: out}
+}
+
 // Track takes a reading, and lets the last values stand in the windows that its mark closes.
-func (t *Tracker) Track(out credits, fields *Fields, r *stream.Reading, timing watermark.Timing) credits {
+func (t *Tracker) Track(out credits, d Device, r *stream.Reading, timing *watermark.Timing) credits {
+	v := t.visit(out, d, timing)
+	v.stampedOnArrival = r.OnArrival && timing.Doubtful()
 	if !t.tooLate(r.Time, timing) {
-		for _, f := range r.Fields {
-			if f.Value.IsNumber() && t.partsOf(f.Name) != 0 {
-				out = t.take(out, fields.named(f.Name), sample{Time: r.Time, Value: f.Value.Float()}, timing)
-			}
+		v.takeReading(r)
+	}
+	v.extend(timing.Mark)
+	return v.out
+}
+
+// End takes the nulls of a reading that is in no window, or its device's death.
+func (t *Tracker) End(out credits, d Device, r *stream.Reading, timing *watermark.Timing) credits {
+	v := t.visit(out, d, timing)
+	if t.tooLate(r.Time, timing) {
+		return out
+	}
+	for i := range d.Fields.list {
+		if f := &d.Fields.list[i]; r.Gone && len(f.level.tail) > 0 {
+			v.take(f, sample{time: r.Time})
 		}
 	}
-	return t.extend(out, fields, timing.Mark)
+	v.takeFields(r)
+	return v.out
 }
 
-func (t *Tracker) partsOf(name string) aggregates.Parts {
-	return t.Selection.Field(name).Plan.Parts & aggregates.Credited
+// Resume lets values that had ended stand again from a time. They are no reading, and move no meter.
+func (t *Tracker) Resume(out credits, d Device, values []stream.Field, at stream.Time, timing *watermark.Timing) credits {
+	v := t.visit(out, d, timing)
+	for i, given := range values {
+		place := d.Fields.find(given.Name, i)
+		if place < 0 || !given.Value.IsNumber() {
+			continue
+		}
+		if f := &d.Fields.list[place]; len(f.level.tail) > 0 && f.level.last().isNull() {
+			v.addToLevel(f, sample{time: max(at, f.level.last().time), value: given.Value.Spelled("")})
+		}
+	}
+	return v.out
 }
 
-func (t *Tracker) tooLate(at stream.Time, timing watermark.Timing) bool {
-	if at >= timing.LateBefore || t.Timeline == nil {
+func (r *Rules) tooLate(at stream.Time, timing *watermark.Timing) bool {
+	if at >= timing.LateBefore || r.Timeline == nil {
 		return at < timing.LateBefore
 	}
-	_, end := t.Timeline.Span(at)
-	return end <= timing.LateBefore
-}
-
-// take holds back a sample that leaps ahead until the next bears it out. Out of its place,
-// a meter's reading would look like a reset, and count the whole meter again.
-func (t *Tracker) take(out credits, f *field, s sample, timing watermark.Timing) credits {
-	if f.Doubtful != nil && f.Doubtful.Time.Sub(s.Time) <= watermark.Leap {
-		out = t.insert(out, f, *f.Doubtful, timing)
-	}
-	last, started := f.Last()
-	if started && timing.Step == watermark.Doubtful && s.Time.Sub(last.Time) > watermark.Leap {
-		f.Doubtful = new(s)
-		return out
-	}
-	f.Doubtful = nil
-	return t.insert(out, f, s, timing)
-}
-
-func (t *Tracker) insert(out credits, f *field, s sample, timing watermark.Timing) credits {
-	parts := t.partsOf(f.name)
-	last, started := f.Last()
-	around, known := f.Around(s.Time)
-	far := started && s.Time.Sub(last.Time).Abs() > watermark.Implausible
-	setBack := timing.Rewound && parts&aggregates.Counter != 0 && showsClockSetBack(s, last, around)
-	switch {
-	case (far || setBack) && timing.Step == watermark.Doubtful:
-		return out
-	case far && s.Time < last.Time || setBack:
-		f.Restart()
-		around, started = Neighbours{}, false
-		if parts&aggregates.Counter != 0 {
-			out = append(out, rise(f.name, sample{Time: s.Time, Value: last.Value}, s))
-		}
-	case !known:
-		return out
-	}
-	if !started {
-		f.Credited = s.Time
-	}
-	if parts&aggregates.Counter != 0 {
-		out = creditMeter(out, f.name, s, around)
-	}
-	if parts&aggregates.Level != 0 {
-		out = t.creditLevel(out, f, s, around)
-	}
-	f.Insert(s, timing.Mark, t.MaxKept)
-	f.Credited = max(f.Credited, s.Time)
-	return out
+	return r.spanEnd(at) <= timing.LateBefore
 }
 
 // OnTimer supposes that a silent device's clock has run on. mark is the pipeline's, if that is shared.
-func (t *Tracker) OnTimer(out credits, fields *Fields, lag stream.Lag, now stream.Running, mark stream.Time) credits {
-	return t.extend(out, fields, max(mark, lag.Add(t.Grace).Shows(now)))
+func (t *Tracker) OnTimer(out credits, d Device, timing *watermark.Timing, now stream.Running, mark stream.Time) credits {
+	v := t.visit(out, d, timing)
+	v.extend(max(mark, timing.Lag.Add(t.Grace).Shows(now)))
+	return v.out
 }
 
 // Due is when OnTimer next has work.
 func (t *Tracker) Due(fields *Fields, lag stream.Lag) stream.Due {
-	due := stream.NotDue()
+	earliest := stream.EndOfTime
 	for i := range fields.list {
-		if f := &fields.list[i]; t.unfinished(f) {
-			end := t.Timeline.NextEnd(f.Credited)
-			due.Lower(stream.Due{Running: lag.Add(t.Grace).When(end), Event: end})
+		if f := &fields.list[i]; f.credited < earliest {
+			if _, unfinished := t.reach(fields, f); unfinished {
+				earliest = f.credited
+			}
 		}
 	}
-	return due
+	if earliest == stream.EndOfTime {
+		return stream.NotDue()
+	}
+	end := t.Timeline.NextEnd(earliest)
+	return stream.Due{Running: lag.Add(t.Grace).When(end), Event: end}
 }
 
 // Flush takes in the doubtful samples that no other will follow. If the device
 // has ended, its last values also stand to the end of their windows.
-func (t *Tracker) Flush(out credits, fields *Fields, timing watermark.Timing, ended bool) credits {
-	for i := range fields.list {
-		if f := &fields.list[i]; f.Doubtful != nil {
-			out = t.insert(out, f, *f.Doubtful, timing)
-			f.Doubtful = nil
-		}
+func (t *Tracker) Flush(out credits, d Device, timing *watermark.Timing, ended bool) credits {
+	v := t.visit(out, d, timing)
+	v.believe(&d.Fields.presence)
+	for i := range d.Fields.list {
+		v.believe(&d.Fields.list[i])
 	}
 	if ended {
-		out = t.extend(out, fields, stream.Forever)
+		v.extend(stream.Forever)
 	}
-	return out
+	return v.out
 }

@@ -3,6 +3,7 @@ package stages
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"weir/expression"
 	"weir/stream"
@@ -13,6 +14,7 @@ type Formula struct {
 	*expression.Expression
 	labels []int    // by input: its place among the device's labels, or -1
 	texts  [][]byte // by input: room for its text
+	source string
 }
 
 // Compile returns a formula for readings whose devices have those labels.
@@ -21,7 +23,7 @@ func Compile(source string, deviceLabels []string) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Formula{Expression: e, texts: make([][]byte, len(e.Inputs))}
+	f := &Formula{Expression: e, source: source, texts: make([][]byte, len(e.Inputs))}
 	for _, in := range e.Inputs {
 		f.labels = append(f.labels, slices.Index(deviceLabels, in.Name))
 	}
@@ -41,21 +43,32 @@ func (f *Formula) NeedsNoField() bool {
 }
 
 // Bind gives the inputs their values from a reading. A field of a label's name hides the label.
-func (f *Formula) Bind(r *stream.Reading) {
+// It reports whether any input is null, which is not the same as absent.
+func (f *Formula) Bind(r *stream.Reading) (hasNull bool) {
 	for i, in := range f.Inputs {
 		in.Clear()
-		v := r.Value(in.Name)
+		var v stream.Value
+		place := r.Index(in.Name)
+		if place >= 0 {
+			v = r.Fields[place].Value
+		}
 		if v.Kind() == stream.KindNull && f.labels[i] >= 0 {
 			in.Text, in.HasText = r.Device.At(f.labels[i]), true
 			readNumber(in)
 			continue
 		}
 		in.Number = v.Float()
-		if text, ok := v.Text(); ok && in.WantsText {
+		text, hasText := v.Text()
+		if place >= 0 && v.Kind() == stream.KindNull {
+			hasNull = true
+			hasText = hasText && strings.Contains(f.source, text) // unavailable is a state only to a formula that asks for it
+		}
+		if hasText && in.WantsText {
 			f.texts[i] = append(f.texts[i][:0], text...)
 			in.Text, in.HasText = f.texts[i], true
 		}
 	}
+	return hasNull
 }
 
 // readNumber lets floor > 2 work, though a label is always text. A failed parse allocates, so few are tried.
@@ -77,16 +90,20 @@ type Derive struct {
 	Field   string
 	Formula *Formula
 	Bounds
+	IgnoresNulls bool // otherwise it is null where a null leaves it without a value
 }
 
 // Apply implements Stage.
 func (d *Derive) Apply(r *stream.Reading) bool {
-	d.Formula.Bind(r)
+	hasNull := d.Formula.Bind(r)
 	if i := r.Index(d.Field); i >= 0 {
 		r.Fields = slices.Delete(r.Fields, i, i+1)
 	}
-	if v, ok := d.Formula.Value(); ok && d.allows(v) {
+	switch v, ok := d.Formula.Value(); {
+	case ok && d.allows(v):
 		r.Fields = append(r.Fields, stream.Field{Name: d.Field, Value: stream.Float(v)})
+	case !ok && hasNull && !d.IgnoresNulls:
+		r.Fields = append(r.Fields, stream.Field{Name: d.Field})
 	}
 	return true
 }
@@ -96,6 +113,10 @@ type Filter struct{ Formula *Formula }
 
 // Apply implements Stage.
 func (f Filter) Apply(r *stream.Reading) bool {
-	f.Formula.Bind(r)
-	return f.Formula.Holds()
+	hasNull := f.Formula.Bind(r)
+	holds := f.Formula.Holds()
+	if !holds && !hasNull { // the reading is not this pipeline's, and neither are its nulls
+		r.Fields = r.Fields[:0]
+	}
+	return holds
 }

@@ -10,6 +10,7 @@ import (
 )
 
 // A Stage may change a reading, which is the pipeline's own copy, or drop it. It is for one goroutine.
+// Any nulls that a dropped reading is left with still end their values.
 type Stage interface {
 	Apply(r *stream.Reading) (keep bool)
 }
@@ -27,6 +28,7 @@ const (
 	Keep Verdict = iota
 	Filtered
 	Duplicate
+	Repeated // a duplicate that says that its values still hold
 )
 
 // Bounds says which values of a field are believed.
@@ -52,6 +54,17 @@ func (v *Valid) Apply(r *stream.Reading) bool {
 	if i := r.Index(v.Field); i >= 0 && !v.allows(r.Fields[i].Value.Float()) {
 		r.Fields = slices.Delete(r.Fields, i, i+1)
 	}
+	return true
+}
+
+// IgnoreNulls leaves out nulls, for devices that mean "unchanged" by them.
+type IgnoreNulls struct {
+	Of func(field string) bool
+}
+
+// Apply implements Stage.
+func (s IgnoreNulls) Apply(r *stream.Reading) bool {
+	r.Fields = slices.DeleteFunc(r.Fields, func(f stream.Field) bool { return f.Value.Kind() == stream.KindNull && s.Of(f.Name) })
 	return true
 }
 

@@ -35,6 +35,8 @@ var (
 	steady   = input{`topic: "s/steady/{device}"` + stamped, []string{"steady"}}
 	strays   = input{`topic: "x/stray/{device}"` + stamped, []string{"stray"}}
 	meters   = input{strings.Replace(ordinary.keys, "[v]", "[v, {name: kwh, aggregates: [increase, rate]}]", 1), ordinary.kinds}
+	// Its v is no real counter, so it adds up alike before and after the upgrade only if every fall is a reset.
+	noisy    = input{strings.Replace(steady.keys, "[v]", "[{name: v, counter: {resets: always}}]", 1), steady.kinds}
 	oneClock = input{strings.Replace(ordinary.keys, "5s}", "5s, scope: pipeline}", 1), ordinary.kinds}
 )
 
@@ -70,7 +72,7 @@ var gatewayJobs = []job{
 	{name: "supplements", keys: tumbling, input: strays, size: 20, supplements: true},
 	{name: "sliced_supplements", keys: "window: {type: sliding, size: 20s, slide: 10s}", input: strays, size: 20, slide: 10, supplements: true},
 	{name: "gathered", keys: tumbling + ", key: []", size: 20, oneKey: true, supplements: true},
-	{name: "gathered_meters", keys: tumbling + ", key: [], aggregates: [count, sum, integral, increase]", input: steady, size: 20, oneKey: true},
+	{name: "gathered_meters", keys: tumbling + ", key: [], aggregates: [count, sum, integral, increase]", input: noisy, size: 20, oneKey: true},
 	{name: "one_clock", keys: tumbling, input: oneClock, size: 20, supplements: true},
 	{name: "as_flink", keys: tumbling + ", allowed_lateness: 0s", input: oneClock},
 
