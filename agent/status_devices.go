@@ -66,14 +66,14 @@ func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) 
 // Device implements status.Source.
 func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (detail *status.DeviceDetail, err error) {
 	err = m.ask(ctx, func() {
-		pipelines := m.settings.Pipelines
-		index := slices.IndexFunc(pipelines, func(p configs.Pipeline) bool { return p.Name == pipelineName })
+		index := m.pipelineNamed(pipelineName)
 		found, ok := m.graph.Device(index, string(id))
 		if !ok {
 			return
 		}
 		detail = &status.DeviceDetail{
 			Windows: []status.Window{}, MoreWindows: len(found.Windows) == pipeline.MaxWindows, Recent: m.recent.Watch(pipelineName, found.Key),
+			Gathered: len(found.Key) < len(found.Labels),
 		}
 		m.describerOf(index).describe(&detail.Device, &found.DeviceInfo, m.running())
 		for _, w := range found.Windows {
@@ -85,15 +85,21 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 	return detail, err
 }
 
+// pipelineNamed returns its index, or -1.
+func (m *monitor) pipelineNamed(name string) int {
+	return slices.IndexFunc(m.settings.Pipelines, func(p configs.Pipeline) bool { return p.Name == name })
+}
+
 // deviceDescriber has what the devices of one pipeline share.
 type deviceDescriber struct {
+	graph      *pipeline.Graph
 	config     *configs.Pipeline
 	clocks     pipeline.Clocks
 	zoneOffset *status.Seconds
 }
 
 func (m *monitor) describerOf(index int) deviceDescriber {
-	d := deviceDescriber{config: &m.settings.Pipelines[index], clocks: m.graph.Clocks(index)}
+	d := deviceDescriber{graph: m.graph, config: &m.settings.Pipelines[index], clocks: m.graph.Clocks(index)}
 	if d.clocks.ZoneOffset != nil {
 		d.zoneOffset = new(status.In(*d.clocks.ZoneOffset))
 	}
@@ -111,6 +117,7 @@ func (from deviceDescriber) describe(d *status.Device, info *pipeline.DeviceInfo
 		TooLate: uint64(info.TooLate), Duplicates: uint64(info.Duplicates), OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
 		TakesAnyAge: p.AllowedLateness == nil, ZoneOffset: from.zoneOffset,
 	}
+	d.PutBack = info.Offset.Duration() > time.Minute && info.Backlog > 0 && from.graph.ClockWasPutBack(info.Pipeline, info.Device)
 	if fault := from.clocks.Fault(info.Device); fault != nil {
 		d.TimeFault = fault.Error()
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"iter"
+	"time"
 
 	"weir/state"
 )
@@ -48,4 +49,15 @@ func (g *Graph) devicesOf(index int) iter.Seq[*DeviceInfo] {
 			return yield(&info)
 		})
 	}
+}
+
+// ClockWasPutBack reports that a device has gone on sending, but only times well behind its newest.
+// Its Offset is then out of date, and stays so until its clock passes that time again.
+func (g *Graph) ClockWasPutBack(pipeline int, device string) (putBack bool) {
+	g.pipelines[pipeline].peekDevice(device, func(r *record, _ string) {
+		clock, tally := &r.device.Clock, &r.device.Tally
+		stoodStill := r.heard.Sub(clock.Lag().When(clock.Newest))
+		putBack = tally.Backlog > 0 && stoodStill > max(time.Second, tally.Interval.Duration()/2)
+	})
+	return putBack
 }

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/base64"
@@ -64,6 +65,8 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = a.serveDevices(w, r)
 	case "/api/device":
 		err = a.serveDevice(w, r)
+	case "/api/plot":
+		err = a.servePlot(w, r)
 	default:
 		serveFile(w, r)
 	}
@@ -131,6 +134,22 @@ func (a *API) serveDevice(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return serveJSON(w, report)
+}
+
+func (a *API) servePlot(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	span := cmp.Or(query.Get("span"), "hour")
+	id, err := base64.StdEncoding.DecodeString(query.Get("id"))
+	if err != nil || !query.Has("pipeline") || plotSpans[span] == 0 {
+		return badRequest(w, "give the device's pipeline and id as /api/devices lists them, and optionally a field and a span of hour, day or week")
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), scanTime)
+	defer cancel()
+	plot, err := plotDevice(ctx, a.source, query.Get("pipeline"), id, span, query.Get("field"))
+	if err != nil {
+		return err
+	}
+	return serveJSON(w, plot)
 }
 
 func badRequest(w http.ResponseWriter, why string) error {

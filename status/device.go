@@ -15,9 +15,10 @@ type Device struct {
 
 	SilentFor   Seconds   `json:"silent_seconds"` // running time since it was last heard
 	Interval    Seconds   `json:"interval_seconds,omitempty"`
-	HasClock    bool      `json:"has_clock"`            // its readings carry their own time
-	ClockOffset Seconds   `json:"clock_offset_seconds"` // ahead of the gateway's clock
-	Steady      bool      `json:"clock_steady"`         // the offset has stayed the same
+	HasClock    bool      `json:"has_clock"`                // its readings carry their own time
+	ClockOffset Seconds   `json:"clock_offset_seconds"`     // ahead of the gateway's clock
+	Steady      bool      `json:"clock_steady"`             // the offset has stayed the same
+	PutBack     bool      `json:"clock_put_back,omitempty"` // since it was ahead, so its offset is not known
 	Watermark   time.Time `json:"watermark,omitzero"`
 
 	Readings    uint64  `json:"readings"`
@@ -50,6 +51,9 @@ type DeviceDetail struct {
 	MoreWindows bool     `json:"more_open_windows"`
 	Recent      []Point  `json:"recent_results"` // oldest first
 	Advice      []string `json:"advice"`         // the API adds it
+
+	Gathered bool      `json:"-"` // its key is not its own, so its results may have other devices' readings
+	Episodes []Episode `json:"-"` // what its plots mark
 }
 
 // Window is an open window. A count or global window has no End.
@@ -102,7 +106,7 @@ func (d *Device) ownTrouble() (t trouble) {
 	}
 	if d.TimeFault != "" {
 		t |= untimed
-	} else if d.HasClock && d.ClockOffset.abs() > skewLimit {
+	} else if d.HasClock && !d.PutBack && d.ClockOffset.abs() > skewLimit {
 		t |= skewed
 	}
 	return t

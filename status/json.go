@@ -10,7 +10,7 @@ import (
 
 // An Answer is what the API, or `weir status --json`, can give.
 type Answer interface {
-	Snapshot | DeviceList | DeviceReport | Overview
+	Snapshot | DeviceList | DeviceReport | Plot | Overview
 }
 
 // WriteJSON writes one line that is safe to show in a terminal: encoding/json

@@ -3,6 +3,8 @@ package status
 import (
 	"context"
 	"time"
+
+	"weir/stream"
 )
 
 const (
@@ -13,31 +15,53 @@ const (
 	passCredit = 8 * time.Second
 )
 
-// paced is a Source whose passes over all devices take turns, and rest once they have run up a debt.
+// paced is a Source whose long jobs take turns, and rest once they have run up a debt.
 type paced struct {
 	Source
-	turn chan time.Time // holds, while no pass runs or rests, the time by which all so far are paid for
+	passes, plots turn
 }
 
+// A turn holds, while no job runs or rests, the time by which all so far are paid for.
+type turn chan time.Time
+
 func newPaced(source Source) paced {
-	p := paced{source, make(chan time.Time, 1)}
-	p.turn <- time.Time{}
+	p := paced{source, make(turn, 1), make(turn, 1)}
+	p.passes <- time.Time{}
+	p.plots <- time.Time{}
 	return p
 }
 
 func (p paced) Devices(ctx context.Context, visit func(*Device)) error {
+	return p.passes.take(ctx, func(working func()) error {
+		return p.Source.Devices(ctx, func(d *Device) {
+			working()
+			visit(d)
+		})
+	})
+}
+
+func (p paced) History(ctx context.Context, q HistoryQuery, visit func(*stream.Result) bool) error {
+	return p.plots.take(ctx, func(working func()) error {
+		return p.Source.History(ctx, q, func(r *stream.Result) bool {
+			working()
+			return visit(r)
+		})
+	})
+}
+
+// take runs a job, and charges it from when it first calls working: waiting for the agent costs that nothing.
+func (t turn) take(ctx context.Context, job func(working func()) error) error {
 	var paidBy time.Time
 	select {
-	case paidBy = <-p.turn:
+	case paidBy = <-t:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	var began time.Time // not before the first visit: waiting for the agent costs it nothing
-	err := p.Source.Devices(ctx, func(d *Device) {
+	var began time.Time
+	err := job(func() {
 		if began.IsZero() {
 			began = time.Now()
 		}
-		visit(d)
 	})
 	var owed time.Duration
 	if !began.IsZero() {
@@ -46,6 +70,6 @@ func (p paced) Devices(ctx context.Context, visit func(*Device)) error {
 		owed = min(max(paidBy.Sub(began), 0)+passCost*took-took, passCredit+scanTime/2)
 		paidBy = time.Now().Add(owed)
 	}
-	time.AfterFunc(owed-passCredit, func() { p.turn <- paidBy })
+	time.AfterFunc(owed-passCredit, func() { t <- paidBy })
 	return err
 }

@@ -22,6 +22,8 @@ type Source interface {
 	Devices(ctx context.Context, visit func(*Device)) error
 	// Device returns nil if the pipeline has no such device.
 	Device(ctx context.Context, pipeline string, id []byte) (*DeviceDetail, error)
+	// History visits the results of a device's key as they now stand, oldest first, until visit returns false.
+	History(ctx context.Context, q HistoryQuery, visit func(*stream.Result) bool) error
 }
 
 // Seconds is a length of time, in the unit that JSON and Prometheus get.

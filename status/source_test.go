@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"weir/stream"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -17,6 +19,8 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 type site struct {
 	snapshot Snapshot
 	devices  []Device
+	history  []stream.Result // of every device
+	episodes []Episode
 	err      error
 }
 
@@ -79,7 +83,7 @@ func (s *site) Devices(_ context.Context, visit func(*Device)) error {
 func (s *site) Device(_ context.Context, pipeline string, id []byte) (*DeviceDetail, error) {
 	for _, d := range s.devices {
 		if d.Pipeline == pipeline && string(d.ID) == string(id) {
-			detail := &DeviceDetail{Device: d, Windows: []Window{{Start: noon, End: noon.Add(time.Minute), Readings: 7}}}
+			detail := &DeviceDetail{Device: d, Episodes: s.episodes, Windows: []Window{{Start: noon, End: noon.Add(time.Minute), Readings: 7}}}
 			for i := range 5 {
 				detail.Recent = append(detail.Recent, Point{Time: noon.Add(time.Duration(i-5) * time.Minute), Pane: "final",
 					Fields: map[string]float64{"t_mean": float64(20 + i), d.Labels[0]: 1}})
@@ -88,6 +92,15 @@ func (s *site) Device(_ context.Context, pipeline string, id []byte) (*DeviceDet
 		}
 	}
 	return nil, s.err
+}
+
+func (s *site) History(_ context.Context, q HistoryQuery, visit func(*stream.Result) bool) error {
+	for i := range s.history {
+		if r := &s.history[i]; r.Point >= q.From && !visit(r) {
+			break
+		}
+	}
+	return s.err
 }
 
 func serve(t *testing.T, source Source, token string) *Listener {

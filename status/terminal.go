@@ -203,7 +203,7 @@ func (d *Device) state() string {
 
 func (d *Device) offset() string {
 	switch {
-	case !d.HasClock || d.TimeFault != "":
+	case !d.HasClock || d.TimeFault != "" || d.PutBack:
 		return "-"
 	case d.ClockOffset.abs() < 1:
 		return "0s"
@@ -247,9 +247,12 @@ func (s *screen) device(d *DeviceDetail) {
 	if d.Interval > 0 {
 		heard += fmt.Sprintf(", usually every %v", d.Interval)
 	}
-	if d.TimeFault != "" {
+	switch {
+	case d.TimeFault != "":
 		offset = "unknown: " + d.TimeFault
-	} else if !d.HasClock {
+	case d.PutBack:
+		offset = "unknown: it was ahead, and has been put back"
+	case !d.HasClock:
 		offset = "none: it gives no time of its own"
 	}
 	windows := count(len(d.Windows))

@@ -37,13 +37,20 @@ export function svg(tag, attributes, ...children) {
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** @param {Node | undefined} node */
+const keyOf = (node) => (node instanceof Element ? node.getAttribute("data-key") : null);
+
 /**
  * Changes only what differs, so that focus, selected text and an open menu survive a refresh.
+ * An element with a data-key moves with its key, and never comes to stand for another.
  * @param {Node} parent
  * @param {Node[]} wanted
  */
 function patch(parent, wanted) {
+  const keyed = new Map([...parent.childNodes].map((node) => [keyOf(node), node]));
   wanted.forEach((fresh, i) => {
+    const key = keyOf(fresh);
+    if (key !== null && key !== keyOf(parent.childNodes[i])) parent.insertBefore(keyed.get(key) ?? fresh, parent.childNodes[i] ?? null);
     const old = parent.childNodes[i];
     if (!old) parent.appendChild(fresh);
     else if (old.isEqualNode(fresh)) return;
@@ -61,7 +68,9 @@ function patch(parent, wanted) {
  * @param {Child[]} children
  */
 export function show(id, ...children) {
+  const focused = document.activeElement;
   patch(byId(id), [...el("div", {}, ...children).childNodes]);
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true }); // moving it lost that
 }
 
 /**
@@ -70,7 +79,13 @@ export function show(id, ...children) {
  */
 export const badge = (text, tone) => el("span", `badge ${tone}`, text);
 
-/** @param {Record<string, string>} values by label */
+/**
+ * Marks what is true only of this moment, so that it is hidden once the figures are old.
+ * @param {Child[]} children
+ */
+export const live = (...children) => el("span", "live", ...children);
+
+/** @param {Record<string, Child>} values by label */
 export function facts(values) {
   return el("dl", "facts", ...Object.entries(values).map(([label, value]) => el("div", {}, el("dt", {}, label), el("dd", {}, value))));
 }

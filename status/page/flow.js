@@ -2,7 +2,7 @@
 
 /** @import {Fault, Pipeline, Snapshot, Upstream} from "./types.js" */
 import { sparkline } from "./charts.js";
-import { badge, el, show } from "./dom.js";
+import { badge, el, live, show } from "./dom.js";
 import { count, counted, rate, since, span, visible } from "./format.js";
 
 const slots = 40;
@@ -29,7 +29,7 @@ function meter(s, name, total, unit) {
     return (sample.total - before.total) / (sample.time - before.time);
   }).slice(-slots);
   return el("div", "rate",
-    el("span", "dim", el("b", "value", rates.length ? rate(rates[rates.length - 1]) : "–"), ` ${unit}/s`),
+    el("span", "dim", live(el("b", "value", rates.length ? rate(rates[rates.length - 1]) : "–"), ` ${unit}/s`)),
     sparkline(rates, slots));
 }
 
@@ -42,14 +42,31 @@ function ledger(...entries) {
 /** @param {Fault} fault */
 const failure = (fault) => fault.error && el("p", "bad toned error", visible(fault.error));
 
+/**
+ * @param {Snapshot} s
+ * @param {string} part
+ * @param {string} [name]
+ */
+const findingIn = (s, part, name) => s.findings.find((f) => f.part === part && f.name === name);
+
+/** @param {Snapshot} s */
+function brokerBadge(s) {
+  if (!s.broker.connected) return badge("not connected", "bad");
+  if (findingIn(s, "broker")) return badge("failing", "bad");
+  return s.broker.error ? badge("retrying", "warn") : badge("connected", "good");
+}
+
+/** @type {Record<string, string>} by an upstream's state */
+const tones = { ok: "good", untried: "", retrying: "warn", failing: "bad" };
+
 /** @param {Snapshot} s */
 function broker(s) {
   const { broker: b, messages: m } = s;
   return el("div", "card",
-    el("div", "title", el("code", {}, b.address), b.connected ? badge("connected", "good") : badge("not connected", "bad")),
+    el("div", "title", el("code", {}, b.address), brokerBadge(s)),
     meter(s, "messages", m.received, "messages"),
     ledger([m.decoded, "decoded"], [m.ignored, "ignored"], [m.refused, "refused", "warn"]),
-    el("p", "caption", b.last_message ? `last message ${since(s.time, b.last_message)}` : "no message yet"),
+    el("p", "caption", live(b.last_message ? `last message ${since(s.time, b.last_message)}` : "no message yet")),
     failure(b));
 }
 
@@ -67,7 +84,8 @@ function pipeline(s, p) {
     p.from ? meter(s, `results ${p.name}`, fired, "results") : meter(s, `readings ${p.name}`, r.received, "readings"),
     ledger([r.counted, "counted"], ...uncounted.filter(([n]) => n > 0)),
     el("p", "caption", `${counted(p.keys, "key")} · ${counted(p.open_windows, "open window")} · ${counted(fired, "result")}`,
-      p.upstreams.length > 0 && ` → ${p.upstreams.join(", ")}`));
+      p.upstreams.length > 0 && ` → ${p.upstreams.join(", ")}`),
+    failure({ error: findingIn(s, "pipeline", p.name)?.cause }));
 }
 
 /**
@@ -77,12 +95,12 @@ function pipeline(s, p) {
 function upstream(s, u) {
   const r = u.results;
   return el("div", "card",
-    el("div", "title", el("h3", {}, u.name, " ", el("code", "dim", u.address || u.type)), u.error ? badge("failing", "bad") : badge("ok", "good")),
+    el("div", "title", el("h3", {}, u.name, " ", el("code", "dim", u.address || u.type)), badge(u.state, tones[u.state])),
     meter(s, `delivered ${u.name}`, r.delivered, "results"),
     ledger([r.delivered, "delivered"], [r.waiting, "waiting", u.error && "warn"], [r.set_aside, "set aside", "warn"], [r.dropped, "dropped", "bad"]),
-    el("p", "caption", u.last_delivery ? `last delivery ${since(s.time, u.last_delivery)}` : "no delivery yet",
-      u.oldest_waiting_seconds >= 1 && ` · oldest has waited ${span(u.oldest_waiting_seconds)}`),
-    failure(u));
+    el("p", "caption", live(u.last_delivery ? `last delivery ${since(s.time, u.last_delivery)}` : "no delivery yet",
+      u.oldest_waiting_seconds >= 1 && ` · oldest has waited ${span(u.oldest_waiting_seconds)}`)),
+    failure({ error: findingIn(s, "upstream", u.name)?.cause ?? u.error }));
 }
 
 /** @param {Snapshot} s */

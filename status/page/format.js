@@ -12,6 +12,9 @@ export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {number} n */
 export const rate = (n) => (n > 0 && n < 10 ? n.toFixed(1) : count(Math.round(n)));
 
+/** @param {number} n shown to seven digits, or to as many as its whole part and one decimal take */
+export const number = (n) => String(Number(Math.abs(n) < 1e6 ? n.toPrecision(7) : n.toFixed(1)));
+
 /** @param {number} bytes */
 export function size(bytes) {
   if (bytes < 1024) return `${Math.round(bytes)} B`;
@@ -53,4 +56,4 @@ export function clock(ms, withDate = false) {
  * Shows the characters that would otherwise be invisible, or reorder their neighbours.
  * @param {string} text
  */
-export const visible = (text) => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (c) => (c === "\n" ? "\\n" : `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`));
+export const visible = (text) => text.replace(/[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu, (c) => (c === "\n" ? "\\n" : `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`));

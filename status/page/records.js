@@ -1,7 +1,7 @@
 // What was refused, and what is on disk.
 
 /** @import {Refusal, Snapshot} from "./types.js" */
-import { el, facts, show } from "./dom.js";
+import { el, facts, live, show } from "./dom.js";
 import { count, counted, since, size, span, visible } from "./format.js";
 
 /**
@@ -10,7 +10,7 @@ import { count, counted, since, size, span, visible } from "./format.js";
  */
 export function refusal(now, r) {
   return el("div", "refusal",
-    el("div", "title", el("code", {}, visible(r.topic)), el("span", "caption", `${r.pipeline} · ${since(now, r.time)}`)),
+    el("div", "title", el("code", {}, visible(r.topic)), el("span", "caption", r.pipeline, live(` · ${since(now, r.time)}`))),
     el("p", "warn toned", visible(r.reason)),
     r.payload && el("code", "payload", visible(r.payload)));
 }
@@ -45,5 +45,5 @@ export function showDisk({ disk, outbox, time }) {
     recent.length > 0 && el("table", "part",
       el("thead", {}, el("tr", {}, el("th", {}, "Checkpoint"), el("th", "number", "Took"), el("th", "number", "Size"))),
       el("tbody", {}, ...recent.map((c) =>
-        el("tr", {}, el("td", {}, since(time, c.time)), el("td", "number", span(c.seconds)), el("td", "number", size(c.bytes)))))));
+        el("tr", {}, el("td", {}, live(since(time, c.time))), el("td", "number", span(c.seconds)), el("td", "number", size(c.bytes)))))));
 }
