@@ -87,6 +87,6 @@ func (e *emitter) send(from *record) {
 	}
 	r := &e.reading
 	r.Device, r.Time, r.OnArrival, r.Fields = from.device, stream.Time(at.Time), at.OnArrival, from.fields
-	r.Historical, r.Gone = from.isHistorical, from.isDeath
+	r.Historical, r.Gone, r.TimeFault = from.isHistorical, from.isDeath, at.Fallback
 	e.emit(r)
 }

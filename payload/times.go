@@ -26,10 +26,12 @@ type timeReader struct {
 	key    document.Node // that of the records path's TimeStep
 	hasKey bool
 	joined document.Node
+	latest timeSample
 }
 
 func newTimeReader(settings Time, deviceClock *clock.Clock) timeReader {
 	t := timeReader{clock: deviceClock, nanos: parsePath(settings.Nanos), joinsClock: deviceClock.ReadsTimeOfDay()}
+	t.latest = timeSample{layout: settings.Layout, zone: settings.Zone}
 	if strings.Contains(settings.Field, joinSign) {
 		t.joins = parseJoins(settings.Field)
 	} else {
@@ -62,6 +64,7 @@ func (t *timeReader) read(record *scope, arrival int64) clock.Stamp {
 	if node == nil {
 		return clock.Arrival(arrival, clock.ErrNoTime)
 	}
+	t.latest.keep(node)
 	at := t.clock.Read(node, arrival)
 	if t.nanos == nil {
 		return at

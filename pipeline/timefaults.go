@@ -57,6 +57,9 @@ func (r *router) Clocks(pipeline int) (c Clocks) {
 			continue
 		}
 		c.faults = in.timeFaults
+		if offset, isAssumed := in.decoder.ZoneOffset(r.graph.now.Wall.UTC()); isAssumed {
+			c.ZoneOffset = &offset
+		}
 	}
 	return c
 }

@@ -162,7 +162,7 @@ func (n *notes) aboutSilence(g *group) {
 	}
 	subject := g.who() + " was"
 	if g.devices > 1 {
-		subject = fmt.Sprintf("%s are silent. For one, %q was", counted(g.devices, "device"), d.appendName(nil))
+		subject = fmt.Sprintf("%s are silent, such as %q. It was", counted(g.devices, "device"), d.appendName(nil))
 	}
 	n.add("%s last heard %v ago: %s. Check its power and its link to the broker, and look for it among the refusals. "+
 		"A device that is gone for good leaves the list after state_ttl.", subject, d.SilentFor, why)

@@ -56,8 +56,7 @@ const askDevice = poll({
   fail: (reason) => latest.report || show("device-head", el("p", "bad toned", visible(reason))),
   use(/** @type {DeviceReport} */ report) {
     latest.report = report;
-    showDevice(report, now());
-    askPlot();
+    refresh();
   },
 });
 
@@ -83,7 +82,7 @@ function refresh() {
   if (drawn.plot !== plot) clearPlot("Loading…");
   [drawn.device, drawn.plot] = [devicePath(), plot];
   showDevice(latest.report, now());
-  if (latest.list) showDevices(latest.list, chosen(), now());
+  if (latest.list) showDevices(latest.list, latest.report?.devices[0] ?? chosen(), now());
   byId("all-devices").setAttribute("href", link(naming({})));
   askDevices();
   askDevice();

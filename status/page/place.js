@@ -25,6 +25,5 @@ export function go(changes) {
 
 /** @param {Place} changes that are too slight for a step of Back */
 export function adjust(changes) {
-  history.replaceState(null, "", new URL(link(changes), location.href));
-  dispatchEvent(new HashChangeEvent("hashchange"));
+  location.replace(link(changes));
 }

@@ -81,7 +81,7 @@ function chart(plot, width) {
     ]),
     ...timeTicks(first, last, (width - left) / 80).flatMap(({ at, text, date }) => [
       svg("line", { class: "grid", x1: x(at), x2: x(at), y1: bottom, y2: bottom + 4 }),
-      svg("text", { x: Math.min(x(at), width - 16), y: bottom + 16, "text-anchor": "middle" }, text),
+      svg("text", { x: Math.min(x(at), width - 3 * text.length), y: bottom + 16, "text-anchor": "middle" }, text),
       date && svg("text", { x: Math.min(x(at), width - 26), y: bottom + 29, "text-anchor": "middle" }, date),
     ]),
     ...lines.map((run) => svg("polyline", { class: "trace", points: run.map(spot).map(({ cx, cy }) => `${cx},${cy}`).join(" ") })),
