@@ -16,7 +16,7 @@ func (m *monitor) describeUpstreams(outbox snapshots.OutboxStats) []status.Upstr
 	}
 	for _, counts := range outbox.Removed {
 		left := counts.Waiting + counts.Kept + counts.Held
-		u := status.Upstream{Name: counts.Name, Type: "removed", Results: status.Results{Produced: left, Waiting: left}}
+		u := status.Upstream{Name: counts.Name, Type: "removed", Stranded: true, Results: status.Results{Produced: left, Waiting: left}}
 		if m.Store.Outbox().Configured(u.Name) {
 			u.Name += " (removed)"
 		}
@@ -39,6 +39,7 @@ func (m *monitor) describeUpstream(config *configs.Upstream, counts snapshots.Qu
 	}
 	h := sender.Health()
 	u.LastDelivery = h.LastDelivery.UTC()
+	u.Stranded = h.Error == "" && (h.Loss != "" || counts.Held > 0)
 	switch {
 	case h.Error != "":
 		u.Fault = status.Fault{Error: h.Error, FailingFor: status.In(time.Since(h.FailingSince))}

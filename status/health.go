@@ -36,7 +36,7 @@ type Finding struct {
 	Part   Part   `json:"part"`
 	Name   string `json:"name,omitempty"` // of the upstream or pipeline
 	Cause  string `json:"cause"`          // in the words of whatever refused
-	Remedy string `json:"remedy"`
+	Remedy string `json:"remedy"`         // empty if the cause says it
 
 	summary string // what has been going wrong, and for how long
 }
@@ -109,6 +109,10 @@ func judgeUpstream(u *Upstream, now time.Time) (Finding, bool) {
 	}
 	f := Finding{Part: InUpstream, Name: u.Name, Cause: u.Error, summary: failingFor("upstream "+u.Name, u.FailingFor),
 		Remedy: fmt.Sprintf("Mend upstream %s, or its settings: `weir check --connect` tries them. What waits in the outbox is then sent.", u.Name)}
+	if u.Stranded {
+		f.Remedy, f.summary = "", fmt.Sprintf("not every result is reaching upstream %s", u.Name)
+		return f, true
+	}
 	if u.Error == "" {
 		f.Cause, f.summary = "it does not answer", failingFor("upstream "+u.Name, stalled)
 		return f, stalled >= stallLimit

@@ -26,6 +26,7 @@ func TestJudgement(t *testing.T) {
 		{"one retry", func(s *Snapshot) { s.Upstreams[0].Fault = Fault{"503", 2} }, "ok"},
 		{"an upstream that never worked", func(s *Snapshot) { s.Upstreams[0].Fault, s.Upstreams[0].LastDelivery = Fault{"400", 1}, time.Time{} }, "db has been failing for 1s: 400"},
 		{"an upstream that hangs", func(s *Snapshot) { s.Upstreams[0].OldestAge = 31 }, "for 31s: it does not answer"},
+		{"results set aside", func(s *Snapshot) { s.Upstreams[0].Fault, s.Upstreams[0].Stranded = Fault{"400", 1}, true }, "not every result is reaching upstream db: 400"},
 		{"a backlog that drains", func(s *Snapshot) { s.Upstreams[0].OldestAge, s.Upstreams[0].LastDelivery = 9000, noon }, "ok"},
 		{"a stray message", streak(1, 20, 20, 0), "ok"},
 		{"a burst of noise, just now", streak(50, 1, 0, 0.1), "ok"},

@@ -188,6 +188,7 @@ type Upstream struct {
 	Address string `json:"address"`
 	State   string `json:"state"` // ok, untried, retrying or failing; the API adds it
 	Fault
+	Stranded     bool      `json:"stranded"` // the Fault is about results that were set aside, dropped or kept back, and says what to do
 	Results      Results   `json:"results"`
 	OldestAge    Seconds   `json:"oldest_waiting_seconds"`
 	Inherited    uint64    `json:"waiting_since_before_start"` // among those waiting; their age counts from the start

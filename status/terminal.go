@@ -90,7 +90,7 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 	s.line("weir %s, up %v: %s", o.Version, o.Uptime, health)
 	problems := slices.Clone(o.Problems)
 	for i, f := range o.Findings {
-		problems[i] = strings.TrimSuffix(problems[i], ".") + ". " + f.Remedy
+		problems[i] = strings.TrimSpace(strings.TrimSuffix(problems[i], ".") + ". " + f.Remedy)
 	}
 	s.list("PROBLEMS", problems)
 	s.totals(o, earlier)
