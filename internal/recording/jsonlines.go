@@ -70,7 +70,7 @@ func (j *jsonLines) next() error {
 	}
 	doc, err := j.parser.Parse(object, document.MaxNesting)
 	if err != nil {
-		return j.skip(j.message.Line, "not valid JSON; repair or remove the line")
+		return j.skip(j.message.Line, "%v; repair or remove the line", err)
 	}
 	e := envelopeOf(doc.Root())
 	if !e.isMessage() {

@@ -63,6 +63,8 @@ func readAs(out []byte, cell string, mark marks) ([]byte, bool) {
 	}
 	if rest, ok := strings.CutPrefix(cell, "\u2212"); ok {
 		out, cell = append(out, '-'), rest
+	} else if rest, ok := strings.CutSuffix(cell, "-"); ok { // as business software writes it
+		out, cell = append(out, '-'), rest
 	} else if cell != "" && (cell[0] == '-' || cell[0] == '+') {
 		out, cell = append(out, cell[0]), cell[1:]
 	}

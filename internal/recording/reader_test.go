@@ -123,6 +123,7 @@ func stories() []story {
 		{"no time column", "a.csv", "ts,device,temp\n1,d,2\n", sensors, []string{`fatal: a.csv:1: no column is named "time"…`}},
 		{"two columns of one name", "a.csv", "time,v,v\n1,2,3\n", sensors, []string{`2 |{"time":"1","v_1":"2","v_2":"3"}`}},
 		{"and the config asks for it", "a.csv", "time,device,device\n1,2,3\n", sensors, []string{`fatal: a.csv:1: two columns are named "device"; write "device_1"…`}},
+		{"a trailing minus", "", "time;device;temp\n1767225600;007;3,25-\n", sensors, []string{row(2, "-3.25")}},
 		{"an id as a formula", "", "time;device;temp\n1767225600;=\"007\";2\n", sensors, []string{row(2, "2")}},
 		{"a time of day with dots", "", "Date;time;v\n20/05/2025;10.10.10;1\n", sensors, []string{at(2, "2025-05-20 10:10:10")}},
 		{"the same, in one cell", "", "time;v\n20.5.2025 7.00;1\n2025-05-20 18.00;1\n2025-05-20 18.10;1\n", sensors,
