@@ -100,10 +100,13 @@ func (c *Clock) mayBeDate(count uint64) bool { return count-2e13 < 2e12 && c.uni
 
 // wholeNumber returns a count that needs no second look at its digits.
 func wholeNumber(n *document.Node) (uint64, bool) {
-	count := n.Value.Integer()
-	isExact := n.Is(stream.KindInteger) ||
-		n.Is(stream.KindFloat) && len(n.Text) <= number.ExactDigits && count < 1e15 && float64(count) == n.Value.Float()
-	return uint64(count), isExact && count >= 0
+	if !n.Is(stream.KindFloat) {
+		count := n.Value.Integer()
+		return uint64(count), n.Is(stream.KindInteger) && count >= 0
+	}
+	float := n.Value.Float()
+	count := int64(float)
+	return uint64(count), len(n.Text) <= number.ExactDigits && uint64(count) < 1e15 && float64(count) == float
 }
 
 func (c *Clock) readText(text []byte, arrival int64) Stamp {

@@ -45,7 +45,18 @@ func (s suspect) isJudged() bool { return s.laps >= lapsToJudge }
 
 // Judge stamps a reading on arrival if its device's time is uptime.
 func (u *Uptimes) Judge(device stream.Labels, at *Stamp, arrival int64) {
-	hasNoTime := at.OnArrival && at.Fallback != errNeverSet //nolint:errorlint // it is never wrapped
+	if !at.OnArrival || at.Fallback != nil {
+		u.judge(device, at, arrival)
+	}
+}
+
+func (u *Uptimes) judge(device stream.Labels, at *Stamp, arrival int64) {
+	isUsual := !at.OnArrival && u.judged == 0 && uint64(at.Time-arrival+int64(near)) < uint64(2*near)
+	if isUsual {
+		u.trusted.add(xxhash.Sum64(device))
+		return
+	}
+	hasNoTime := at.OnArrival && !errors.Is(at.Fallback, errNeverSet)
 	if hasNoTime || arrival < Earliest*1e9 {
 		return
 	}
@@ -133,8 +144,10 @@ type deviceSet struct{ words *bitWords }
 type bitWords [1 << 16 / 64]uint64
 
 func (d *deviceSet) add(id uint64) {
-	d.set(uint16(id))
-	d.set(uint16(id >> 16))
+	if !d.has(id) {
+		d.set(uint16(id))
+		d.set(uint16(id >> 16))
+	}
 }
 
 func (d *deviceSet) has(id uint64) bool { return d.isSet(uint16(id)) && d.isSet(uint16(id>>16)) }

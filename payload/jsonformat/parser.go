@@ -60,7 +60,7 @@ func (p *Parser) refill(text []byte) bool {
 	for i := range p.outline {
 		g := &p.outline[i]
 		start := at + len(g.lead)
-		if start >= len(text) || string(text[at:start]) != string(g.lead) {
+		if start >= len(text) || !isSame(text[at:start], g.lead) {
 			return false
 		}
 		// A number is tried first. If more follows it, as in 1.2.3, the next lead does not fit.
@@ -72,6 +72,15 @@ func (p *Parser) refill(text []byte) bool {
 		}
 	}
 	return string(text[at:]) == string(p.text[p.outlined:])
+}
+
+// isSame compares texts of one length. Most leads take two words, which may overlap, and that spares a call.
+func isSame(a, b []byte) bool {
+	last := len(a) - 8
+	if uint(last) > 8 {
+		return string(a) == string(b)
+	}
+	return [8]byte(a) == [8]byte(b) && [8]byte(a[last:]) == [8]byte(b[last:])
 }
 
 // value reads the value at a place in p.text into n, which lies inside so many containers. It returns where it ends.

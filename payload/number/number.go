@@ -4,6 +4,7 @@ package number
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -36,7 +37,11 @@ func ScanShort(text []byte, point byte) (number float64, length int, ok bool) {
 	if negative || text[0] == '+' {
 		start = 1
 	}
-	mantissa, length := appendDigits(0, text, start)
+	mantissa, length := int64(0), start
+	if len(text) >= 8 && areDigits(binary.LittleEndian.Uint64(text)) { // as an epoch's are
+		mantissa, length = valueOfDigits(binary.LittleEndian.Uint64(text)), 8
+	}
+	mantissa, length = appendDigits(mantissa, text, length)
 	digits, decimals := length-start, 0
 	if length < len(text) && (text[length] == '.' || text[length] == point) {
 		start = length + 1
@@ -59,6 +64,20 @@ func ScanShort(text []byte, point byte) (number float64, length int, ok bool) {
 		number = -number
 	}
 	return number, length, true
+}
+
+// areDigits reports whether each of a word's eight bytes is a digit: its high half is 3, and stays so when 6 is added.
+func areDigits(word uint64) bool {
+	const high, sixes, threes = 0xF0F0F0F0F0F0F0F0, 0x0606060606060606, 0x3030303030303030
+	return word&high == threes && (word+sixes)&high == threes
+}
+
+// valueOfDigits reads eight digits, the first in the lowest byte, by joining neighbours three times over.
+func valueOfDigits(word uint64) int64 {
+	word &= 0x0F0F0F0F0F0F0F0F
+	word = (word*10 + word>>8) & 0x00FF00FF00FF00FF
+	word = (word*100 + word>>16) & 0x0000FFFF0000FFFF
+	return int64((word*10000 + word>>32) & 0xFFFFFFFF)
 }
 
 // appendDigits adds the digits at a place in text to the end of n, and returns where they end.
@@ -104,6 +123,9 @@ func Parse(text []byte, point byte) (float64, bool) {
 
 // FromText reads text as a float, which may be NaN or infinite, or as a boolean: ON and OFF, true and false.
 func FromText(text []byte, point byte) (stream.Value, bool) {
+	if number, length, ok := ScanShort(text, point); ok && length == len(text) {
+		return stream.Float(number), true
+	}
 	text = bytes.TrimSpace(text)
 	if number, ok := Parse(text, point); ok {
 		if mayBeHex(text) {
