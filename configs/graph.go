@@ -162,7 +162,7 @@ func (p *part) spec(tags []stream.Label) pipeline.PipelineSpec {
 		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
 		Tags: tags, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
-		Stages: p.refining.stages, DeviceStages: p.refining.deviceStages, Operators: p.operators(),
+		Stages: p.withCensus(p.refining.stages), DeviceStages: p.refining.deviceStages, Operators: p.operators(),
 	}
 	switch {
 	case p.isHub():

@@ -23,7 +23,7 @@ func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spe
 		}
 	}
 	for _, s := range p.Sources() {
-		// The pipeline's own exclusions, zone and repeats hold for the topics under also too.
+		// The pipeline's own exclusions, skipped names, zone and repeats hold for the topics under also too.
 		s.Exclude = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Exclude, s.Exclude))))
 		s.Skip = appendNew(slices.Clone(s.Skip), p.Skip...)
 		s.Time.Zone = cmp.Or(s.Time.Zone, p.Time.Zone)

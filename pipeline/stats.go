@@ -3,6 +3,7 @@ package pipeline
 import (
 	"time"
 
+	"weir/census"
 	"weir/payload"
 	"weir/stream"
 )
@@ -13,6 +14,8 @@ type Stats struct {
 	Name   string
 	Intake Intake
 	Skips  []payload.Skip
+	// Valueless names each field or expression that has had no value since the start or the last reload.
+	Valueless []string
 
 	Counted, Duplicates, TooLate, Refused uint64
 	Firings                               [stream.Panes]uint64
@@ -38,7 +41,7 @@ func (g *Graph) Stats() []Stats {
 	for i, p := range g.pipelines {
 		s := &stats[i]
 		*s = p.progress.stats
-		s.Name = p.Name
+		s.Name, s.Valueless = p.Name, p.valueless()
 		for _, o := range p.progress.operators {
 			s.Keys, s.OpenWindows = max(s.Keys, int(o.keys)), s.OpenWindows+int(max(o.gauges.OpenWindows, 0))
 		}
@@ -54,6 +57,17 @@ func (g *Graph) Stats() []Stats {
 		}
 	}
 	return stats
+}
+
+func (p *pipeline) valueless() []string {
+	intake := &p.progress.stats.Intake
+	hasOnlyEmptyMessages := intake.Matched > 0 && intake.Readings == 0
+	for _, stage := range p.Stages {
+		if c, ok := stage.(*census.Census); ok && (c.Begun() || hasOnlyEmptyMessages) {
+			return c.Valueless()
+		}
+	}
+	return nil
 }
 
 // ResetCounts starts the ledger and the counters again.

@@ -81,6 +81,7 @@ func TestAdviceOnTheAgent(t *testing.T) {
 		{"nothing passes", func(s *Snapshot) { s.Pipelines[0].Readings = Readings{Received: 9, Filtered: 9} }, "filtered out all 9"},
 		{"too late", func(s *Snapshot) { s.Pipelines[0].Readings.TooLate = 1 }, "1 reading past allowed_lateness"},
 		{"at a limit", func(s *Snapshot) { s.Pipelines[0].Readings.Refused = 2 }, "under limits"},
+		{"a misspelt field", func(s *Snapshot) { s.Pipelines[0].Valueless = []string{`field "godo" has never had a value`} }, `"godo"`},
 		{"no times", func(s *Snapshot) { s.Pipelines[0].TimeFallbacks = 5000 }, "time.field"},
 		{"a lost session", func(s *Snapshot) { s.Broker.SessionsLost = 1 }, "persistence"},
 		{"skipped ids", func(s *Snapshot) { s.Broker.IDGaps = 40 }, "max_queued_messages"},

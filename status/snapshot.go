@@ -117,6 +117,7 @@ type Pipeline struct {
 	Readings      Readings          `json:"readings"`
 	TimeFallbacks uint64            `json:"time_fallbacks"` // readings stamped on arrival for want of a usable time
 	Skips         []Skip            `json:"skipped_fields"`
+	Valueless     []string          `json:"valueless,omitempty"`       // a sentence for each field or expression that has never had a value
 	Streaks       []Streak          `json:"refusal_streaks,omitempty"` // the longest-standing first
 	Firings       map[string]uint64 `json:"firings"`                   // by pane
 	Keys          int               `json:"keys"`

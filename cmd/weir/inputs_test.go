@@ -171,3 +171,17 @@ func TestConfigsAsPeopleWriteThem(t *testing.T) {
 	input{"csv-zone-in-header.csv", "25-07-01T12:00 Energy Wh=30.5", ""}.check(t, start+`topic: x, time: {field: "Date/time UTC"}}]`)
 	input{"lorawan-bytes.txt", "t=25", ""}.check(t, start+`topic: lora/up, fields: [{name: t, expr: "int16(fromBase64(data), 2) / 100"}]}]`)
 }
+
+func TestWhatNeverHasAValueIsNamed(t *testing.T) {
+	in := input{file: "field-never-produced.txt"}
+	_, said := means(t, false, "--config", saveAs(t, "weir.yaml", configOf(t, in)), filepath.Join("testdata", "inputs", in.file))
+	want := `  field "godo" has never had a value
+  field "per_part" has never had a value
+  field "per_part2" has never had a value, as no reading had kwh_increase or good_increase
+`
+	if !strings.HasSuffix(said, "result\n"+want) {
+		t.Errorf("the summary is\n%s", said)
+	}
+	config := `pipelines: [{name: p, topic: "line/{device}/parts", filter: "god > 0", window: {type: tumbling, size: 1h}}]`
+	input{in.file, "", "the filter has never had a value, as no reading had god"}.check(t, config)
+}

@@ -7,6 +7,7 @@ import (
 
 	"weir/agent"
 	"weir/pipeline"
+	"weir/status"
 	"weir/stream"
 )
 
@@ -72,5 +73,8 @@ func printSkips(w io.Writer, trial *agent.Trial, p pipeline.Stats) {
 			where = fmt.Sprint(", first on line ", line)
 		}
 		fmt.Fprintf(w, "  skipped %q %s%s: %s\n", skip.Name, counted(skip.Count, "time"), where, skip.Reason)
+	}
+	for _, finding := range p.Valueless {
+		fmt.Fprintln(w, " ", status.Printable(finding))
 	}
 }

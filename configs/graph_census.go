@@ -1,0 +1,59 @@
+package configs
+
+import (
+	"slices"
+	"strings"
+
+	"weir/census"
+	"weir/stages"
+	"weir/stream"
+)
+
+// withCensus adds a census of the listed fields and the filter. It stands before the first stage that drops readings.
+func (p *Pipeline) withCensus(others []stages.Stage) []stages.Stage {
+	hasReadings := p.From == "" && p.Format != FormatAccumulators
+	if !hasReadings || len(p.Fields) == 0 && p.Filter == "" {
+		return others
+	}
+	c := new(census.Census)
+	for _, f := range p.Fields {
+		if !strings.Contains(f.Name, "*") {
+			_, reads := p.fieldsRead(f.Expr)
+			c.Add(census.Field(f.Name, slices.DeleteFunc(reads, func(name string) bool { return name == f.Name })))
+		}
+	}
+	if filter, reads := p.fieldsRead(p.Filter); filter != nil {
+		c.Add(census.Subject{What: "the filter", Reads: reads, HasValue: func(r *stream.Reading) bool {
+			filter.Bind(r)
+			_, hasValue := filter.Value()
+			return hasValue
+		}})
+	}
+	place := slices.IndexFunc(others, dropsReadings)
+	if place < 0 {
+		place = len(others)
+	}
+	return slices.Insert(slices.Clone(others), place, stages.Stage(c))
+}
+
+func dropsReadings(s stages.Stage) bool {
+	switch s.(type) {
+	case stages.Filter, stages.Require:
+		return true
+	}
+	return false
+}
+
+// fieldsRead compiles an expression, if there is one, and names the fields that it reads.
+func (p *Pipeline) fieldsRead(source string) (formula *stages.Formula, names []string) {
+	formula, err := stages.Compile(source, p.DeviceLabels())
+	if err != nil {
+		return nil, nil
+	}
+	for i, in := range formula.Inputs {
+		if formula.ReadsField(i) {
+			names = append(names, in.Name)
+		}
+	}
+	return formula, names
+}
