@@ -173,6 +173,9 @@ func (t *Tracker) OnTimer(out credits, d Device, timing *watermark.Timing, now s
 
 // Due is when OnTimer next has work.
 func (t *Tracker) Due(fields *Fields, lag stream.Lag) stream.Due {
+	if t.Timeline == nil {
+		return stream.NotDue()
+	}
 	earliest := stream.EndOfTime
 	for i := range fields.list {
 		if f := &fields.list[i]; f.credited < earliest {

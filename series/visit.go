@@ -85,7 +85,7 @@ func (v *visit) takeFields(r *stream.Reading) {
 // take holds back a sample that leaps ahead until the next bears it out. Out of its place,
 // a meter's reading would look like a reset, and count the whole meter again.
 func (v *visit) take(f *field, s sample) {
-	if f.doubtful != nil && f.doubtful.time.Sub(s.time) <= watermark.Leap {
+	if f.doubtful != nil && v.bearsOut(f, &s) {
 		v.believe(f)
 	}
 	f.doubtful = nil
@@ -94,6 +94,15 @@ func (v *visit) take(f *field, s sample) {
 		return
 	}
 	v.add(f, s)
+}
+
+// bearsOut reports that a sample agrees with the doubtful one. A counter that reads more, and earlier, does not.
+func (v *visit) bearsOut(f *field, s *sample) bool {
+	readsMoreEarlier := s.time < f.doubtful.time && s.value.Float() > f.doubtful.value.Float()
+	if readsMoreEarlier && v.FollowsSetBacks && f.rules.parts&aggregates.Counter != 0 {
+		return false
+	}
+	return f.doubtful.time.Sub(s.time) <= watermark.Leap
 }
 
 func (v *visit) believe(f *field) {
