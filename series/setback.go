@@ -63,7 +63,7 @@ func (v *visit) place(f *field, c *cursor, s *sample) placing {
 	if last == nil {
 		return byTime
 	}
-	if v.Rules.FollowsSetBacks && f.rules.parts&aggregates.Counter != 0 {
+	if v.FollowsSetBacks && f.rules.parts&aggregates.Counter != 0 {
 		// A device that sends each value with its time and again without is out of step after any delay.
 		hasTwoClocks := v.stampedOnArrival && s.time.Sub(last.time).Abs() <= watermark.Leap
 		switch {
