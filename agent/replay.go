@@ -130,7 +130,7 @@ func (t *Trial) Add(m *recording.Message) error {
 	t.line, t.timeCell = m.Line, m.TimeCell
 	t.message.Topic, t.message.Payload, t.message.Size, t.message.Retained = m.Topic, m.Payload, len(m.Payload), m.Retained
 	t.graph.SetNow(t.now)
-	t.graph.Handle(&t.message)
+	t.graph.HandleRow(&t.message, m.Row)
 	if t.graph.Ledger().Unmatched == 1 && t.unmatched == "" {
 		t.unmatched = pipeline.Excerpt(m.Topic)
 	}

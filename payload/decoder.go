@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 
+	"weir/payload/document"
 	"weir/stream"
 )
 
@@ -106,6 +107,21 @@ func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Readi
 	d.read(s, s.bareFormat, nil, emit)
 	d.report.describe(&outcome)
 	return outcome
+}
+
+// DecodeRow is DecodeBare for a table's row, whose text has been read into a document already.
+func (d *Decoder) DecodeRow(text []byte, row *document.Document, arrival int64, emit func(*stream.Reading)) (outcome Outcome) {
+	d.message.Topic, d.message.Body, d.message.Arrival = nil, text, arrival
+	d.read(d.sources[len(d.sources)-1], rowFormat{row}, nil, emit)
+	d.report.describe(&outcome)
+	return outcome
+}
+
+type rowFormat struct{ row *document.Document }
+
+func (f rowFormat) Read(m *Message, out *Output) error {
+	out.Documents.Read(m, f.row)
+	return nil
 }
 
 func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*stream.Reading)) {

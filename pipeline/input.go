@@ -10,6 +10,7 @@ import (
 
 	"weir/mqtt/topics"
 	"weir/payload"
+	"weir/payload/document"
 	"weir/source"
 	"weir/state"
 	"weir/stream"
@@ -90,12 +91,15 @@ func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
 }
 
 // offer steps a message if it is on one of the input's topics. tooLarge is why it cannot be, if it cannot.
-func (in *input) offer(m *source.Message, arrival stream.Time, tooLarge error) payload.Outcome {
+func (in *input) offer(m *source.Message, row *document.Document, arrival stream.Time, tooLarge error) payload.Outcome {
 	switch {
-	case in.decoder != nil && tooLarge == nil && m.Topic == nil:
-		return in.decoder.DecodeBare(m.Payload, int64(arrival), in.accept)
-	case in.decoder != nil && tooLarge == nil:
+	case in.decoder == nil, tooLarge != nil:
+	case m.Topic != nil:
 		return in.decoder.Decode(m.Topic, m.Payload, int64(arrival), in.accept)
+	case row != nil:
+		return in.decoder.DecodeRow(m.Payload, row, int64(arrival), in.accept)
+	default:
+		return in.decoder.DecodeBare(m.Payload, int64(arrival), in.accept)
 	}
 	labels, matches := topicLabels(in.Patterns, m.Topic)
 	switch {

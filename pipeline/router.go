@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"weir/payload"
+	"weir/payload/document"
 	"weir/source"
 	"weir/stream"
 )
@@ -36,7 +37,10 @@ func (r *router) connect(graph *common, inputs []*input, pipelines []*pipeline) 
 }
 
 // Handle takes one message, with a nil topic for a bare row of a file, and reports whether it may have changed any state.
-func (r *router) Handle(m *source.Message) (stepped bool) {
+func (r *router) Handle(m *source.Message) (stepped bool) { return r.HandleRow(m, nil) }
+
+// HandleRow is Handle for a table's row, whose cells are in a document. With none, the message's payload is decoded.
+func (r *router) HandleRow(m *source.Message, row *document.Document) (stepped bool) {
 	r.ledger.Received++
 	if m.Retained {
 		r.ledger.Ignored++
@@ -46,7 +50,7 @@ func (r *router) Handle(m *source.Message) (stepped bool) {
 	tooLarge := r.checkSize(m)
 	var verdicts verdictSet
 	for _, in := range r.inputs {
-		outcome := in.offer(m, r.graph.now.Wall, tooLarge)
+		outcome := in.offer(m, row, r.graph.now.Wall, tooLarge)
 		if outcome.Verdict == payload.Unmatched {
 			continue
 		}

@@ -112,7 +112,7 @@ func (f *initFlags) surveyBroker(cmd *cobra.Command, broker configs.MQTT, patter
 		if retained {
 			arrival = 0
 		}
-		survey.Add(topic, body, arrival)
+		survey.Add(&recording.Message{Topic: topic, Payload: body, Arrival: arrival})
 		return true
 	})
 	if err == nil && survey.Heard() == 0 {
@@ -149,6 +149,6 @@ func (f *initFlags) surveyRecording(cmd *cobra.Command, name string, survey *dis
 		case err != nil:
 			return err
 		}
-		survey.Add(m.Topic, m.Payload, m.Arrival)
+		survey.Add(m)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"weir/configs"
+	"weir/internal/recording"
 	samples "weir/internal/testing/families"
 )
 
@@ -18,7 +19,7 @@ func find(t *testing.T, lines ...string) Findings {
 	var s Survey
 	for _, line := range lines {
 		topic, body, _ := strings.Cut(line, " ")
-		s.Add([]byte(topic), []byte(body), 0)
+		s.Add(&recording.Message{Topic: []byte(topic), Payload: []byte(body)})
 	}
 	found := s.Find()
 	if _, err := configs.Parse("init.yaml", []byte(found.Config(site)), configs.ForRun); err != nil && len(found.Pipelines) > 0 {
@@ -48,8 +49,8 @@ func TestFamiliesAreRecognisedAloneAndTogether(t *testing.T) {
 	for _, preset := range configs.Presets() {
 		var alone Survey
 		for _, m := range samples.Messages(t, preset.Name) {
-			alone.Add(m.Topic, m.Payload, 0)
-			all.Add(m.Topic, m.Payload, 0)
+			alone.Add(&recording.Message{Topic: m.Topic, Payload: m.Payload})
+			all.Add(&recording.Message{Topic: m.Topic, Payload: m.Payload})
 		}
 		found := alone.Find()
 		if got := describe(found); len(found.Pipelines) != 1 || !strings.HasPrefix(got, "preset: "+preset.Name+" =>") || len(found.LeftOut) > 0 {
@@ -137,7 +138,7 @@ func TestTheWholeOfALongFileIsSampled(t *testing.T) {
 	} {
 		var s Survey
 		for row := range 60_000 {
-			s.Add(nil, fmt.Appendf(nil, `{"series":%q,"time":%d,"value":%d}`, series(row), 1767225600+row, row%7), 0)
+			s.Add(&recording.Message{Payload: fmt.Appendf(nil, `{"series":%q,"time":%d,"value":%d}`, series(row), 1767225600+row, row%7)})
 		}
 		if kept := len(s.sample.messages()); kept > 2*maxRuns*runLength {
 			t.Errorf("%s: %d messages are kept", name, kept)

@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"github.com/cespare/xxhash/v2"
+
+	"weir/internal/recording"
 )
 
 const (
@@ -36,15 +38,15 @@ type sample struct {
 	kindBytes int
 }
 
-func (s *sample) add(topic, payload []byte, arrival int64, number int) {
-	if len(payload) == 0 || len(payload) > maxPayload {
+func (s *sample) add(heard *recording.Message, number int) {
+	if len(heard.Payload) == 0 || len(heard.Payload) > maxPayload {
 		return
 	}
-	isInRun, isNovel := s.keepsRun(number), s.isNovel(topic, payload)
+	isInRun, isNovel := s.keepsRun(number), s.isNovel(heard.Topic, heard.Payload)
 	if !isInRun && !isNovel {
 		return
 	}
-	m := message{string(topic), bytes.Clone(payload), arrival, number}
+	m := message{string(heard.Topic), heard.AsSent(), heard.Arrival, number}
 	if isNovel {
 		s.firsts, s.kindBytes = append(s.firsts, m), s.kindBytes+m.size()
 	}
@@ -88,7 +90,7 @@ func (s *sample) isNovel(topic, payload []byte) bool {
 // kindOf is the same for messages that differ only in their numbers and times.
 func kindOf(topic, payload []byte) uint64 {
 	kind := xxhash.Sum64(topic)
-	isGap := func(r rune) bool { return r < '-' || r == '=' || r == ';' }
+	isGap := func(r rune) bool { return r < '-' || r == '=' || r == ';' || r == '|' }
 	for word := range bytes.FieldsFuncSeq(payload, isGap) {
 		if unicode.IsLetter(rune(word[0])) {
 			kind = 31*kind + xxhash.Sum64(word)

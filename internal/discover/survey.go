@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"weir/internal/recording"
 	"weir/mqtt/topics"
 	"weir/payload"
 	"weir/payload/document"
@@ -26,11 +27,11 @@ type Survey struct {
 	sample sample
 }
 
-// Add notes a message. Its topic is nil if it has none, and its arrival time 0 if that is unknown.
-func (s *Survey) Add(topic, payload []byte, arrival int64) {
-	isWanted := func(p topics.Pattern) bool { _, ok := p.Match(topic, nil); return ok }
+// Add notes a message.
+func (s *Survey) Add(m *recording.Message) {
+	isWanted := func(p topics.Pattern) bool { _, ok := p.Match(m.Topic, nil); return ok }
 	if s.Only == nil || slices.ContainsFunc(s.Only, isWanted) {
-		s.sample.add(topic, payload, arrival, s.heard)
+		s.sample.add(m, s.heard)
 		s.heard++
 	}
 }

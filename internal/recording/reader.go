@@ -9,6 +9,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"weir/configs"
 	"weir/mqtt/topics"
+	"weir/payload/document"
 	"weir/payload/jsonformat"
 )
 
@@ -27,12 +29,26 @@ const DefaultMaxLine = 8 << 20
 
 // Message is one recorded message. It and its slices are valid until the next call of Next.
 type Message struct {
-	Topic    []byte // nil for a bare row
-	Payload  []byte // for a bare row, a JSON object
-	Arrival  int64  // nanoseconds since the Unix epoch; 0 if unknown
-	Line     int    // where it starts
+	Topic    []byte             // nil for a bare row
+	Payload  []byte             // for a bare row, a JSON object, unless Row is set
+	Row      *document.Document // a table's row, whose text is then the Payload
+	Arrival  int64              // nanoseconds since the Unix epoch; 0 if unknown
+	Line     int                // where it starts
 	Retained bool
 	TimeCell string // for a table's row, what its time column holds
+}
+
+// AsSent returns the payload as a device would send it, which for a table's row is a JSON object.
+func (m *Message) AsSent() []byte {
+	if m.Row == nil {
+		return bytes.Clone(m.Payload)
+	}
+	var members [][]byte
+	for cell := range m.Row.Root().Children() {
+		member, _ := json.Marshal(map[string]string{string(cell.Key): string(cell.Text)}) // texts cannot fail
+		members = append(members, member[1:len(member)-1])
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 }
 
 // Options are all optional.
@@ -116,7 +132,7 @@ func (r *Reader) checkText() error {
 		text = r.message.Payload
 	}
 	switch {
-	case utf8.Valid(text):
+	case r.message.Row != nil, utf8.Valid(text): // a row's was checked as it was cut
 		return nil
 	case r.message.Topic != nil: // it may be the rest of a binary payload, which the other lines outlast
 		return r.skip(r.message.Line, "the topic is not UTF-8; name the file's encoding, as in --encoding windows-1252")

@@ -40,7 +40,7 @@ func transcript(in io.Reader, name string, o recording.Options) []string {
 		} else if err != nil {
 			return append(got, "fatal: "+err.Error())
 		}
-		text := fmt.Sprintf("%d %s|%s", m.Line, m.Topic, m.Payload)
+		text := fmt.Sprintf("%d %s|%s", m.Line, m.Topic, m.AsSent())
 		if m.Arrival != 0 || m.Retained {
 			text += fmt.Sprintf("|%d %t", m.Arrival, m.Retained)
 		}
@@ -117,7 +117,7 @@ func stories() []story {
 		{"the option settles it", "", "time;device;temp\n1767225600;007;1.234\n", commas, []string{row(2, "1234")}},
 		{"labels and addresses are not numbers", "", "time,device,ip\n1,\"1,5\",192.168.100.200\n", sensors, []string{`2 |{"time":"1","device":"1,5","ip":"192.168.100.200"}`}},
 		{"broken rows", "", "time,device,temp\n1767225600,007,21,5\n1767225600,00\n1767225600,5\" pipe,1\n1767225600,007,\"a\nb\"\n1,\"x,2\n1,y,3\n", sensors,
-			[]string{"2 !the row has 4 cells…", "3 !the row has 2 cells…", `4 |{"time":"1767225600","device":"5\" pipe","temp":"1"}`, row(5, `a\u000ab`), "7 !a quote is not closed, so the rows down to line 8…"}},
+			[]string{"2 !the row has 4 cells…", "3 !the row has 2 cells…", `4 |{"time":"1767225600","device":"5\" pipe","temp":"1"}`, row(5, `a\nb`), "7 !a quote is not closed, so the rows down to line 8…"}},
 		{"a long row", "", "time,device,temp\n1,d," + strings.Repeat("9", 99) + "\n1767225600,007,1\n", small, []string{"2 !over the limit…", row(3, "1")}},
 		{"no header", "a.csv", "1767225600,d1,21.5\n1767225601,d1,21.5\n", sensors, []string{"fatal: a.csv has no header…"}},
 		{"no time column", "a.csv", "ts,device,temp\n1,d,2\n", sensors, []string{`fatal: a.csv:1: no column is named "time"…`}},
@@ -307,7 +307,7 @@ func FuzzNext(f *testing.F) {
 				line = skipped.Line
 			} else if err != nil {
 				return
-			} else if line = m.Line; isTable && !json.Valid(m.Payload) {
+			} else if line = m.Line; isTable && !json.Valid(m.AsSent()) {
 				t.Fatalf("row %d is not JSON: %q", line, m.Payload)
 			}
 			if line < previous || line == previous && isTable || reads > len(text) || line > len(text) {

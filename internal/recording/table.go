@@ -8,21 +8,23 @@ import (
 	"strings"
 
 	"weir/payload/clock"
+	"weir/payload/document"
 )
 
-// table reads CSV, and gives each row as a JSON object of strings, so that an id such as 007 stays whole.
+// table reads CSV, and gives each row as a document of texts, so that an id such as 007 stays whole.
 type table struct {
 	*Reader
 	layout
 	columns []column
 	rows    rowReader
 	proven  marks // by any column
-	object  []byte
+	row     document.Document
+	text    []byte // of the row's cells
 }
 
 type column struct {
 	name       string // empty: not read
-	key        []byte // the name, as a JSON object has it
+	key        []byte // the name again, for the document
 	isTime     bool
 	isVerbatim bool // a label, or text that an expression takes apart
 	proven     marks
@@ -76,7 +78,7 @@ func (t *table) nameColumns() error {
 			name += "_" + strconv.Itoa(seen[name])
 		}
 		isVerbatim := slices.Contains(t.known.labels, name) || slices.Contains(t.known.texts, name)
-		t.columns = append(t.columns, column{name: name, isVerbatim: isVerbatim})
+		t.columns = append(t.columns, column{name: name, key: []byte(name), isVerbatim: isVerbatim})
 	}
 	return t.findTime()
 }
@@ -185,7 +187,8 @@ func (t *table) convert(cells []string, written int) error {
 		return t.skip(t.rows.start, "the row has %d cells, and the header on line %d has %d; complete the row, or put quotes around a cell that holds %q",
 			written, t.line, len(t.columns), t.separator)
 	}
-	t.object = append(t.object[:0], '{')
+	root := t.row.Reset()
+	root.Kind, t.text = document.Object, t.text[:0]
 	for i := range t.columns {
 		c, cell := &t.columns[i], ""
 		if i < len(cells) {
@@ -206,19 +209,13 @@ func (t *table) convert(cells []string, written int) error {
 				return err
 			}
 		}
-		if len(t.object) > 1 {
-			t.object = append(t.object, ',')
-		}
-		if c.key == nil {
-			c.key = append(appendJSONString(nil, c.name), ':')
-		}
-		t.object = append(t.object, c.key...)
+		start := len(t.text)
 		if err := t.appendCell(c, cell); err != nil {
 			return err
 		}
+		t.row.Append(root, c.key).SetText(t.text[start:])
 	}
-	t.object = append(t.object, '}')
-	t.message.Payload, t.message.Line = t.object, t.rows.start
+	t.message.Payload, t.message.Row, t.message.Line = t.rows.text, &t.row, t.rows.start
 	return nil
 }
 
@@ -236,12 +233,9 @@ func (t *table) learn(c *column, cell string) marks {
 }
 
 func (t *table) appendCell(c *column, cell string) error {
-	if c.isVerbatim || c.dates != nil {
-		t.object = appendJSONString(t.object, cell)
-		return nil
-	}
-	if c.proven&comma == 0 && t.options.Decimal != DecimalComma && isPointDecimal(cell, c.proven == point) {
-		t.object = append(append(append(t.object, '"'), cell...), '"')
+	allowsPoint := c.proven&comma == 0 && t.options.Decimal != DecimalComma
+	if c.isVerbatim || c.dates != nil || allowsPoint && isPointDecimal(cell, c.proven == point) {
+		t.text = append(t.text, cell...)
 		return nil
 	}
 	mark := t.learn(c, cell)
@@ -254,11 +248,10 @@ func (t *table) appendCell(c *column, cell string) error {
 		mark &= usual
 	}
 	if mark == 0 {
-		t.object = appendJSONString(t.object, cell)
-		return nil
+		t.text = append(t.text, cell...)
+	} else {
+		t.text, _ = readAs(t.text, cell, mark)
 	}
-	t.object, _ = readAs(append(t.object, '"'), cell, mark)
-	t.object = append(t.object, '"')
 	return nil
 }
 
@@ -274,19 +267,4 @@ func (t *table) markFor(c *column, cell string) marks {
 		return point
 	}
 	return 0
-}
-
-// appendJSONString leaves bytes that are not UTF-8 as they are, so that two names never become one.
-func appendJSONString(out []byte, text string) []byte {
-	out = append(out, '"')
-	start := 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"' || c == '\\':
-			out, start = append(append(out, text[start:i]...), '\\'), i
-		case c < ' ':
-			out, start = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, c), i+1
-		}
-	}
-	return append(append(out, text[start:]...), '"')
 }
