@@ -133,3 +133,17 @@ func TestUptimeStaysUptimeAsItPassesThePresent(t *testing.T) {
 		t.Errorf("the skips are %v", skips)
 	}
 }
+
+func FuzzADocumentIsLeftAsItWas(f *testing.F) {
+	f.Add(`{"t":[1741942801,1741942802],"n":["a","b"],"v":[[1,2],[3,4]]}`, `{"t":1741942801,"n":"a","v":1}`)
+	f.Add(`{"b":"{\"t\":[1741942801],\"v\":[\"{\\\"a\\\":1}\"]}"}`, `{"b":"eyJ2IjoxfQ=="}`)
+	const keys = anyDevice + `time: {field: "t|b.t"}, values: "v|b.v", labels: [{name: field, path: "n|b.n"}]`
+	f.Fuzz(func(t *testing.T, first, second string) {
+		used := decoder(t, keys, everything)
+		feed(used, "s/earlier "+first)
+		feed(used, "s/earlier "+second)
+		if got, want := feed(used, "s/d "+second), feed(decoder(t, keys, everything), "s/d "+second); got != want {
+			t.Errorf("after other messages it gives %s, and not %s", got, want)
+		}
+	})
+}

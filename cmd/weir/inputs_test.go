@@ -94,6 +94,9 @@ func TestInitThenReplayGivesTheRightValues(t *testing.T) {
 		{"channels.txt", "1 l1 amps=2; 1 l2 amps=5; 2 l1 amps=16", ""},
 		{"named-items.txt", "n1 hum val=61; n1 temp val=20", ""},
 		{"named-parts.txt", "r1 back rpm=3100; r1 front rpm=1000", ""},
+		{"a-list-beside-values.txt", "b1 left n=2; b1 right n=7; b1 soc=50", ""},
+		{"unnamed-items.txt", "b1 cells_0_v=3 cells_1_v=4", ""},
+		{"only-the-unit-tells.csv", "a C value=20.5; a hPa value=1000.5", ""},
 		{"plug.txt", "plug ENERGY_Power=60; plug ENERGY_Total_increase=0.5", ""},
 
 		// What it cannot tell, it says.

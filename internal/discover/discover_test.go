@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -146,5 +147,17 @@ func TestTheWholeOfALongFileIsSampled(t *testing.T) {
 		if got := describe(s.Find()); !strings.HasSuffix(got, "labels: [{name: device, path: series}], time: {field: time} => 2 [value]") {
 			t.Errorf("%s: got %s", name, got)
 		}
+	}
+}
+
+func TestCoarseTimesMakeNoLabelOfAMeasurement(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var lines []string
+	for row := range 1000 {
+		lines = append(lines, fmt.Sprintf(` {"time":%d,"a":%d,"b":%d,"sky":"s%d"}`, 1767225600+row/4, random.IntN(6), random.IntN(6), random.IntN(4)))
+	}
+	found := find(t, lines...)
+	if got := describe(found); !strings.HasSuffix(got, "=> 1 [a b]") || !strings.Contains(found.Config(site), "two values of") {
+		t.Errorf("got %s", found.Config(site))
 	}
 }

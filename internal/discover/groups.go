@@ -77,7 +77,7 @@ func (g *group) add(m message) {
 	if g.format == configs.FormatValue {
 		g.names[levels[len(levels)-1]] = true
 	} else if g.format == configs.FormatJSON && len(g.messages) < 20 {
-		for _, path := range jsonTable([]message{m}).paths {
+		for _, path := range jsonTable([]message{m}, "").paths {
 			if !isTimeName(path) {
 				g.names[path] = true
 			}

@@ -12,9 +12,11 @@ const (
 	// partNames are those of labels that tell a device's parts or its kinds apart.
 	partNames = "series channel ch probe port phase address addr slave slaveid unitid model measurement"
 	// stateNames change as a device runs, and so name nothing.
-	stateNames = "state status mode quality q unit units unitofmeasurement alarm error event result direction condition weather"
+	stateNames = "state status mode quality q alarm error event result direction condition weather"
 	// maxExtraLabels bounds the search.
 	maxExtraLabels = 4
+	// fewMessages may each be from another device.
+	fewMessages = 20
 )
 
 // identity is what tells one series from another, beside the topic.
@@ -140,5 +142,8 @@ func (t *table) countsMessages(path string, inTopic bool) bool {
 		return false
 	}
 	hasOwnTimes := (series{table: t}).clashes() < len(cells)/2
-	return hasOwnTimes && (len(cells) >= 3 || inTopic && !t.inList)
+	byValue := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	rises := len(cells) >= 3 && hasOnlyIntegers(cells) && slices.IsSortedFunc(cells, byValue)
+	isUUID := len(cells) > 0 && len(cells[0]) >= 32
+	return hasOwnTimes && (rises || isUUID || len(cells) > fewMessages || inTopic && !t.inList)
 }

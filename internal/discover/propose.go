@@ -19,6 +19,20 @@ func (g *group) pipeline() (Pipeline, bool) {
 	return Pipeline{}, false
 }
 
+// beside returns a pipeline for the values that lie outside another's list of records, if there are any.
+func (g *group) beside(other *Pipeline) (Pipeline, bool) {
+	list := other.config.Records
+	if list == "" || strings.Contains(list, "{") || other.config.Preset != "" {
+		return Pipeline{}, false
+	}
+	p := g.withTable(jsonTable(g.messages, list))
+	if !p.try(g.messages) {
+		return p, false
+	}
+	p.review(g.messages)
+	return p, true
+}
+
 // proposals go from the most particular to the plainest.
 func (g *group) proposals() []Pipeline {
 	var all []Pipeline
@@ -41,7 +55,7 @@ func (g *group) proposals() []Pipeline {
 				all = append(all, g.withPreset(f.preset))
 			}
 		}
-		all = append(all, g.withTable(jsonTable(g.messages)))
+		all = append(all, g.withTable(jsonTable(g.messages, "")))
 	}
 	plain := g.withTopic(-1, false)
 	if g.format != configs.FormatJSON {
@@ -95,7 +109,10 @@ func (g *group) withTable(t *table, formatKeys ...string) Pipeline {
 	}
 	id := t.identify(g, field)
 	keys = slices.Concat(keys, id.keys(field), valueKeys, []string{timeKey}, t.samplesKey())
-	if unused := t.unusedColumns(); unused != nil && field == "" {
+	if unused := t.unusedColumns(); t.list != "" {
+		items := strings.ReplaceAll(t.list, ".", "_") + "_*"
+		keys = append(keys, "skip: "+quoteList(append(unused, items))+"  # the pipeline above reads the list")
+	} else if unused != nil && field == "" {
 		keys = append(keys, "skip: "+quoteList(unused)+"  # these look like ids or times")
 	}
 	p := g.withTopic(id.level, id.device != "" || strings.Contains(t.records, deviceKeys))

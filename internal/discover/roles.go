@@ -145,5 +145,6 @@ func (t *table) unusedColumns() []string {
 // numbersRows reports whether a column is the row's number, by its name.
 func (t *table) numbersRows(path string) bool {
 	isNamed := path == "#" || slices.Contains([]string{"index", "row", "record", "no", "nr", "unnamed0", "entryid"}, normalize(path))
-	return isNamed && t.neverRepeats(path) && hasOnlyIntegers(t.column(path))
+	cells := t.column(path)
+	return isNamed && t.neverRepeats(path) && hasOnlyIntegers(cells[len(cells)/2:]) // the first rows may hold units
 }

@@ -141,10 +141,15 @@ func (s series) splitByClashes() (best string) {
 	perTime := len(s.rows)/max(len(s.rows)-before, 1) + 1
 	integers = slices.DeleteFunc(integers, func(path string) bool {
 		takesTurns := s.repeats(path) && len(distinct(s.column(path))) <= 2*perTime && len(s.with(path).measured()) > 0
-		return !isIDName(path) && !takesTurns
+		return !isIDName(path) && (!takesTurns || s.with(path).clashes() > before/20)
 	})
+	// Where all of them together leave clashes, the times are only coarse, and a column resolves some by chance.
+	candidates := slices.Concat(texts, integers)
+	if all := (series{s.table, slices.Concat(s.labels, candidates)}); all.clashes() > before/10 {
+		return ""
+	}
 	fewest := before * 3 / 4
-	for _, path := range slices.Concat(texts, integers) {
+	for _, path := range candidates {
 		isUnique := s.neverRepeats(path) && len(s.rows)-before > 2 // and so an id of the row
 		if left := s.with(path).clashes(); !isUnique && (left < fewest || best == "" && left == fewest) {
 			best, fewest = path, left
@@ -225,6 +230,11 @@ func (s series) doubts() (comments []string) {
 		if s.repeats(path) && len(comments) < 3 {
 			comments = append(comments, fmt.Sprintf("# %s is %s. If it tells sensors apart, add it to labels, or their values are averaged together.",
 				summarize([]string{path}, 1), summarize(distinct(s.column(path)), 3)))
+		}
+	}
+	for _, path := range s.candidates("id idx") {
+		if len(s.rows) <= fewMessages && s.countsMessages(path, false) {
+			comments = append(comments, "# "+summarize([]string{path}, 1)+" is new in each message, so it is taken for the message's number. If it is the device, add it to labels.")
 		}
 	}
 	return comments

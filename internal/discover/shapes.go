@@ -167,7 +167,7 @@ func hasIdentity(list *document.Node) bool {
 	item := tableOf(list.First())
 	isName := func(path string) bool { return !hasNumber(item.column(path)) || isIDName(path) }
 	hasName := slices.ContainsFunc(item.paths, isName) && slices.ContainsFunc(item.paths, func(path string) bool { return !isName(path) })
-	return hasName || slices.ContainsFunc(item.paths, isTimeName) || item.named(deviceNames+" "+partNames) != "" || item.named(valueNames) != ""
+	return hasName || slices.ContainsFunc(item.paths, isTimeName) || item.named(deviceNames+" "+partNames) != ""
 }
 
 // isRadioList reports whether a list is of the receivers that heard a message, and not of its readings.

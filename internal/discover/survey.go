@@ -60,6 +60,9 @@ func (s *Survey) Find() Findings {
 	for _, g := range groupTopics(rest) {
 		if p, ok := g.pipeline(); ok && len(found.Pipelines) < maxPipelines {
 			found.add(p)
+			if outer, ok := g.beside(&p); ok {
+				found.add(outer)
+			}
 		} else {
 			found.LeftOut = append(found.LeftOut, g.topics()...)
 			found.Fault = cmp.Or(found.Fault, faultOf(g.messages[0]))

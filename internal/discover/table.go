@@ -23,6 +23,7 @@ type table struct {
 	used    map[string]bool // columns that have been given a role
 
 	timeColumns []string // which together hold a row's time
+	list        string   // the path of the records that another pipeline reads
 	valueColumn string   // the only one that is read, if rows have a name and a value
 	columns     map[string][]string
 }
@@ -77,9 +78,10 @@ func spread[T any](items []T, most int) []T {
 	return picked
 }
 
-func jsonTable(messages []message) *table {
-	t := &table{}
-	hasShape := false
+// jsonTable finds the messages' records. With a list given, each message is instead one record, less that list.
+func jsonTable(messages []message, list string) *table {
+	t := &table{list: list}
+	hasShape := list != ""
 	for i := range messages {
 		root := t.parse(messages[i].payload)
 		if root == nil {
@@ -124,7 +126,7 @@ func (t *table) flattenRecord(record *document.Node) {
 
 func (t *table) flatten(path string, v *document.Node) {
 	switch {
-	case v.IsBlank():
+	case v.IsBlank(), path != "" && path == t.list:
 	case v.Kind == document.Object:
 		if path != "" {
 			path += "."

@@ -68,11 +68,13 @@ func (p *Pipeline) skippedTexts(messages []message) (names []string, cells map[s
 	cells = map[string][]string{}
 	p.decode(messages, skipped, func(r *stream.Reading) {
 		for _, f := range r.Fields {
-			if text, _ := f.Value.Text(); strings.ContainsAny(text, "0123456789") || number.IsHex([]byte(text)) || isBytesName(f.Name) && text != "" {
+			text, _ := f.Value.Text()
+			text = strings.TrimSpace(text)
+			if strings.ContainsAny(text, "0123456789") || number.IsHex([]byte(text)) || isBytesName(f.Name) && text != "" {
 				if cells[f.Name] == nil {
 					names = append(names, f.Name)
 				}
-				cells[f.Name] = append(cells[f.Name], strings.TrimSpace(text))
+				cells[f.Name] = append(cells[f.Name], text)
 			}
 		}
 	})
@@ -117,6 +119,8 @@ func readText(name string, cells []string) ([]formula, string) {
 		return number.IsHex([]byte(digits)) && len(digits) <= 8 && (hasPrefix || len(text) == len(cells[0]) && len(text)%2 == 0)
 	}
 	hasOneUnit := len(distinct(units)) == 1 && isMostly(cells, func(text string) bool { return withUnit().MatchString(text) || isNumber(text) })
+	isCodes := !slices.ContainsFunc(cells, func(text string) bool { return number.IsDigit(text[0]) }) // such as E1
+	isUnitAlone := hasOneUnit && len(units) == len(cells) && cells[0][0] != '0'                       // such as 120A
 	switch i := slices.IndexFunc(cells, func(text string) bool { return partsOf(text) != "" }); {
 	case i >= 0:
 		return packedFormulas(name, subject, partsOf(cells[i]), cells), ""
@@ -127,7 +131,7 @@ func readText(name string, cells []string) ([]formula, string) {
 		}
 		expr := fmt.Sprintf("int16(%s(%s), 0) / 100", decoder, subject)
 		return nil, ". Its maker's manual tells where its numbers are; read each with a field such as {name: temperature, expr: " + quote(expr) + "}"
-	case isMostly(cells, isRegister) && (!hasOneUnit || len(units) < len(cells) || cells[0][0] == '0'):
+	case isMostly(cells, isRegister) && !isCodes && !isUnitAlone:
 		return []formula{{name, name, "hex(" + subject + ")"}}, ""
 	case hasOneUnit:
 		return []formula{{name, name, "number(" + subject + markIn(cells) + ")"}}, ""
