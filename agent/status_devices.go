@@ -115,6 +115,7 @@ func (from deviceDescriber) describe(d *status.Device, info *pipeline.DeviceInfo
 		HasClock: !info.OnArrival, ClockOffset: status.In(info.Offset.Duration()), Steady: info.SteadyOffset(), Watermark: timeOrZero(info.Watermark),
 		Readings: uint64(info.Readings), Stragglers: uint64(info.Stragglers), MaxDisorder: status.In(info.MaxDisorder.Duration()), Backlog: uint64(info.Backlog),
 		TooLate: uint64(info.TooLate), Duplicates: uint64(info.Duplicates), OutOfOrderness: status.In(time.Duration(p.Watermark.OutOfOrderness)),
+		Resets: uint64(info.Resets), Dips: uint64(info.Dips), Spikes: uint64(info.Spikes),
 		TakesAnyAge: p.AllowedLateness == nil, ZoneOffset: from.zoneOffset,
 	}
 	d.PutBack = info.Offset.Duration() > time.Minute && info.Backlog > 0 && from.graph.ClockWasPutBack(info.Pipeline, info.Device)

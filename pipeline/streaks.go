@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -80,10 +81,11 @@ func (s streaks) makeRoom(now stream.Running) bool {
 
 // Streaks returns a pipeline's, the longest-standing first. They start again with each Reconfigure.
 func (r *router) Streaks(pipeline string) (found []Streak) {
+	now := r.graph.now.Running
 	for _, in := range r.inputs {
 		for i := range in.consumers {
 			if c := &in.consumers[i]; c.Name == pipeline {
-				found = c.refusedDevices.appendTo(c.refusedTopics.appendTo(found))
+				found = c.refusedDevices.appendCurrent(c.refusedTopics.appendCurrent(found, now), now)
 			}
 		}
 	}
@@ -91,7 +93,9 @@ func (r *router) Streaks(pipeline string) (found []Streak) {
 	return found
 }
 
-func (s streaks) appendTo(list []Streak) []Streak {
+// appendCurrent forgets the others, so that an old stray does not cost each message a look-up for ever.
+func (s streaks) appendCurrent(list []Streak, now stream.Running) []Streak {
+	maps.DeleteFunc(s, func(_ string, streak *Streak) bool { return now.Sub(streak.Last) > streakMemory })
 	for _, streak := range s {
 		list = append(list, *streak)
 	}

@@ -82,11 +82,11 @@ func (a *API) serveSnapshot(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case r.URL.Path == "/metrics":
+	switch r.URL.Path {
+	case "/metrics":
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		writeMetrics(w, s)
-	case r.URL.Path == "/api/status":
+	case "/api/status":
 		return serveJSON(w, s)
 	default:
 		if len(s.Problems) > 0 {

@@ -28,6 +28,11 @@ type Device struct {
 	TooLate     uint64  `json:"too_late"`
 	Duplicates  uint64  `json:"duplicates"`
 
+	// What its counters did, other than rise.
+	Resets uint64 `json:"counter_resets"`
+	Dips   uint64 `json:"counter_dips"`
+	Spikes uint64 `json:"counter_spikes"`
+
 	// TimeFault is why its latest reading was stamped on arrival, if it gave a time that could not be used.
 	TimeFault string `json:"time_fault,omitempty"`
 

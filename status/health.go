@@ -171,10 +171,14 @@ func judgePipeline(p *Pipeline) (Finding, bool) {
 	if others > 0 {
 		who += fmt.Sprintf(" (and at least %s)", counted(others, "other"))
 	}
+	remedy := "Mend the device or the config, as that says."
+	if first.Sender == first.Latest.Topic { // otherwise sound devices may share the topic
+		remedy += fmt.Sprintf(" If %q is not meant for the pipeline, add it to exclude.", first.Sender)
+	}
 	return Finding{
 		Part: InPipeline, Name: p.Name, Cause: first.Latest.Reason,
 		summary: fmt.Sprintf("pipeline %s has refused every message from %s for %v", p.Name, who, first.Began),
-		Remedy:  fmt.Sprintf("Mend the device or the config, as that says. If %q is not meant for the pipeline, add it to exclude.", first.Latest.Topic),
+		Remedy:  remedy,
 	}, true
 }
 

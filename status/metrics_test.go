@@ -67,9 +67,11 @@ func readFile(t *testing.T, path string) string {
 
 func TestPrometheusScrapes(t *testing.T) {
 	t.Parallel()
+	s := healthySite()
+	s.snapshot.Disk.Fault = Fault{Error: "no space"} // so that every panel has something to show
 	prometheus := rig.Prometheus(t, fmt.Sprintf(`scrape_configs:
 - {job_name: weir, scrape_interval: 200ms, authorization: {credentials: s3cret}, static_configs: [{targets: [%q]}]}`,
-		serve(t, healthySite(), "s3cret").Address))
+		serve(t, s, "s3cret").Address))
 	hasData := func(query string) bool {
 		code, body := get(t, prometheus.URL+"/api/v1/query?query="+url.QueryEscape(query), nil)
 		if code != 200 {

@@ -259,7 +259,7 @@ func (s *screen) device(d *DeviceDetail) {
 	if d.MoreWindows {
 		windows += " or more"
 	}
-	s.table([][]string{
+	facts := [][]string{
 		{"last heard", heard},
 		{"clock offset", offset},
 		{"watermark", clock(d.Watermark)},
@@ -267,7 +267,11 @@ func (s *screen) device(d *DeviceDetail) {
 		{"dropped", fmt.Sprintf("%s, %s too late for allowed_lateness", counted(d.Duplicates, "duplicate"), count(d.TooLate))},
 		{"open windows", windows},
 		{"last result", d.lastResult()},
-	})
+	}
+	if d.Resets+d.Dips+d.Spikes > 0 {
+		facts = append(facts, []string{"counters", fmt.Sprintf("%s, %s, %s", counted(d.Resets, "reset"), counted(d.Dips, "dip"), counted(d.Spikes, "spike"))})
+	}
+	s.table(facts)
 	rows := [][]string{{"WINDOW START", "END", "READINGS"}}
 	for _, w := range d.Windows[:min(len(d.Windows), shownWindows)] {
 		readings := count(w.Readings)

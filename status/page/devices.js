@@ -91,6 +91,8 @@ function figures(d, now) {
     Backlog: count(d.backlog),
     Duplicates: count(d.duplicates),
     "Too late": count(d.too_late),
+    ...(d.counter_resets + d.counter_dips + d.counter_spikes > 0
+      && { "Counter resets": count(d.counter_resets), "Counter dips": count(d.counter_dips), "Counter spikes": count(d.counter_spikes) }),
   });
 }
 

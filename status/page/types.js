@@ -24,7 +24,7 @@
  * @typedef {DeviceRef & {states: string[], pipelines?: string[], time_fault?: string,
  *   clock_put_back?: boolean, silent_seconds: number, interval_seconds?: number, has_clock: boolean,
  *   clock_offset_seconds: number, watermark?: string, readings: number, stragglers: number, backlog: number,
- *   too_late: number, duplicates: number}} Device
+ *   too_late: number, duplicates: number, counter_resets: number, counter_dips: number, counter_spikes: number}} Device
  * @typedef {{total: number, silent: number, late: number, skewed: number, untimed: number, found: number, devices: Device[],
  *   advice: string[], refusals: Refusal[]}} DeviceList
  * @typedef {{start: string, end?: string, readings: number, supplement?: boolean}} OpenWindow

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -176,4 +177,28 @@ func TestFollowingTheAdviceOnLimits(t *testing.T) {
 	g.reload(fmt.Sprintf(config, 2))
 	g.awaitComplaints("no trouble", traffic, isNothing)
 	g.expect(g.status(0, "second")+g.status(0, "--check"), "second in pipeline env: ok")
+}
+
+func TestFollowingTheAdviceOnAFullOutbox(t *testing.T) {
+	g := newGateway(t)
+	config := fmt.Sprintf("upstreams: [{name: db, type: influxdb, url: \"http://127.0.0.1:%d\", database: x}]\n", rig.FreePort(t)) +
+		`pipelines: [{name: env, topic: "sensors/{device}/env", time: {field: ts}, window: {type: none}}]` + "\noutbox: {max_size: %s}"
+	g.start(fmt.Sprintf(config, "16KiB"))
+	random, at, sent := rand.New(rand.NewPCG(1, 2)), time.Now(), 0
+	traffic := func() {
+		for range 500 {
+			at, sent = at.Add(time.Millisecond), sent+1
+			g.measure("a", at, "noise", random.Float64())
+		}
+		g.awaitMessages(sent)
+	}
+	const advice = "Raise outbox.max_size"
+	g.awaitComplaints("the advice", traffic, func(said string) bool { return strings.Contains(said, advice) })
+	g.reload(fmt.Sprintf(config, "64MiB"))
+	for enough := 3 * sent; sent < enough; {
+		traffic()
+	}
+	if said := g.complaints(); strings.Contains(said, advice) {
+		t.Errorf("weir still says:\n%s", said)
+	}
 }

@@ -45,6 +45,16 @@ func sparkplug(name string) string {
 	return string(protowire.AppendBytes([]byte{2<<3 | 2}, metric))
 }
 
+// write puts a line in the database, as another of its users might.
+func write(t *testing.T, influx *rig.InfluxServer, line string) {
+	t.Helper()
+	response, err := http.Post(influx.URL+"/write?db="+rig.Database, "", strings.NewReader(line))
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+}
+
 func TestOutagesShowEverywhereAlike(t *testing.T) {
 	g := newGateway(t)
 	influx := rig.Influx(t)
@@ -71,11 +81,7 @@ pipelines: [%s, {name: plant, topic: "spBv1.0/#", format: sparkplug, window: {ty
 		g.send("a", at)
 	}
 	g.devices.Publish("sensors/a/env", "one stray {") // which must not count against it below
-	clash, err := http.Post(influx.URL+"/write?db="+rig.Database, "", strings.NewReader(`env temperature_mean="text"`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	clash.Body.Close()
+	write(t, influx, `env temperature_mean="text"`)
 	o.awaitVerdict(reading, "field type conflict")
 	o.AwaitText("#upstreams .badge", "failing")
 	influx.Query("DROP MEASUREMENT env")

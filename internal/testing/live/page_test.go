@@ -53,6 +53,7 @@ func TestThePage(t *testing.T) {
 	}
 	g.start(onScreen + "checkpoint: {interval: 1s, min_pause: 1s}\npipelines:\n" + fridges + `
   - {name: env, topic: "sensors/{device}/env", time: {field: ts}, window: {type: tumbling, size: 1m}, aggregates: [count, mean]}
+  - {name: meters, topic: "meters/{device}", time: {field: ts}, window: {type: tumbling, size: 1h}, aggregates: [increase]}
   - {name: things, topic: "things/+", key: [id], window: {type: none}}`)
 	g.establishRhythm("shed")
 	o := g.openPage()
@@ -61,6 +62,7 @@ func TestThePage(t *testing.T) {
 	o.plotsAConstantFlat()
 	o.plotsAWeek()
 	o.datesOldPoints()
+	o.showsWhatAMeterDid()
 	o.keepsTheMenuTrue()
 	o.keepsFocusOnItsDevice()
 	o.goesBackFromASearch()
@@ -183,6 +185,16 @@ func (o operator) datesOldPoints() {
 	o.AwaitText("#reading", "9 at "+last.UTC().Format(time.DateTime))
 	o.AwaitText("#plot", last.UTC().Format(time.DateOnly))
 	o.AwaitText("#plot-note", "no result in the last hour")
+}
+
+func (o operator) showsWhatAMeterDid() {
+	for i, kWh := range []int{100, 104, 109, 2, 5, 6} {
+		o.devices.Publish("meters/plug", fmt.Sprintf(`{"ts":%d,"energy":%d}`, time.Now().Unix()+int64(i), kWh))
+	}
+	o.settle()
+	o.visit("plug")
+	o.AwaitText("#device .facts", "Counter resets1Counter dips0")
+	o.expect(o.status(0, "plug"), "counters 1 reset, 0 dips, 0 spikes")
 }
 
 func (o operator) keepsTheMenuTrue() {
