@@ -17,6 +17,7 @@ import (
 
 	"weir/configs"
 	"weir/pipeline"
+	"weir/quarantine"
 	"weir/snapshots"
 	"weir/source"
 	"weir/stream"
@@ -45,6 +46,9 @@ type Parts struct {
 	NewSource func(*configs.Config, Identity) (source.Source, error)
 	Random    func() uint64
 	Identity  Identity // used if the state has none
+	// WatchHeap, if set, has see called from any goroutine with the bytes that are live after each collection.
+	WatchHeap func(see func(live int64))
+	Hooks     pipeline.Hooks // the graph's, from the start of recovery
 }
 
 // Agent steps the graph and keeps it durable. Only one goroutine may use it.
@@ -56,6 +60,8 @@ type Agent struct {
 	source   source.Source
 	stamps   stampingSource // source, if it is one
 	offset   time.Duration  // running time, less the clock's uptime
+	opened   time.Duration  // running time
+	guard    *quarantine.Guard
 
 	record    []byte // inputs that have been stepped and are not yet on disk
 	urgent    bool   // the record has more than ticks and messages
@@ -119,9 +125,10 @@ func (a *Agent) Step() (time.Duration, error) {
 		a.timed = false
 		a.fireDue(now)
 		a.stamps, _ = a.source.(stampingSource)
-		a.source.Poll(now, a.deliver)
+		a.guard.Watch(func() { a.source.Poll(now, a.deliver) })
 		a.fireDue(a.graph.Now().Running.Duration()) // the corrections that the batch has caused
 		a.noticeDamage()
+		a.endProbation()
 	}
 	if err := a.graph.Err(); err != nil {
 		return 0, err
@@ -158,7 +165,7 @@ func (a *Agent) advanceTo(to stream.Now) {
 func (a *Agent) take(m *source.Message) {
 	a.timeArrival()
 	a.heard = a.graph.Now().Running.Duration()
-	if a.graph.Handle(m) {
+	if a.stepLive(m) {
 		a.record = appendEntry(a.record, messageEntry, m.Topic, m.Payload)
 		a.checkpoints.messages++
 	}
@@ -295,6 +302,7 @@ func (a *Agent) apply(s settings) error {
 	if err == nil {
 		a.assignQueues(&s)
 		a.settings = s
+		a.guard.SetSwelling(s.swelling())
 	}
 	return err
 }

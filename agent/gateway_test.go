@@ -13,6 +13,7 @@ import (
 	"weir/agent"
 	"weir/configs"
 	"weir/internal/testing/fakedisk"
+	"weir/pipeline"
 	"weir/snapshots"
 	"weir/source"
 	"weir/stream"
@@ -38,6 +39,9 @@ type gateway struct {
 	salt   uint64
 
 	noSource error // what making a source fails with
+
+	hooks   pipeline.Hooks
+	seeHeap func(live int64)
 }
 
 // newGateway returns once the settings are on disk.
@@ -67,6 +71,7 @@ func (g *gateway) open(config string) {
 	g.Agent, err = agent.Open(g.parse(config), agent.Parts{
 		Store: store, Clock: g, Log: quiet, Identity: agent.Identity{ClientID: "test", Host: "test"},
 		Random: func() uint64 { g.salt++; return g.salt },
+		Hooks:  g.hooks, WatchHeap: func(see func(int64)) { g.seeHeap = see },
 		NewSource: func(*configs.Config, agent.Identity) (source.Source, error) {
 			return &session{broker: g.broker, next: g.broker.acknowledged}, g.noSource
 		},

@@ -10,6 +10,7 @@ import (
 	"weir/configs"
 	"weir/migrate"
 	"weir/pipeline"
+	"weir/quarantine"
 	"weir/source"
 )
 
@@ -39,16 +40,19 @@ func Open(cfg *configs.Config, parts Parts) (*Agent, error) {
 // recoverAgent restores the last checkpoint and steps the journal again, under the settings
 // that were in force then. It also reports whether any settings were stored.
 func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err error) {
-	a = &Agent{Parts: parts, config: cfg}
+	a = &Agent{Parts: parts, config: cfg, guard: quarantine.Open(parts.Store.Files(), parts.Log)}
 	a.deliver = a.take
+	if parts.WatchHeap != nil {
+		parts.WatchHeap(a.guard.SeeHeap)
+	}
 	r := recovery{Agent: a}
 	if err := r.restoreCheckpoint(); err != nil {
 		return nil, false, fmt.Errorf("read the last checkpoint: %w", err)
 	}
-	if err := a.Store.Replay(r.replay); err != nil {
+	if err := a.Store.Replay(r.replayWatched); err != nil {
 		return nil, false, fmt.Errorf("read the journal: %w", err)
 	}
-	if r.gaps || a.Store.CheckpointDamaged() {
+	if r.gaps || r.misnumbers() || a.Store.CheckpointDamaged() {
 		a.distrust() // again: previews that were delivered are not at the points that the replay gave them
 	}
 	if a.source, err = a.NewSource(cfg, a.settings.Identity); err != nil {
@@ -61,8 +65,10 @@ func recoverAgent(cfg *configs.Config, parts Parts) (a *Agent, stored bool, err 
 	}
 	a.damageSeen = a.losses()
 	a.offset = a.graph.Now().Running.Duration() - a.Clock.Uptime()
-	a.checkpoints.ended = a.running()
+	a.opened = a.running()
+	a.checkpoints.ended = a.opened
 	a.graph.ResetCounts() // what recovery stepped was received by an earlier process
+	r.refuseSkipped()
 	return a, r.stored, a.graph.Err()
 }
 
@@ -71,6 +77,8 @@ type recovery struct {
 	stored   bool
 	gaps     bool     // journal records are missing
 	progress [][]byte // kept until the source can be made, which needs the stored identity
+	stepped  uint64   // messages
+	skipped  []skippedMessage
 }
 
 func (r *recovery) restoreCheckpoint() (err error) {
@@ -98,7 +106,8 @@ func (r *recovery) restoreCheckpoint() (err error) {
 	if r.graph, err = pipeline.Open(spec, r.Store, r.emit); err != nil {
 		return err
 	}
-	r.settings = s
+	r.settings, r.graph.Hooks = s, r.Hooks
+	r.guard.SetSwelling(s.swelling())
 	r.Store.Outbox().SetUpstreams(s.Upstreams)
 	read(clockKey, func(value []byte) error {
 		now, err := decodeNow(value)
@@ -117,6 +126,11 @@ func (r *recovery) keepProgress(progress []byte) error {
 	return nil
 }
 
+func (r *recovery) replayWatched(record []byte) (err error) {
+	r.guard.Watch(func() { err = r.replay(record) })
+	return err
+}
+
 // replay steps one record again. A nil one stands for records that were damaged.
 func (r *recovery) replay(record []byte) error {
 	if record == nil {
@@ -130,7 +144,7 @@ func (r *recovery) replay(record []byte) error {
 		switch {
 		case tag == messageEntry:
 			*m = source.Message{Topic: first, Payload: second, Size: len(second)}
-			r.graph.Handle(m)
+			r.stepAgain(m)
 			r.checkpoints.messages++
 		case tag == timeEntry:
 			now, err := decodeNow(first)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"weir/configs"
+	"weir/internal/footprint"
+	"weir/pipeline"
 	"weir/snapshots"
 	"weir/source"
 	"weir/status"
@@ -60,7 +62,11 @@ func openParts(cfg *configs.Config, log *slog.Logger) (Parts, error) {
 }
 
 // Run is the agent. When ctx ends it saves its state and returns.
-func Run(ctx context.Context, cfg *configs.Config, o Options) (err error) {
+func Run(ctx context.Context, cfg *configs.Config, o Options) error {
+	return run(ctx, cfg, o, pipeline.Hooks{})
+}
+
+func run(ctx context.Context, cfg *configs.Config, o Options, hooks pipeline.Hooks) (err error) {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
@@ -69,14 +75,21 @@ func Run(ctx context.Context, cfg *configs.Config, o Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, parts.Store.Close()) }()
+	parts.Hooks, parts.WatchHeap = hooks, func(see func(int64)) { footprint.WatchHeap(ctx, see) }
 	a, err := Open(cfg, parts)
 	if err != nil {
 		return err
 	}
 	r := &runner{Agent: a, options: o, queries: make(chan func()), checkpointed: make(chan error, 1), stopped: make(chan struct{})}
 	r.monitor = newMonitor(r)
-	defer func() { err = errors.Join(err, r.shutDown()) }()
-	if err := keepSpareIdentity(cfg.StateDir, a.settings.Identity); err != nil {
+	err = r.work(ctx)
+	return errors.Join(err, r.shutDown()) // not deferred: after a panic the state is half stepped, and must not be saved
+}
+
+// work starts the senders and the status servers, and runs the loop.
+func (r *runner) work(ctx context.Context) error {
+	cfg, o := r.config, r.options
+	if err := keepSpareIdentity(cfg.StateDir, r.settings.Identity); err != nil {
 		o.Log.Warn("cannot keep a spare copy of the client id", "error", err)
 	}
 	if err := r.senders.update(cfg.Upstreams, r.Store.Outbox(), r.Log); err != nil {
@@ -177,6 +190,7 @@ func (r *runner) shutDown() error {
 	if err != nil {
 		return fmt.Errorf("save the state (nothing that was acknowledged is lost): %w", err)
 	}
+	r.guard.Clear() // the next weir may be a mended one
 	r.Log.Info("stopped")
 	return nil
 }
