@@ -43,8 +43,9 @@ func (s settings) withoutEndingWindows() settings {
 	all, needs := s.Pipelines, s.Needs
 	s.Pipelines, s.Needs = nil, nil
 	for i, p := range all {
-		endless := p.Window.Type == configs.Global || p.Window.Type == configs.NoWindow
-		if endless && p.From == "" {
+		purges := p.Trigger != nil && p.Trigger.Purge
+		runningTotal := p.Window.Type == configs.Global && !purges
+		if p.From == "" && (runningTotal || p.Window.Type == configs.NoWindow) {
 			s.Pipelines, s.Needs = append(s.Pipelines, p), append(s.Needs, needs[i])
 		}
 	}

@@ -198,3 +198,34 @@ func TestOddRecordsAndAMissingTopic(t *testing.T) {
 		t.Errorf("got %q, and %+v", b.unstored, h)
 	}
 }
+
+func TestABrokerThatLostItsLastRecordsIsNotReadAgain(t *testing.T) {
+	b := newBench(t)
+	stamp := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	produce := func(count int, value string) {
+		records := make([]*kgo.Record, count)
+		for i := range records {
+			records[i] = &kgo.Record{Topic: "in", Value: []byte(value), Timestamp: stamp}
+		}
+		b.must(b.client().ProduceSync(t.Context(), records...).FirstErr())
+	}
+	produce(990, "old")
+	b.restart()
+	b.pollUntil("the records", func() bool { return len(b.unstored) == 990 })
+	if arrival, stamped := b.source.Arrival(); !stamped || int64(arrival) != stamp.UnixNano() {
+		t.Errorf("the last record arrived at %v, %v", arrival, stamped)
+	}
+	at := b.source.uncommitted[partition{"in", 0}]
+	at.Next += 10 // as if weir had read ten more
+	b.source.uncommitted[partition{"in", 0}] = at
+	b.commit()
+	b.source.Close()
+
+	stamp = stamp.Add(time.Second)
+	produce(4, "new")
+	b.restart()
+	b.pollUntil("the new records", func() bool { return len(b.unstored) >= 4 })
+	if want := slices.Repeat([]string{"in new"}, 4); !slices.Equal(b.unstored, want) || b.source.Health().SessionsLost != 1 {
+		t.Errorf("read %d records, and health is %+v", len(b.unstored), b.source.Health())
+	}
+}

@@ -25,6 +25,10 @@ type Outbox struct {
 	nextID uint64
 	gone   [][]byte // the keys to delete from the database
 	events events
+	// A full disk has gone deleted ahead of a checkpoint, and the stored queues caught up to match. That cannot account
+	// for a queue that was split off since, so until a checkpoint has the split, blocks go only with a whole one.
+	goneLater    [][]byte
+	splitVersion uint64
 
 	max, size int64
 	unsaved   int64  // bytes that only memory holds
@@ -138,11 +142,11 @@ func (o *Outbox) Publish() {
 	o.enforceCap()
 }
 
-// Pressed says that much is waiting in memory, so a checkpoint should come soon.
+// Pressed says that much is waiting in memory, or results have changed queues, so a checkpoint should come soon.
 func (o *Outbox) Pressed() bool {
 	o.lock.Lock()
 	defer o.lock.Unlock()
-	return o.unsaved > pressedSize
+	return o.unsaved > pressedSize || o.splitVersion > o.savedVersion
 }
 
 // Dirty says that the outbox differs from the last committed checkpoint.

@@ -135,7 +135,9 @@ func (o *Outbox) trim() {
 func (o *Outbox) release(b *block) {
 	o.size -= b.size
 	o.unsaved -= int64(len(b.data) - b.saved)
-	if b.offered {
+	if b.offered && o.splitVersion > o.savedVersion {
+		o.goneLater = append(o.goneLater, blockKey(b.class, b.id))
+	} else if b.offered {
 		o.gone = append(o.gone, blockKey(b.class, b.id))
 	}
 	if c := &o.chains[b.class]; b == c.growing {

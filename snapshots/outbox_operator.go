@@ -37,8 +37,10 @@ func (q *Queue) split(end uint64, owner *Queue, as role) {
 	if q.owner.to.lacksPartsFor(owner.to) {
 		part.wholeUntil = end
 	}
+	owner.inheritRevisions(q.owner)
 	q.passedOn += end - from
 	q.outbox.queues = append(q.outbox.queues, part)
+	q.outbox.splitVersion = q.outbox.version
 	part.wake()
 }
 

@@ -84,7 +84,7 @@ func (o *Outbox) apply(e *event) {
 	switch {
 	case e.kind == restoredEvent:
 		o.restored = false
-		o.gone = append(o.gone, restoredKey)
+		o.goneLater = append(o.goneLater, restoredKey)
 	case q == nil:
 	case e.kind == noteEvent:
 		q.notes.put(e.number, e.text)

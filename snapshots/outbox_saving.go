@@ -25,11 +25,11 @@ func notesKey(queue string) []byte { return append([]byte{outboxPrefix, 'n'}, qu
 
 // outboxCapture is the outbox at the moment that a checkpoint began.
 type outboxCapture struct {
-	version uint64
-	queues  []byte
-	blocks  []block // those with unsaved results
-	notes   []capturedNotes
-	gone    [][]byte
+	version         uint64
+	queues          []byte
+	blocks          []block // those with unsaved results
+	notes           []capturedNotes
+	gone, goneLater [][]byte
 }
 
 type capturedNotes struct {
@@ -41,7 +41,7 @@ type capturedNotes struct {
 func (o *Outbox) capture() outboxCapture {
 	o.lock.Lock()
 	defer o.lock.Unlock()
-	c := outboxCapture{version: o.version, queues: o.encodeQueues(), gone: o.gone}
+	c := outboxCapture{version: o.version, queues: o.encodeQueues(), gone: o.gone, goneLater: o.goneLater}
 	for class := range classes {
 		chain := &o.chains[class]
 		for _, b := range chain.blocks {
@@ -62,7 +62,7 @@ func (o *Outbox) capture() outboxCapture {
 // writeTo compresses the blocks, and notes their sizes for committed.
 func (c outboxCapture) writeTo(list *changes.List) {
 	list.Put(outboxPrefix, queuesKey[1:], c.queues)
-	for _, key := range c.gone {
+	for _, key := range slices.Concat(c.gone, c.goneLater) {
 		list.Delete(outboxPrefix, key[1:])
 	}
 	for _, n := range c.notes {
@@ -81,7 +81,7 @@ func (o *Outbox) committed(c outboxCapture) {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	o.savedVersion = c.version
-	o.gone = o.gone[len(c.gone):]
+	o.gone, o.goneLater = o.gone[len(c.gone):], o.goneLater[len(c.goneLater):]
 	for _, n := range c.notes {
 		n.queue.notes.saved = n.version
 	}

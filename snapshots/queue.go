@@ -244,7 +244,7 @@ func (q *Queue) consume(delivered, setAside int) {
 		return
 	}
 	for ; len(p.revised) > 0 && p.revised[0].position < end; p.revised = p.revised[1:] {
-		q.owner.noteRevision(p.revised[0])
+		q.owner.noteRevision(p.revised[0], q)
 	}
 	// Results that the cap dropped while they were on their way did arrive after all.
 	q.dropped -= min(q.consumed(), end) - from

@@ -33,7 +33,7 @@ func (n *notebook) put(key uint64, value string) {
 
 func (n *notebook) number(key uint64) (int64, bool) {
 	value, size := binary.Varint([]byte(n.byKey[key]))
-	return value, size > 0
+	return value, size > 0 && size == len(n.byKey[key])
 }
 
 func (n *notebook) encode() (b []byte) {

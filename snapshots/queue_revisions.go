@@ -49,17 +49,31 @@ func (q *Queue) noteRefusal(r *stream.Result) {
 	}
 }
 
-// noteRevision remembers a revision that has gone, if an earlier one may yet follow it.
-func (q *Queue) noteRevision(r revision) {
+// noteRevision remembers a revision that has gone, if an earlier one may yet follow it from another queue.
+func (q *Queue) noteRevision(r revision, from *Queue) {
 	latestRefused, anyRefused := q.notes.number(r.series)
 	for _, other := range q.outbox.queues {
-		mayFollow := other.role != live && other.waiting() > 0 && r.point <= other.newest
+		inTurn := other == from || other.role == live && other != q
+		mayFollow := !inTurn && other.waiting() > 0 && r.point <= other.newest
 		if other.class == refused && other.roll == q.roll {
 			mayFollow = mayFollow && anyRefused && int64(r.point) <= latestRefused
 		}
 		if mayFollow {
 			q.raiseNote(pointKey(r.series, r.point), int64(r.number))
 			return
+		}
+	}
+}
+
+// inheritRevisions takes over what another upstream has noted, as its results come here. The two may be one server.
+func (q *Queue) inheritRevisions(from *Queue) {
+	if q == from || q.to.Writes != Overwrites || from.to.Writes != Overwrites {
+		return
+	}
+	for key, value := range from.notes.byKey {
+		theirs, isNumber := from.notes.number(key)
+		if ours, known := q.notes.number(key); isNumber && (!known || ours < theirs) {
+			q.notes.put(key, value)
 		}
 	}
 }
@@ -74,7 +88,7 @@ type lastRevisions struct {
 type screen struct {
 	owner      *Queue
 	overwrites bool
-	late       bool           // the results are out of their turn
+	overtaken  bool           // the upstream may have had later revisions than these
 	whole      *lastRevisions // set while results that were made for another kind of upstream wait
 	shown      stream.Result
 }
@@ -83,7 +97,7 @@ func (q *Queue) newScreen() (*screen, error) {
 	q.outbox.lock.Lock()
 	writes, inherited := q.owner.to.Writes, q.rest()
 	inherited.to = q.wholeUntil
-	s := &screen{owner: q.owner, overwrites: writes == Overwrites, late: q != q.owner}
+	s := &screen{owner: q.owner, overwrites: writes == Overwrites, overtaken: len(q.owner.notes.byKey) > 0}
 	q.outbox.lock.Unlock()
 	if writes != Parts || inherited.from >= inherited.to {
 		q.revisions = nil
@@ -111,7 +125,7 @@ func (q *Queue) newScreen() (*screen, error) {
 // made for another, and gets it as a first. One that overwrites does not get a revision older than it has.
 func (s *screen) apply(position uint64, r *stream.Result) *stream.Result {
 	inherited := s.whole != nil && position < s.whole.until
-	if !inherited && !(s.late && s.overwrites) {
+	if !inherited && (!s.overtaken || !s.overwrites) {
 		return r
 	}
 	key := pointKey(seriesKey(r), r.Point)

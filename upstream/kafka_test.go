@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -101,5 +102,18 @@ func TestKafkaLogin(t *testing.T) {
 	routeTo(t, keys, cluster.ListenAddrs()[0], "hunter2", "1m").send(minute("d1", 0, 1))
 	if err := Probe(t.Context(), configured(t, keys, cluster.ListenAddrs()[0], "wrong", "1s")); err == nil {
 		t.Error("the probe passed with a wrong password")
+	}
+}
+
+func TestAMissingLateTopicHoldsUpAndRepeatsNothing(t *testing.T) {
+	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "weir"))
+	defer cluster.Close()
+	o := outletIn(t, t.TempDir(), "type: kafka, brokers: ['%s']", cluster.ListenAddrs()[0])
+	late := minute("d1", 0, 1)
+	late.Pane = stream.TooLate
+	o.send(minute("d1", 1, 1), late, minute("d1", 2, 1))
+	o.expect(2, 1)
+	if stored := cluster.PartitionInfo("weir", 0).HighWatermark; stored != 2 || !strings.Contains(o.Health().Loss, "late_topic") {
+		t.Errorf("%d records, and health is %+v", stored, o.Health())
 	}
 }

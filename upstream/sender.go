@@ -275,13 +275,20 @@ func (s *Sender) Review(ctx context.Context) {
 	}
 	s.sinceSample = 0
 	var record []byte
-	some, err := s.queue.Sample(func(r *stream.Result) { record, _ = s.to.encode(nil, r) }) // one that cannot be written has no record
+	var writable bool
+	some, err := s.queue.Sample(func(r *stream.Result) {
+		var unwritable error
+		record, unwritable = s.to.encode(nil, r)
+		writable = unwritable == nil
+	})
 	switch {
 	case err != nil: // Step reports an outbox that cannot be read
 	case !some:
 		s.sampleEvery = 1
 		s.health.noneSetAside()
-	case len(record) > 0 && s.write(ctx, record) == nil:
+	case writable && len(record) == 0: // a later revision has been accepted, so the rest may be too
+		s.queue.Retry()
+	case writable && s.write(ctx, record) == nil:
 		s.sampleEvery = 1
 		s.recovered()
 		s.queue.Retry()

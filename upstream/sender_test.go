@@ -84,7 +84,7 @@ type route struct {
 var FirstUpstreamOf func(text string) (Spec, error)
 
 // configured loads an upstream from the inside of a YAML mapping.
-func configured(t *testing.T, format string, args ...any) Spec {
+func configured(t testing.TB, format string, args ...any) Spec {
 	t.Helper()
 	text := "upstreams: [{" + fmt.Sprintf(format, args...) + "}]\npipelines: [{name: env, topic: 'in/{device}', window: {type: tumbling, size: 1m}}]"
 	spec, err := FirstUpstreamOf(text)

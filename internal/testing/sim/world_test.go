@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type world struct {
 	dir         string // a real directory, in place of disk
 	broker      *broker
 	database    *database
+	sink        upstream.Sink            // if set, it stands before database
+	meddle      func(feeding bool) error // if set, it brings on more faults, and mends them once the feed has ended
 
 	agent      *agent.Agent
 	store      *snapshots.Store
@@ -89,9 +92,19 @@ func (w *world) boot() (err error) {
 		},
 	})
 	if err == nil {
-		w.sender = upstream.NewSenderTo(w.database, "db", w.store.Outbox().Queue("db"), quiet)
+		w.startSender()
 	}
 	return err
+}
+
+func (w *world) startSender() {
+	name := w.config.Upstreams[0].Name
+	w.sender = upstream.NewSenderTo(cmp.Or[upstream.Sink](w.sink, w.database), name, w.store.Outbox().Queue(name), quiet)
+}
+
+func (w *world) reconfigure() error {
+	defer w.startSender()
+	return w.agent.Reconfigure(w.config)
 }
 
 var errDamage = errors.New("a crash was taken for damage")
@@ -168,10 +181,13 @@ func (w *world) misbehave() error {
 	case 13, 14:
 		w.config = w.configs[w.random.IntN(len(w.configs))]
 		if w.agent != nil {
-			return w.agent.Reconfigure(w.config)
+			return w.reconfigure()
 		}
 	case 15, 16, 17, 18, 19, 20, 21, 22:
 		w.heal()
+	}
+	if w.meddle != nil {
+		return w.meddle(true)
 	}
 	return nil
 }
@@ -214,10 +230,17 @@ func (w *world) live(feed []message, faults bool) error {
 		if err := w.step(); err != nil {
 			return err
 		}
+		if w.meddle != nil {
+			if err := w.meddle(false); err != nil {
+				return err
+			}
+		}
 		if silent += wait; len(w.broker.queue) > 0 || crashes != w.crashes {
 			silent, w.sleep = 0, min(w.sleep, time.Second)
 		}
-		if silent > silence && w.store.Outbox().Stats().Upstreams[0].Waiting == 0 {
+		outbox := w.store.Outbox().Stats()
+		delivered := outbox.Upstreams[0].Waiting+outbox.Upstreams[0].Kept == 0 && len(outbox.Removed) == 0
+		if silent > silence && delivered {
 			return nil
 		}
 	}
