@@ -27,7 +27,7 @@ func (m *monitor) describeUpstreams(outbox snapshots.OutboxStats) []status.Upstr
 }
 
 func (m *monitor) describeUpstream(config *configs.Upstream, counts snapshots.QueueStats) status.Upstream {
-	u := status.Upstream{Name: config.Name, Type: config.Type, Address: status.Address(config.URL)}
+	u := status.Upstream{Name: config.Name, Type: config.Type, Address: status.Address(config.URL), Kept: counts.Kept + counts.Held}
 	if len(config.Brokers) > 0 {
 		u.Address = strings.Join(config.Brokers, ",")
 	}
@@ -38,7 +38,7 @@ func (m *monitor) describeUpstream(config *configs.Upstream, counts snapshots.Qu
 		return u
 	}
 	h := sender.Health()
-	u.LastDelivery = h.LastDelivery.UTC()
+	u.LastDelivery, u.TextLeftOut = h.LastDelivery.UTC(), h.TextLeftOut
 	u.Stranded = h.Error == "" && (h.Loss != "" || counts.Held > 0)
 	switch {
 	case h.Error != "":

@@ -191,7 +191,8 @@ func newBlockReader(block []byte) *blockReader {
 	r := new(blockReader)
 	r.block.Read(block)
 	for i := range wire.Counted(&r.block, &r.roll) {
-		entry, renamed := &r.roll[i], false
+		entry := &r.roll[i]
+		var renamed bool
 		r.block.Text(&entry.queue)
 		r.block.Uint(&entry.before)
 		entry.queue, entry.upstream, renamed = strings.Cut(entry.queue, rollSeparator)

@@ -59,6 +59,7 @@ func (e *event) code(c *wire.Codec) {
 type events struct {
 	pending   []byte
 	described int  // how much of pending the last AppendProgress gave
+	refusals  bool // pending may have some
 	restoring bool // they come from the journal
 }
 
@@ -72,7 +73,7 @@ func (o *Outbox) record(e *event) {
 		}
 		new(progress).code(&c)
 		e.code(&c)
-		o.events.pending = c.Bytes()
+		o.events.pending, o.events.refusals = c.Bytes(), o.events.refusals || e.kind == refusalEvent
 	}
 	o.apply(e)
 }
@@ -122,7 +123,8 @@ func (o *Outbox) ProgressStored() {
 	o.lock.Lock()
 	defer o.lock.Unlock()
 	if o.events.described > 0 {
-		o.events = events{pending: slices.Clone(o.events.pending[o.events.described:])}
+		rest := slices.Clone(o.events.pending[o.events.described:])
+		o.events = events{pending: rest, refusals: o.events.refusals && len(rest) > 0}
 	}
 	for _, q := range o.queues {
 		q.journaled = q.described

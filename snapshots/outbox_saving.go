@@ -41,6 +41,9 @@ type capturedNotes struct {
 func (o *Outbox) capture() outboxCapture {
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	if o.events.refusals { // the blocks that they came from may be the only copy on disk
+		o.gone, o.goneLater = nil, append(o.goneLater, o.gone...)
+	}
 	c := outboxCapture{version: o.version, queues: o.encodeQueues(), gone: o.gone, goneLater: o.goneLater}
 	for class := range classes {
 		chain := &o.chains[class]

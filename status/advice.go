@@ -50,7 +50,7 @@ func (n *notes) aboutOutbox(s *Snapshot) {
 				u.Name, counted(u.Results.Dropped, "result"))
 		}
 		if u.Results.SetAside > 0 {
-			n.add("Upstream %s rejected %s. They are set aside in the state directory, each with its reason.",
+			n.add("Upstream %s rejected %s. They are set aside: `weir outbox` shows why, and sends them again.",
 				u.Name, counted(u.Results.SetAside, "result"))
 		}
 		if u.Error != "" && u.OldestAge > slowest.OldestAge {

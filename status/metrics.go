@@ -167,6 +167,8 @@ func (m *meter) upstream(u *Upstream, now time.Time) {
 	outcome("set_aside", u.Results.SetAside)
 	outcome("dropped", u.Results.Dropped)
 	m.gauge("results_waiting", "Results in the outbox.", float64(u.Results.Waiting))
+	m.gauge("results_kept", "Results in the outbox that are set aside or held.", float64(u.Kept))
+	m.counter("text_values_left_out", "Text values that the upstream cannot store, and was not sent.", u.TextLeftOut)
 	m.gauge("oldest_result_age_seconds", "How long the oldest result has waited, or 0.", float64(u.OldestAge))
 	m.timestamp("last_delivery", "When the upstream last accepted a result, or 0.", u.LastDelivery)
 }

@@ -194,6 +194,8 @@ type Upstream struct {
 	OldestAge    Seconds   `json:"oldest_waiting_seconds"`
 	Inherited    uint64    `json:"waiting_since_before_start"` // among those waiting; their age counts from the start
 	LastDelivery time.Time `json:"last_delivery,omitzero"`
+	Kept         uint64    `json:"kept"`                 // set aside or held, by this run or an earlier one, and still in the outbox
+	TextLeftOut  uint64    `json:"text_values_left_out"` // of the delivered results, as the upstream stores no text
 }
 
 // Refusal is a message, or a reading of it, that was not counted.

@@ -144,9 +144,10 @@ func toStdout(s *site) peer {
 	}}
 }
 
+func toVictoriaMetrics(s *site) peer { return victoriaMetricsAt(s, rig.VictoriaMetrics(s)) }
+
 // The query is the manual's.
-func toVictoriaMetrics(s *site) peer {
-	server := rig.VictoriaMetrics(s)
+func victoriaMetricsAt(s *site, server *rig.Server) peer {
 	s.addUpstream(`{type: victoriametrics, url: %q}`, server.URL)
 	get := func(path string) []byte {
 		response, err := http.Get(server.URL + path)
