@@ -78,7 +78,8 @@ func (t *timeReader) read(record *scope, arrival int64) clock.Stamp {
 
 // isHalfOfTime reports whether n may be a date alone, or a time of day alone.
 func isHalfOfTime(n *document.Node) bool {
-	return n.Kind == document.Text && len(n.Text) <= len("15:04:05.000Z") && number.CountDigits(n.Text) <= len("2006")
+	isShort := n.Kind == document.Text && len("9:00") <= len(n.Text) && len(n.Text) <= len("15:04:05.000Z")
+	return isShort && number.CountDigits(n.Text[:min(len(n.Text), len("2006-"))]) <= len("2006")
 }
 
 func isTimeOfDay(n *document.Node) bool {

@@ -11,6 +11,9 @@ import (
 func parseEpoch(text []byte, unit time.Duration) (seconds, nanos int64, ok bool) {
 	var whole, billionths uint64
 	i := 0
+	if first, ok := number.EightDigits(text); ok {
+		whole, i = uint64(first), 8
+	}
 	for ; i < len(text) && i < 19 && number.IsDigit(text[i]); i++ {
 		whole = whole*10 + uint64(text[i]-'0')
 	}

@@ -75,16 +75,17 @@ func (r *Row) cutCell(text []byte, separator byte) (cell, rest []byte) {
 // cutPlain takes text that is not in quotes, less its trailing spaces.
 func cutPlain(text []byte, separator byte) (cell, rest []byte) {
 	end := 0
-	for i, c := range text {
-		switch {
-		case c == separator, c == '\n', c == '\r':
-			return text[:end], text[i:]
-		case !isSpace(c):
-			end = i + 1
-		}
+	for end < len(text) && text[end] != separator && (text[end] > '\r' || !isLineEnd(text[end])) {
+		end++
 	}
-	return text[:end], nil
+	cell, rest = text[:end], text[end:]
+	for len(cell) > 0 && isSpace(cell[len(cell)-1]) {
+		cell = cell[:len(cell)-1]
+	}
+	return cell, rest
 }
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // unquote keeps text up to its closing quote, and returns what follows that.
 func (r *Row) unquote(text []byte) (rest []byte) {

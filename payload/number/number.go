@@ -66,6 +66,14 @@ func ScanShort(text []byte, point byte) (number float64, length int, ok bool) {
 	return number, length, true
 }
 
+// EightDigits reads the eight digits that text starts with, if it does.
+func EightDigits(text []byte) (int64, bool) {
+	if len(text) < 8 || !areDigits(binary.LittleEndian.Uint64(text)) {
+		return 0, false
+	}
+	return valueOfDigits(binary.LittleEndian.Uint64(text)), true
+}
+
 // areDigits reports whether each of a word's eight bytes is a digit: its high half is 3, and stays so when 6 is added.
 func areDigits(word uint64) bool {
 	const high, sixes, threes = 0xF0F0F0F0F0F0F0F0, 0x0606060606060606, 0x3030303030303030
