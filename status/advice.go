@@ -49,9 +49,9 @@ func (n *notes) aboutOutbox(s *Snapshot) {
 			n.add("Upstream %s has lost %s to a full outbox. Raise outbox.max_size to last through longer outages.",
 				u.Name, counted(u.Results.Dropped, "result"))
 		}
-		if u.Results.SetAside > 0 {
-			n.add("Upstream %s rejected %s. They are set aside: `weir outbox` shows why, and sends them again.",
-				u.Name, counted(u.Results.SetAside, "result"))
+		if stillAside := min(u.Results.SetAside, u.Kept); stillAside > 0 {
+			n.add("Upstream %[1]s rejected %[2]s, now set aside. `weir outbox show %[1]s` says why; mend that, and then run `weir outbox retry %[1]s`.",
+				u.Name, counted(stillAside, "result"))
 		}
 		if u.Error != "" && u.OldestAge > slowest.OldestAge {
 			slowest = u

@@ -87,7 +87,8 @@ func TestAdviceOnTheAgent(t *testing.T) {
 		{"skipped ids", func(s *Snapshot) { s.Broker.IDGaps = 40 }, "max_queued_messages"},
 		{"QoS 0", func(s *Snapshot) { s.Broker.AtMostOnce = 40 }, "upgrade_outgoing_qos"},
 		{"dropped", func(s *Snapshot) { s.Upstreams[0].Results.Dropped = 7 }, "outbox.max_size"},
-		{"set aside", func(s *Snapshot) { s.Upstreams[0].Results.SetAside = 7 }, "rejected 7 results"},
+		{"set aside", func(s *Snapshot) { s.Upstreams[0].Results.SetAside, s.Upstreams[0].Kept = 7, 7 }, "rejected 7 results"},
+		{"and since sent again", func(s *Snapshot) { s.Upstreams[0].Results.SetAside = 7 }, ""},
 		{"damage", func(s *Snapshot) { s.Disk.Damage = []string{"3 keys lost"} }, "3 keys lost"},
 	} {
 		s := healthySite().snapshot

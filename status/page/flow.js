@@ -99,6 +99,7 @@ function upstream(s, u) {
     meter(s, `delivered ${u.name}`, r.delivered, "results"),
     ledger([r.delivered, "delivered"], [r.waiting, "waiting", u.error && "warn"], [r.set_aside, "set aside", "warn"], [r.dropped, "dropped", "bad"]),
     el("p", "caption", live(u.last_delivery ? `last delivery ${since(s.time, u.last_delivery)}` : "no delivery yet",
+      u.kept > 0 && ` · ${count(u.kept)} kept back`,
       u.oldest_waiting_seconds >= 1 && ` · oldest has waited ${span(u.oldest_waiting_seconds)}`)),
     failure({ error: findingIn(s, "upstream", u.name)?.cause ?? u.error }));
 }

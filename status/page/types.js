@@ -10,7 +10,7 @@
  * @typedef {{name: string, topics: string[], from?: string, window: string, upstreams: string[], readings: Readings,
  *   skipped_fields: Skip[], firings: Record<string, number>, keys: number, open_windows: number}} Pipeline
  * @typedef {Fault & {name: string, type: string, address: string, state: string, results: Results, oldest_waiting_seconds: number,
- *   last_delivery?: string}} Upstream
+ *   kept: number, last_delivery?: string}} Upstream
  * @typedef {{count: number, seconds: number, bytes: number}} Writes
  * @typedef {Fault & {commits: Writes, checkpoints: Writes, recent_checkpoints: {time: string, seconds: number, bytes: number}[],
  *   journal_bytes: number, database_bytes: number, written_bytes: number}} Disk

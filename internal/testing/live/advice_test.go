@@ -3,6 +3,7 @@ package live
 import (
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -177,6 +178,29 @@ func TestFollowingTheAdviceOnLimits(t *testing.T) {
 	g.reload(fmt.Sprintf(config, 2))
 	g.awaitComplaints("no trouble", traffic, isNothing)
 	g.expect(g.status(0, "second")+g.status(0, "--check"), "second in pipeline env: ok")
+}
+
+func TestFollowingTheAdviceOnRejectedResults(t *testing.T) {
+	g := newGateway(t)
+	influx := rig.Influx(t)
+	g.start(fmt.Sprintf("upstreams: [{name: db, type: influxdb, url: %q, database: %s}]\npipelines: [%s]",
+		influx.URL, rig.Database, `{name: env, topic: "sensors/{device}/env", time: {field: ts}, window: {type: none}}`))
+	write(t, influx, `env,device=old level="text"`)
+	traffic := func() { g.send("sound", time.Now()) }
+	g.awaitComplaints("a delivery", traffic, func(string) bool { return len(influx.Query("SELECT temperature FROM env")) > 0 })
+	g.measure("tank", time.Now(), "level", 7)
+	command := regexp.MustCompile("mend that, and then run `weir ([^`]+)`")
+	said := g.awaitComplaints("the advice", traffic, command.MatchString)
+	g.expect(said, "field type conflict")
+
+	influx.Query("DROP MEASUREMENT env")
+	retry := exec.Command(rig.Weir(t), append(strings.Fields(command.FindStringSubmatch(said)[1]), "--config", g.agent.Config)...)
+	if out, err := retry.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	g.awaitComplaints("no trouble, and the result", traffic, func(said string) bool {
+		return isNothing(said) && len(influx.Query("SELECT level FROM env WHERE level = 7")) == 1
+	})
 }
 
 func TestFollowingTheAdviceOnAFullOutbox(t *testing.T) {
