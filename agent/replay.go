@@ -38,6 +38,8 @@ type Trial struct {
 	message    source.Message
 	watch      Watch
 	spill      spill
+	end        recordingEnd
+	coverage   map[string]*coverage // by pipeline; nil unless it is followed
 	err        error
 }
 
@@ -58,6 +60,7 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	for i := range cfg.Pipelines {
 		t.configs[cfg.Pipelines[i].Name] = &cfg.Pipelines[i]
 	}
+	t.end = newRecordingEnd(t.configs)
 	id, found := storedIdentity(cfg.StateDir)
 	if !found {
 		id.Host, _ = os.Hostname()
@@ -68,15 +71,11 @@ func NewTrial(cfg *configs.Config, watch Watch) (*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.graph, err = pipeline.Open(spec, &t.spill, func(r *stream.Result) {
-		if t.err == nil && watch.Result != nil {
-			t.err = watch.Result(r)
-		}
-	})
+	t.graph, err = pipeline.Open(spec, &t.spill, t.emit)
 	if err != nil {
 		return nil, err
 	}
-	t.graph.Hooks = pipeline.Hooks{Refused: func(r pipeline.Refusal) { t.problem(r.Topic, r.Reason) }, Screen: t.date}
+	t.graph.Hooks = pipeline.Hooks{Refused: func(r pipeline.Refusal) { t.problem(r.Topic, r.Reason) }, Screen: t.screen}
 	if watch.Reading != nil {
 		t.graph.Hooks.Passed = func(p *pipeline.PipelineSpec, r *stream.Reading) { watch.Reading(t.configs[p.Name], r) }
 	}
@@ -164,7 +163,7 @@ func (t *Trial) Replay(r *recording.Reader) error {
 			continue
 		}
 		if errors.Is(err, io.EOF) {
-			t.graph.Finish()
+			t.finish()
 			return t.err
 		}
 		bad, skippable := errors.AsType[*recording.LineError](err)
@@ -181,5 +180,6 @@ func (t *Trial) Replay(r *recording.Reader) error {
 func (t *Trial) Summary() Summary {
 	s := summarize(t.graph)
 	s.Unreadable = t.unreadable
+	t.end.uncount(&s)
 	return s
 }

@@ -15,7 +15,6 @@ import (
 	"weir/results"
 	"weir/status"
 	"weir/stream"
-	"weir/upstream"
 )
 
 // lineOverhead is how many times the size of its payload a recording's line may be, once escaped.
@@ -27,6 +26,7 @@ type replayFlags struct {
 	config  *string
 	output  string
 	send    bool
+	partial bool
 	options recording.Options
 	plain   stream.Result
 }
@@ -42,6 +42,7 @@ func replayCommand() *cobra.Command {
 	f := replayFlags{config: configFlag(cmd)}
 	cmd.Flags().StringVarP(&f.output, "output", "o", "table", "the results' `format`: table, json or line")
 	cmd.Flags().BoolVar(&f.send, "send", false, "backfill the upstreams; results are then printed only if --output is given")
+	cmd.Flags().BoolVar(&f.partial, "partial", false, "with --send, also send the windows that the recording may hold only part of")
 	cmd.Flags().Var(&f.options.Decimal, "decimal", "the decimal mark of a CSV file, where its numbers do not tell")
 	cmd.Flags().Var(&f.options.Encoding, "encoding", encodingUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.replay(cmd, args[0]) }
@@ -52,6 +53,9 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	printer, err := results.NewPrinter(cmd.OutOrStdout(), f.output)
 	if err != nil {
 		return usageError{err}
+	}
+	if f.partial && !f.send {
+		return usageError{errors.New("--partial says what is sent; add --send")}
 	}
 	purpose := configs.ForReplay
 	if f.send {
@@ -68,10 +72,6 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 		}
 		defer input.Close()
 	}
-	backfills, err := f.openBackfills(cmd, cfg)
-	if err != nil {
-		return err
-	}
 	f.options.MaxLine, f.options.Pipelines = int(min(cfg.Limits.MessageSize*lineOverhead, 1<<30)), cfg.Pipelines
 	progress := showProgress(input)
 	reader := recording.NewReader(flushingReader{progress, printer}, name, f.options)
@@ -82,33 +82,36 @@ func (f *replayFlags) replay(cmd *cobra.Command, name string) error {
 	}
 	printing := !f.send || cmd.Flags().Changed("output")
 	problems := problemPrinter{w: cmd.ErrOrStderr(), file: name}
+	var backfills backfills
 	trial, err := agent.NewTrial(cfg, agent.Watch{Problem: problems.print, Result: func(r *stream.Result) error {
-		for _, b := range backfills {
-			if err := b.Add(r); err != nil {
-				return err
-			}
+		if err := backfills.add(r); err != nil {
+			return err
 		}
 		if printing {
 			return printer.Print(f.shown(r))
 		}
 		return nil
 	}})
+	if err == nil && f.send {
+		err = backfills.open(cmd, cfg, trial, f.partial)
+	}
 	if err != nil {
 		return err
 	}
 	trial.OnlyDated = f.send
 	err = errors.Join(trial.Replay(reader), printer.Flush())
 	progress.clear()
-	for _, b := range backfills {
-		err = errors.Join(err, b.Close())
-	}
+	err = errors.Join(err, backfills.close())
 	summary := trial.Summary()
 	printSummary(cmd.ErrOrStderr(), trial)
-	switch undated := trial.Undated(); {
+	undated := trial.Undated()
+	if undated > 0 && f.send {
+		err = errors.Join(err, fmt.Errorf("%s not sent, for want of a time; set time.field, or record with mosquitto_sub -F %%j", counted(undated, "reading")))
+	}
+	err = errors.Join(err, backfills.reportHeld(cmd.ErrOrStderr()))
+	switch {
 	case err != nil:
 		return err
-	case undated > 0 && f.send:
-		return fmt.Errorf("%s not sent, for want of a time; set time.field, or record with mosquitto_sub -F %%j", counted(undated, "reading"))
 	case undated > 0:
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s got the present time, as the recording has no arrival times; mosquitto_sub -F %%j records them\n", counted(undated, "reading"))
 	case summary.Decoded == 0 && summary.Received+summary.Unreadable > 0:
@@ -138,25 +141,6 @@ func (r flushingReader) Read(b []byte) (int, error) {
 		return 0, err
 	}
 	return r.Reader.Read(b)
-}
-
-func (f *replayFlags) openBackfills(cmd *cobra.Command, cfg *configs.Config) ([]*upstream.Backfill, error) {
-	if !f.send {
-		return nil, nil
-	}
-	// A wrong address or a missing database shows now, and not after the first thousand results.
-	if err := probeUpstreams(cmd.Context(), io.Discard, cfg); err != nil {
-		return nil, err
-	}
-	var backfills []*upstream.Backfill
-	for _, u := range cfg.Upstreams {
-		b, err := upstream.NewBackfill(cmd.Context(), u.Spec(), newLog())
-		if err != nil {
-			return nil, err
-		}
-		backfills = append(backfills, b)
-	}
-	return backfills, nil
 }
 
 // problemsShown is how many bad lines are named; the summary counts them all.
