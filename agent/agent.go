@@ -278,6 +278,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 
 // adopt puts s in force and in the journal, unless it is in force already.
 func (a *Agent) adopt(s settings, always bool) error {
+	s.History.MaxSize = a.historyThatFits(s.History.MaxSize)
 	s.Queues = a.identifyQueues(s.Queues)
 	text, err := json.Marshal(s)
 	if err != nil {

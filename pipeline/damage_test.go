@@ -39,7 +39,9 @@ func TestNewerStateIsRefused(t *testing.T) {
 }
 
 func TestAFailedReadIsNotAnAbsentKey(t *testing.T) {
-	b := savedBench(t)
+	b := newBench(t, settingsOf(t, sums+tenSeconds), evicting)
+	b.play("a 1s v=1\nwait 1m > a idle 0s 1")
+	b.checkpoint()
 	b.open()
 	b.store.Fail = errors.New("input/output error")
 	err := b.graph.Add(0, reading(&b.settings.Pipelines[0], "a", epoch, marker(1)))

@@ -163,8 +163,9 @@ func heapInUse() int64 {
 
 type discard struct{}
 
-func (discard) Put(_, _ []byte) {}
-func (discard) Delete([]byte)   {}
+func (discard) Put(_, _ []byte)    {}
+func (discard) Delete([]byte)      {}
+func (discard) DeleteGroup([]byte) {}
 
 func BenchmarkMemory(b *testing.B) {
 	const devices = 100_000

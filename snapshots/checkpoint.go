@@ -6,7 +6,7 @@ import (
 	"weir/snapshots/changes"
 )
 
-// MaxKeySize is bbolt's limit, less the prefix.
+// MaxKeySize bounds a record's key.
 const MaxKeySize = 32767
 
 // Changes are puts and deletes of records, which reach the disk together or not at all.
@@ -26,6 +26,9 @@ func (c *Changes) Put(key, value []byte) {
 // Delete removes a record.
 func (c *Changes) Delete(key []byte) { c.list.Delete(statePrefix, key) }
 
+// DeleteGroup removes every record of a state.Group, those put here included.
+func (c *Changes) DeleteGroup(group []byte) { c.list.DeleteGroup(statePrefix, group) }
+
 // Amend changes the last checkpoint's records, atomically and durably, and leaves the journal and the
 // outbox as they are: Replay still visits the same records. It is for rewriting records in a newer form.
 //
@@ -36,7 +39,7 @@ func (s *Store) Amend(collect func(*Changes) error) error {
 	if err := collect(&c); err != nil {
 		return err
 	}
-	if c.err != nil || c.list.Len() == 0 {
+	if c.err != nil || c.list.Len()+len(c.list.DeletedGroups()) == 0 {
 		return c.err
 	}
 	c.list.Sort()
@@ -52,6 +55,18 @@ type Checkpoint struct {
 	position uint64
 	outbox   outboxCapture
 	damage   int // how many losses were known at Begin
+	steps    []func() (more bool)
+}
+
+// Pace implements state.Pacer.
+func (c *Checkpoint) Pace(step func() (more bool)) { c.steps = append(c.steps, step) }
+
+// Gather takes one small step of those left to Pace, and says whether any remain.
+func (c *Checkpoint) Gather() (more bool) {
+	if len(c.steps) > 0 && !c.steps[0]() {
+		c.steps = c.steps[1:]
+	}
+	return len(c.steps) > 0
 }
 
 // Begin starts a checkpoint of every record appended and every result added so far.
@@ -59,12 +74,16 @@ type Checkpoint struct {
 func (s *Store) Begin() *Checkpoint {
 	c := &Checkpoint{Changes: Changes{list: new(changes.List)}, store: s, outbox: s.outbox.capture(), damage: len(s.Damage())}
 	c.position, c.err = s.journal.rotate()
+	s.cramped = false
 	return c
 }
 
-// Commit makes the checkpoint durable and removes the journal before it. It may run on any
-// goroutine while the Store is in use. After a failure the journal still has everything.
+// Commit makes the checkpoint durable and removes the journal before it. Once Gather has nothing left, it may
+// run on any goroutine while the Store is in use. After a failure the journal still has everything.
 func (c *Checkpoint) Commit() error {
+	for more := true; more; {
+		more = c.Gather()
+	}
 	s, list := c.store, c.list
 	c.list = nil // whoever keeps the Checkpoint does not keep its memory
 	if c.err != nil {
@@ -85,6 +104,6 @@ func (c *Checkpoint) Commit() error {
 	s.outbox.committed(c.outbox)
 	c.outbox = outboxCapture{}
 	s.journal.retireBefore(c.position)
-	s.db.HoldReserve()
+	s.holdReserve()
 	return nil
 }

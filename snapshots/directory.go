@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -80,15 +81,42 @@ func (d *directory) Remove(name string) error { return os.Remove(filepath.Join(d
 func (d *directory) Sync() error              { return d.handle.Sync() }
 func (d *directory) Close() error             { return d.handle.Close() }
 
+func (d *directory) Room() (free, total int64) {
+	var fs syscall.Statfs_t
+	if syscall.Fstatfs(int(d.handle.Fd()), &fs) != nil || fs.Blocks == 0 {
+		return math.MaxInt64, math.MaxInt64 // it does not say
+	}
+	block := int64(fs.Bsize) //nolint:unconvert // its type varies
+	return int64(fs.Bavail) * block, int64(fs.Blocks) * block
+}
+
 func (d *directory) Database(lost func(string)) (Database, error) {
 	d.makePrivate()
-	db, err := boltfile.Open(filepath.Join(d.path, databaseName), boltfile.Options{
-		Log: d.log, Lost: lost, LossKey: damageKey, Bulk: outboxPrefix,
-	})
+	path := filepath.Join(d.path, databaseName)
+	if err := upgradeDatabase(d, path); err != nil {
+		return nil, err
+	}
+	options := boltfile.Options{Log: d.log, Lost: lost, LossKey: damageKey, SalvageKey: salvageKey}
+	db, err := boltfile.Open(path, options)
 	if err != nil {
 		return nil, err
 	}
-	return db, nil
+	imported := false
+	if err := db.Scan(nil, runLayout.End, func(_, _ []byte) bool { imported = true; return false }); err != nil || !imported {
+		return db, err
+	}
+	// An import leaves the savepoint's records as they come, outside any run.
+	err = createDatabase(path, func(add func(key, value []byte) error) (err error) {
+		scanErr := db.Scan(nil, []byte{outboxPrefix + 1}, func(key, value []byte) bool {
+			err = add(key, value)
+			return err == nil
+		})
+		return errors.Join(scanErr, err)
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return nil, err
+	}
+	return d.Database(lost)
 }
 
 // makePrivate closes an empty directory to other users. One that holds anything may be

@@ -3,7 +3,7 @@ package snapshots
 import (
 	"io"
 
-	"weir/snapshots/changes"
+	"weir/snapshots/runs"
 )
 
 // Disk is one state directory. Its methods may be called from several goroutines.
@@ -18,6 +18,8 @@ type Disk interface {
 	// Database opens the database, new if there is none, with all that it shows durable.
 	// It calls lost, then or later, whenever it gives up on damaged records.
 	Database(lost func(what string)) (Database, error)
+	// Room is how many bytes the disk has room for: more, and in all.
+	Room() (free, total int64)
 	Close() error
 }
 
@@ -34,22 +36,13 @@ type File interface {
 	Close() error
 }
 
-// Database is an ordered set of records. Reads may go on during a Commit, and see all of it or none.
-// Keys and values are valid until visit returns, and visit must not call the Database.
+// Database is the file of records that checkpoints and the outbox are kept in.
 type Database interface {
-	Get(key []byte, visit func(value []byte)) error
-	// Scan visits the records with from <= key < to, until visit returns false.
-	Scan(from, to []byte, visit func(key, value []byte) bool) error
-	// Sizes is a Scan that does not read the values.
-	Sizes(from, to []byte, visit func(key []byte, size int)) error
-	// Commit applies a sorted list, atomically and durably. It may keep the list.
-	Commit(list *changes.List) error
-	// Prune is a Commit that mostly deletes, and so may use up the room that is kept back.
-	Prune(list *changes.List) error
-	// GiveBack lets other files have the room that holds no record, and says whether there was any.
+	runs.Base
+	// GiveBack lets other files have room that it can do without, and says whether there was any.
 	GiveBack() bool
-	// HoldReserve keeps room back for commits on a full disk, if there is some to spare.
-	HoldReserve()
+	// HoldReserve keeps room back for commits on a full disk, and says whether there is too little to spare.
+	HoldReserve() (short bool)
 	// Usage gives the size on disk, and the bytes written since it was opened.
 	Usage() (size, written int64)
 	Close() error

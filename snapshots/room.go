@@ -10,10 +10,26 @@ import (
 // Append makes a record durable. After an error the record is not there, and a later Append may work.
 func (s *Store) Append(record []byte) error {
 	err := s.journal.append(record)
-	if errors.Is(err, syscall.ENOSPC) && (s.journal.dropSpare() || s.db.GiveBack()) {
+	if errors.Is(err, syscall.ENOSPC) && (s.journal.dropSpare() || s.file.GiveBack()) {
 		err = s.journal.append(record)
 	}
+	if beyond := s.journal.end - crampedJournal; beyond > 0 {
+		free, _ := s.disk.Room()
+		s.cramped = beyond > free/2
+	}
 	return err
+}
+
+// The checkpoint of a journal this long fits in the reserve.
+const crampedJournal = 512 << 10
+
+// Cramped says that a checkpoint must not wait, or the disk may have no room for it: it can be twice the journal's size.
+func (s *Store) Cramped() bool { return s.cramped }
+
+// DiskSize is that of the whole file system.
+func (s *Store) DiskSize() int64 {
+	_, total := s.disk.Room()
+	return total
 }
 
 // commit stores a checkpoint's list. A commit cannot use the room that it frees itself,
@@ -43,4 +59,11 @@ func (s *Store) commit(list *changes.List, outbox outboxCapture) error {
 		return err
 	}
 	return s.db.Commit(list)
+}
+
+// holdReserve keeps room back for a full disk, at the cost of the journal's spare file if need be.
+func (s *Store) holdReserve() {
+	if s.file.HoldReserve() && s.journal.dropSpare() {
+		s.file.HoldReserve()
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"weir/snapshots/changes"
+	"weir/snapshots/runs"
 )
 
 // DefaultOutboxMax is the outbox's cap when Options gives none.
@@ -24,18 +25,6 @@ const DefaultOutboxMax = 256 << 20
 
 // ErrLocked means that another process has the directory open.
 var ErrLocked = errors.New("another weir is using it")
-
-// The first byte of a database key says whose the record is.
-const (
-	statePrefix  = 'k'
-	storePrefix  = 'm'
-	outboxPrefix = 'o'
-)
-
-var (
-	positionKey = []byte{storePrefix, 'j'} // the first journal record that the checkpoint lacks
-	damageKey   = []byte{storePrefix, 'd'} // losses that no checkpoint has yet taken into account
-)
 
 const maxDamageNotes = 100
 
@@ -55,14 +44,16 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// Store is an open state directory. Replay, Append, Begin and Close belong to one goroutine;
+// Store is an open state directory. Replay, Append, Cramped, Begin and Close belong to one goroutine;
 // the other methods may be called from any.
 type Store struct {
 	disk    Disk
-	db      Database
+	file    Database
+	db      *runs.DB // the records in file
 	log     *slog.Logger
 	journal *journal
 	outbox  *Outbox
+	cramped bool
 
 	committing     sync.Mutex // held while the checkpoint must not change under a reader
 	checkpointSize atomic.Int64
@@ -114,7 +105,13 @@ func (s *Store) open(o Options) error {
 	if err != nil {
 		return err
 	}
-	if s.db, err = s.disk.Database(s.lost); err != nil {
+	if s.file, err = s.disk.Database(s.lost); err != nil {
+		return err
+	}
+	if s.db, err = runs.Open(s.file, runLayout, s.lost); err != nil {
+		return err
+	}
+	if err := s.judgeSalvage(names); err != nil {
 		return err
 	}
 	var notes string
@@ -139,19 +136,46 @@ func (s *Store) open(o Options) error {
 		return err
 	}
 	// The marker comes last, so that a creation cut short is not taken for damage.
-	// Nothing that was written up to here is particular to the current format.
+	if names, err = s.disk.List(); err != nil {
+		return err
+	}
 	return markFormat(s.disk, names)
 }
 
-// findPosition returns the number of the first journal record to replay.
-func (s *Store) findPosition(names []string, established bool) (position uint64, err error) {
-	found := false
+// judgeSalvage gives up a checkpoint that a repair has found in the database's bytes, unless the journal goes on from
+// it. It would be an earlier one, and its open windows would count again what later results have already counted.
+func (s *Store) judgeSalvage(names []string) error {
+	salvaged := false
+	if err := s.db.Get(salvageKey, func([]byte) { salvaged = true }); err != nil || !salvaged {
+		return err
+	}
+	position, found, err := s.storedPosition()
+	if err != nil {
+		return err
+	}
+	var list changes.List
+	list.Delete(repairPrefix, nil)
+	if segments := segmentsFrom(names, 0); !found || len(segments) == 0 || segments[0].first > position {
+		for _, group := range s.db.Groups() {
+			list.DeleteGroup(group[0], []byte(group[1:]))
+		}
+	}
+	return s.db.Commit(&list)
+}
+
+func (s *Store) storedPosition() (position uint64, found bool, err error) {
 	err = s.db.Get(positionKey, func(value []byte) {
 		found = len(value) == 8
 		if found {
 			position = binary.BigEndian.Uint64(value)
 		}
 	})
+	return position, found, err
+}
+
+// findPosition returns the number of the first journal record to replay.
+func (s *Store) findPosition(names []string, established bool) (uint64, error) {
+	position, found, err := s.storedPosition()
 	if err != nil || found {
 		return position, err
 	}
@@ -166,10 +190,6 @@ func (s *Store) findPosition(names []string, established bool) (position uint64,
 	var list changes.List
 	putPosition(&list, position)
 	return position, s.db.Commit(&list)
-}
-
-func putPosition(list *changes.List, position uint64) {
-	list.Put(storePrefix, positionKey[1:], binary.BigEndian.AppendUint64(nil, position))
 }
 
 // lost reports a loss to the state that recovery starts from.
@@ -248,7 +268,7 @@ type Stats struct {
 // Stats never waits for the disk.
 func (s *Store) Stats() Stats {
 	stats := s.journal.stats()
-	size, written := s.db.Usage()
+	size, written := s.file.Usage()
 	stats.DatabaseSize = size
 	stats.BytesWritten += written
 	stats.CheckpointSize = s.checkpointSize.Load()
@@ -258,8 +278,8 @@ func (s *Store) Stats() Stats {
 // Close releases the directory. It makes no checkpoint: the journal has the rest.
 func (s *Store) Close() error {
 	err := s.journal.closeFile()
-	if s.db != nil {
-		err = errors.Join(err, s.db.Close())
+	if s.file != nil {
+		err = errors.Join(err, s.file.Close())
 	}
 	return errors.Join(err, s.disk.Close())
 }

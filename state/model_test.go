@@ -34,12 +34,20 @@ type checkpoint struct {
 	dropped []uint32
 }
 
+// pacedStore leaves the steps of a Save for later.
+type pacedStore struct {
+	*memstore.Store
+	step func() (more bool)
+}
+
+func (s *pacedStore) Pace(step func() bool) { s.step = step }
+
 // twins is a Table and the model, to which the same things are done.
 type twins struct {
 	*testing.T
 	random *rand.Rand
 	packer *packer
-	store  *memstore.Store
+	store  *pacedStore
 	table  *state.Table
 	spaces map[uint32]*state.Space
 	lastID uint32
@@ -56,7 +64,7 @@ func TestATableBehavesAsAMap(t *testing.T) {
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := &twins{
-				T: t, random: rand.New(rand.NewPCG(seed, 0)), packer: new(packer), store: memstore.New(),
+				T: t, random: rand.New(rand.NewPCG(seed, 0)), packer: new(packer), store: &pacedStore{Store: memstore.New()},
 				stored: checkpoint{model: model{1: {}, 2: {}}}, lastID: 2, seen: seen,
 			}
 			w.restart()
@@ -69,7 +77,7 @@ func TestATableBehavesAsAMap(t *testing.T) {
 	}
 	for _, event := range []string{
 		"an entry was packed", "an entry was on disk alone", "an entry changed during a save",
-		"a save failed", "a timer fired", "a space was dropped", "a restart",
+		"a save failed", "a timer fired", "a space was dropped", "a restart", "an entry changed before a save had them all",
 	} {
 		if seen[event] < 50 {
 			t.Errorf("%s only %d times", event, seen[event])
@@ -162,6 +170,9 @@ func (w *twins) change(id uint32, slot *state.Slot, v *value, dues state.Dues) {
 	if w.saving != nil {
 		w.seen["an entry changed during a save"]++
 	}
+	if w.store.step != nil {
+		w.seen["an entry changed before a save had them all"]++
+	}
 }
 
 func (w *twins) delete(id uint32, name string) {
@@ -235,7 +246,7 @@ func (w *twins) fireTimers(id uint32, clock state.Clock, now int64) {
 	}
 }
 
-// advanceSave takes a checkpoint one stage on: gathered, committed, reported. The table is in use between them.
+// advanceSave takes a checkpoint one stage on: begun, gathered, committed, reported. The table is in use between them.
 func (w *twins) advanceSave(succeeds bool) {
 	switch {
 	case w.saving == nil:
@@ -244,6 +255,10 @@ func (w *twins) advanceSave(succeeds bool) {
 	case w.committed:
 		w.table.Saved(true)
 		w.saving, w.committed = nil, false
+	case succeeds && w.store.step != nil:
+		if !w.store.step() {
+			w.store.step = nil
+		}
 	case succeeds:
 		w.store.Commit()
 		w.stored, w.committed = *w.saving, true
@@ -251,7 +266,7 @@ func (w *twins) advanceSave(succeeds bool) {
 		w.seen["a save failed"]++
 		w.store.Abort()
 		w.table.Saved(false)
-		w.saving = nil
+		w.saving, w.store.step = nil, nil
 	}
 }
 
@@ -267,7 +282,7 @@ func (w *twins) replaceSpace(id uint32) {
 func (w *twins) restart() {
 	w.seen["a restart"]++
 	w.store.Abort()
-	w.model, w.saving, w.committed = w.stored.model.clone(), nil, false
+	w.model, w.saving, w.committed, w.store.step = w.stored.model.clone(), nil, false, nil
 	w.table = state.NewTable(w.store, w.someLimit(), func(record []byte) { w.Fatalf("%q is taken for damage", record) })
 	w.table.Dropped = slices.Clone(w.stored.dropped)
 	w.spaces = map[uint32]*state.Space{}
@@ -285,7 +300,7 @@ func (w *twins) checkNothingIsLeftBehind() {
 		}
 	}
 	for stage := 0; w.saving != nil || w.table.Dirty(); stage++ {
-		if stage == 20 {
+		if stage == 50 {
 			w.Fatal("the table is dirty after every save")
 		}
 		w.advanceSave(true)

@@ -6,82 +6,115 @@ import (
 	"weir/state/wire"
 )
 
-const (
-	maxDirty      = 12_000   // entries that Save can hand over without holding up intake
-	maxDirtyBytes = 48 << 20 // likewise
-)
+// maxDirtyBytes bounds what one checkpoint holds in memory, under any limit.
+const maxDirtyBytes = 48 << 20
+
+// save is a checkpoint under way.
+type save struct {
+	writer  Writer
+	slots   []savedSlot
+	written int  // those before this are
+	indexed bool // it writes timer records
+}
 
 // savedSlot is what a failed checkpoint must put back.
 type savedSlot struct {
-	slot      *Slot
-	storedDue Dues
-	inStore   bool
+	slot       *Slot
+	indexedDue Dues
+	inStore    bool
 }
 
 // Dirty reports whether Save has anything to write.
 func (t *Table) Dirty() bool { return len(t.dirty) > 0 || len(t.orphans) > 0 || len(t.Dropped) > 0 }
 
-// Pressed reports that changed entries fill the memory limit, or would make Save slow.
+// Pressed reports that changed entries, which cannot leave memory until they are saved, take too much of it.
 func (t *Table) Pressed() bool {
 	room := int64(maxDirtyBytes)
-	if t.limit > 0 && t.resident > t.limit/8*7 {
+	if t.crowded() {
 		room = min(room, t.limit/2)
+		if int64(len(t.dirty))*leastCharge > room {
+			return true
+		}
 	}
 	// One large entry must not be written out again for each small change to it.
-	return len(t.dirty) >= maxDirty || t.dirtyBytes > room && t.changes >= t.dirtyBytes/4096
+	return t.dirtyBytes > room && t.changes >= t.dirtyBytes/4096
 }
 
-// Save writes what changed since the last checkpoint that succeeded. Call Saved before the next Save.
+// Save writes what changed since the last checkpoint that succeeded, as it is now. If w is a Pacer, the table
+// may be used while that goes on: an entry that is about to change is written first. Call Saved before the next Save.
 func (t *Table) Save(w Writer) {
 	t.sweep(w)
 	for _, key := range t.orphans {
 		w.Delete([]byte(key))
 	}
-	t.saving = slices.Grow(t.saving, len(t.dirty))
+	t.save = save{writer: w, slots: slices.Grow(t.save.slots, len(t.dirty)), indexed: t.crowded()}
 	for _, s := range t.dirty {
-		t.saving = append(t.saving, savedSlot{s, s.storedDue, s.inStore})
-		t.write(w, s)
-		s.dirtyAt, s.saving, s.storedDue, s.inStore = 0, true, s.due, !s.deleted
-		t.measure(s)
+		t.save.slots = append(t.save.slots, savedSlot{s, s.indexedDue, s.inStore})
+		s.dirtyAt, s.saving, s.unwritten = 0, true, true
 	}
 	clear(t.dirty)
 	t.dirty, t.orphans, t.dirtyBytes, t.changes = t.dirty[:0], nil, 0, 0
-	if cap(t.buf) > 64<<10 {
-		t.buf = nil
+	Gradually(w, t.writeNext)
+}
+
+func (t *Table) writeNext() (more bool) {
+	const few = 8
+	end := min(t.save.written+few, len(t.save.slots))
+	for _, saved := range t.save.slots[t.save.written:end] {
+		if s := saved.slot; s.unwritten {
+			t.write(s)
+			t.measure(s)
+		}
+	}
+	t.save.written = end
+	return end < len(t.save.slots)
+}
+
+// settle gives the checkpoint under way an entry that it is still owed. It must come before any change to one.
+func (t *Table) settle(s *Slot) {
+	if s.unwritten {
+		t.write(s)
 	}
 }
 
-func (t *Table) write(w Writer, s *Slot) {
-	sp := s.space
-	for clock := range clocks {
-		was, is := s.storedDue[clock], s.due[clock]
-		if was != is && was != Never {
-			t.key = sp.appendTimerKey(t.key[:0], clock, timer{was, s.name})
-			w.Delete(t.key)
-		}
-		if was != is && is != Never {
-			t.key = sp.appendTimerKey(t.key[:0], clock, timer{is, s.name})
-			w.Put(t.key, []byte{})
-		}
-	}
-	t.key = append(appendPrefix(t.key[:0], entryRecord, sp.ID), s.name...)
+func (t *Table) write(s *Slot) {
+	w, head := t.save.writer, header{due: s.due, unindexed: !t.save.indexed && s.due != unset}
+	t.writeTimers(s, head.indexedDue())
+	s.unwritten, s.inStore = false, !s.deleted
+	t.key = append(appendPrefix(t.key[:0], entryRecord, s.space.ID), s.name...)
 	if s.deleted {
 		w.Delete(t.key)
 		return
 	}
 	var c wire.Codec
 	c.Write(t.buf[:0])
-	if s.due.code(&c); s.value != nil {
-		t.buf = sp.packer.Pack(c.Bytes(), s.value)
+	head.code(&c)
+	if s.value != nil {
+		t.buf = s.space.packer.Pack(c.Bytes(), s.value)
 	} else {
 		t.buf = append(c.Bytes(), s.packed...)
 	}
 	w.Put(t.key, t.buf)
 }
 
+func (t *Table) writeTimers(s *Slot, due Dues) {
+	for clock := range clocks {
+		was, is := s.indexedDue[clock], due[clock]
+		if was != is && was != Never {
+			t.key = s.space.appendTimerKey(t.key[:0], clock, timer{was, s.name})
+			t.save.writer.Delete(t.key)
+		}
+		if was != is && is != Never {
+			t.key = s.space.appendTimerKey(t.key[:0], clock, timer{is, s.name})
+			t.save.writer.Put(t.key, []byte{})
+		}
+	}
+	s.indexedDue = due
+}
+
 // sweep deletes records of dropped spaces, and takes a space off the list once the store has none.
 func (t *Table) sweep(w Writer) {
-	sweeper := NewSweeper(t.stored, w, 0)
+	sweeper := NewSweeper(t.stored, w)
 	t.Dropped = slices.DeleteFunc(t.Dropped, func(id uint32) bool {
 		entriesGone, timersGone := sweeper.Sweep(appendPrefix(nil, entryRecord, id)), sweeper.Sweep(appendPrefix(nil, timerRecord, id))
 		return entriesGone && timersGone
@@ -91,12 +124,13 @@ func (t *Table) sweep(w Writer) {
 
 // Saved says whether the last Save was committed. Only then may its entries leave memory.
 func (t *Table) Saved(ok bool) {
-	for _, saved := range t.saving {
+	for _, saved := range t.save.slots {
 		s := saved.slot
-		switch s.saving = false; {
+		s.saving, s.unwritten = false, false
+		switch {
 		case s.space == nil:
 		case !ok:
-			s.storedDue, s.inStore = saved.storedDue, saved.inStore
+			s.indexedDue, s.inStore = saved.indexedDue, saved.inStore
 			t.markDirty(s)
 		case s.dirtyAt != 0:
 		case s.deleted:
@@ -105,7 +139,10 @@ func (t *Table) Saved(ok bool) {
 			t.markClean(s)
 		}
 	}
-	clear(t.saving)
-	t.saving = t.saving[:0] // allocating it in Save would draw the collector's work into the pause
+	clear(t.save.slots)
+	t.save = save{slots: t.save.slots[:0]} // allocating them in Save would draw the collector's work into the pause
+	if cap(t.buf) > 64<<10 {
+		t.buf = nil
+	}
 	t.Trim()
 }

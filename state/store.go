@@ -1,6 +1,22 @@
 // Package state holds the table of keys and their state: dirty marks, expiry and the memory limit.
 package state
 
+// The first byte of a record's key, for the kinds that there are many of. A 4-byte id follows.
+const (
+	entryRecord = 'k'
+	timerRecord = 't'
+	// HistoryRecord is package history's. Such records are seldom replaced, and are stored accordingly.
+	HistoryRecord = 'h'
+)
+
+// Group returns the start of a key: its kind, and its id if that kind has one. A group's records are stored together.
+func Group(key []byte) []byte {
+	if len(key) > 0 && key[0] != entryRecord && key[0] != timerRecord && key[0] != HistoryRecord {
+		return key[:1]
+	}
+	return key[:min(len(key), 5)]
+}
+
 // Reader is the last checkpoint: records in the order of their keys' bytes.
 // Keys and values are valid only until visit returns, and visit must not call the Reader.
 type Reader interface {
@@ -14,4 +30,24 @@ type Reader interface {
 type Writer interface {
 	Put(key, value []byte)
 	Delete(key []byte)
+	// DeleteGroup removes every record of a Group, at no cost for each. That includes any that this checkpoint puts.
+	DeleteGroup(group []byte)
+}
+
+// A Pacer is a Writer that can take its changes a few at a time, while the graph goes on stepping.
+type Pacer interface {
+	// Pace has step called, between steps of the graph and before the commit, until it returns false.
+	Pace(step func() (more bool))
+}
+
+// Gradually calls step until it returns false: later if w is a Pacer, or else at once. Each
+// call should write a record or a few, as they were when Gradually was called.
+func Gradually(w Writer, step func() (more bool)) {
+	if pacer, paces := w.(Pacer); paces {
+		pacer.Pace(step)
+		return
+	}
+	for more := true; more; {
+		more = step()
+	}
 }

@@ -1,33 +1,30 @@
 package state
 
-// leastSwept is how many records one checkpoint may delete without holding up the intake.
-const leastSwept = 12_000
-
-// Sweeper deletes records that nothing reads any more, a bounded number in each checkpoint.
+// Sweeper deletes groups of records that nothing reads any more.
 type Sweeper struct {
 	stored Reader
 	writer Writer
-	left   int
 	err    error
 }
 
-// NewSweeper returns one for a checkpoint, which deletes up to most records, or a fixed number if that is more.
-func NewSweeper(stored Reader, w Writer, most int) *Sweeper {
-	return &Sweeper{stored: stored, writer: w, left: max(most, leastSwept)}
+// NewSweeper returns one for a checkpoint. A group costs the same whatever its size, so any limit is ignored.
+func NewSweeper(stored Reader, w Writer, _ ...int) *Sweeper {
+	return &Sweeper{stored: stored, writer: w}
 }
 
-// Sweep deletes records whose keys start with prefix, and reports whether the last checkpoint had none left.
-func (s *Sweeper) Sweep(prefix []byte) (gone bool) {
+// Sweep deletes a Group, and reports whether the last checkpoint had none of it left. Until then the deletion may yet fail.
+func (s *Sweeper) Sweep(group []byte) (gone bool) {
 	if s.stored == nil {
 		return true
 	}
 	gone = true
-	err := s.stored.Scan(prefix, after(prefix), func(key, _ []byte) bool {
-		s.writer.Delete(key)
-		s.left--
+	err := s.stored.Scan(group, after(group), func(_, _ []byte) bool {
 		gone = false
-		return s.left > 0
+		return false
 	})
+	if !gone {
+		s.writer.DeleteGroup(group)
+	}
 	if s.err == nil {
 		s.err = err
 	}

@@ -22,6 +22,8 @@ const (
 // Dues is when an entry next has work, by Clock.
 type Dues [clocks]int64
 
+var unset = Dues{Never, Never}
+
 // Lower brings each time forward to the other's, if that is earlier.
 func (d *Dues) Lower(other Dues) {
 	d[Running], d[Event] = min(d[Running], other[Running]), min(d[Event], other[Event])
@@ -46,22 +48,24 @@ type Slot struct {
 	value  Value  // nil while packed
 	packed []byte // stale while value is set
 
-	due, storedDue Dues
-	heapAt         [clocks]int32 // position + 1, as is dirtyAt
-	dirtyAt        int32
-	size           int32
+	due        Dues
+	indexedDue Dues          // as its timer records have it
+	heapAt     [clocks]int32 // position + 1, as is dirtyAt
+	dirtyAt    int32
+	size       int32
 
-	changes                  uint8
-	inStore, deleted, saving bool
-	hot, queued, usedLately  bool
+	changes                 uint8
+	inStore, deleted        bool
+	saving, unwritten       bool // the checkpoint under way has it, or is yet to be given it
+	hot, queued, usedLately bool
 }
 
 const (
-	slotOverhead = 184  // a Slot and its share of the map, heaps and queues
-	leastCharge  = 1200 // against the memory limit
+	slotOverhead = 184 // a Slot and its share of the map, heaps and queues
+	leastCharge  = 600 // against the memory limit
 
-	// Up to fewEntries, none is packed. More than that come round too seldom to be found
-	// unpacked, so only the busiest are left so.
+	// Up to fewEntries, none is packed. More than that come round too seldom to be found among the latest used.
+	// So only the busiest are left unpacked, and a fixed choice of the others, which shrinks as it helps less.
 	fewEntries = 8192
 	busiest    = 512
 
@@ -81,12 +85,15 @@ type Table struct {
 	resident   int64 // bytes
 	dirtyBytes int64
 	changes    int64 // since the last Save
+	uses       int64 // changes ever
 	dirty      []*Slot
-	hot        queue   // unpacked, to be packed
+	hot        queue // unpacked, to be packed
+	chosen     queue // unpacked, and staying so while they are used
+	packings   int
 	clean      []*Slot // as in the store, to be evicted; in no order
 	random     rand.PCG
 
-	saving  []savedSlot
+	save    save
 	orphans []string // timer records that match no entry
 	Dropped []uint32 // spaces whose records are still to be deleted; the caller saves this list
 
@@ -122,41 +129,72 @@ func (t *Table) Trim() {
 	if t.limit > 0 {
 		room = int(min(fewEntries, t.limit/4/smallValue))
 	}
+	chosen := 0
 	if t.entries > room {
+		chosen = min(room/2, 2*room*room/t.entries)
 		room = min(room, busiest)
 	}
 	for t.hot.len() > room {
 		s := t.hot.pop()
-		if s.usedLately {
+		switch {
+		case s.usedLately:
 			s.usedLately = false
 			t.hot.push(s)
-			continue
+		case t.chosen.len() < chosen:
+			t.chosen.push(s)
+		default:
+			t.pack(s)
+			t.reviewChosen(chosen)
 		}
-		s.hot = false
-		t.pack(s)
 	}
 	for t.full() && len(t.clean) > 0 {
 		t.evictOne()
 	}
 }
 
-// full reports that entries are past the memory limit. A small one counts for more than it holds:
-// when there are that many, writing them takes as much memory again, and each is cheap to read back.
-func (t *Table) full() bool {
-	return t.limit > 0 && max(t.resident, int64(t.entries)*leastCharge) > t.limit
+// reviewChosen packs one if there are too many, and now and then one that is no longer used.
+func (t *Table) reviewChosen(room int) {
+	const every = 16
+	t.packings++
+	tooMany := t.chosen.len() > room
+	if t.chosen.len() == 0 || !tooMany && t.packings%every != 0 {
+		return
+	}
+	s := t.chosen.pop()
+	if tooMany || !s.usedLately {
+		t.pack(s)
+		return
+	}
+	s.usedLately = false
+	t.chosen.push(s)
 }
+
+// charge is what entries count for against the memory limit. A small one counts for more than it holds:
+// when there are that many, writing them takes as much memory again, and each is cheap to read back.
+func (t *Table) charge() int64 { return max(t.resident, int64(t.entries)*leastCharge) }
+
+func (t *Table) full() bool { return t.limit > 0 && t.charge() > t.limit }
+
+// crowded reports that entries have left memory, or soon may.
+func (t *Table) crowded() bool { return t.limit > 0 && t.charge() > t.limit-t.limit/16 }
 
 // evictOne tries an entry at random. Sensors report in turn, so the least recently used is the next one needed.
 func (t *Table) evictOne() {
 	i, end := t.random.Uint64()%uint64(len(t.clean)), len(t.clean)-1
 	s := t.clean[i]
 	t.clean[i], t.clean[end], t.clean = t.clean[end], nil, t.clean[:end]
-	if s.queued = false; s.dirtyAt == 0 && !s.saving && s.space != nil {
+	s.queued = false
+	switch {
+	case s.dirtyAt != 0 || s.saving || s.space == nil:
+	case s.indexedDue != s.due:
+		t.markDirty(s) // it can leave once a checkpoint has written its timer records
+	default:
 		s.space.evict(s)
 	}
 }
 
 func (t *Table) pack(s *Slot) {
+	s.hot, s.usedLately = false, false
 	if s.value == nil || s.space == nil {
 		return
 	}

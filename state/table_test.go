@@ -61,10 +61,10 @@ func save(table *state.Table, store *memstore.Store) {
 	table.Saved(true)
 }
 
-// storeWith returns a store whose space 1 has been filled.
+// storeWith returns a store whose space 1 has been filled, by a table that kept nothing in memory.
 func storeWith(entries int) *memstore.Store {
 	store := memstore.New()
-	table := state.NewTable(store, 0, nil)
+	table := state.NewTable(store, 1, nil)
 	fill(table.Space(1, new(packer)), entries)
 	save(table, store)
 	return store
@@ -93,7 +93,7 @@ func TestOnlySavedEntriesLeaveMemory(t *testing.T) {
 
 func TestASaveWritesOnlyWhatChanged(t *testing.T) {
 	store := storeWith(100)
-	table := state.NewTable(store, 0, nil)
+	table := state.NewTable(store, 1, nil)
 	space := table.Space(1, new(packer))
 	space.Find([]byte(nameOf(1)))
 	slot, _ := space.Find([]byte(nameOf(0)))
@@ -136,19 +136,67 @@ func TestEntriesOnDiskComeInOrderAndWithinTheLimit(t *testing.T) {
 	}
 }
 
-func TestALargeDroppedSpaceIsDeletedOverSeveralSaves(t *testing.T) {
+func TestALargeDroppedSpaceIsDeletedAtOnce(t *testing.T) {
 	store := storeWith(10_000)
 	table := state.NewTable(store, 0, nil)
 	table.Space(1, new(packer)).Drop()
-	save(table, store)
-	if len(store.Records) == 0 || !slices.Contains(table.Dropped, 1) {
-		t.Fatalf("after one save, %d records are left and %v are still to delete", len(store.Records), table.Dropped)
+	table.Save(store)
+	if store.Pending() != 2 {
+		t.Errorf("it takes %d changes, want one for the entries and one for their timers", store.Pending())
 	}
-	for range 3 {
+	store.Abort()
+	table.Saved(false)
+	if !slices.Contains(table.Dropped, 1) {
+		t.Fatal("a failed save forgets the space")
+	}
+	for range 2 {
 		save(table, store)
 	}
 	if len(store.Records) > 0 || table.Dirty() {
 		t.Errorf("%d records are left, and Dirty is %t", len(store.Records), table.Dirty())
+	}
+}
+
+func TestTimerRecordsAreWrittenOnlyForEntriesThatMayLeaveMemory(t *testing.T) {
+	const entries = 1000
+	store := memstore.New()
+	table := state.NewTable(store, 64<<20, nil)
+	fill(table.Space(1, new(packer)), entries)
+	save(table, store)
+	if len(store.Records) != entries {
+		t.Fatalf("%d entries take %d records", entries, len(store.Records))
+	}
+
+	table = state.NewTable(store, 1, nil)
+	space := table.Space(1, new(packer))
+	table.Trim()
+	if !table.Pressed() {
+		t.Fatal("entries that cannot leave memory do not call for a checkpoint")
+	}
+	save(table, store)
+	if len(store.Records) != 2*entries || table.Resident() != 0 {
+		t.Errorf("under a low limit there are %d records, and %d bytes are resident", len(store.Records), table.Resident())
+	}
+	if _, v := space.Due(state.Running, 1); v == nil || v.(*value).name != nameOf(entries-1) {
+		t.Errorf("%+v is due", v)
+	}
+}
+
+func TestSomeEntriesStayUnpackedThoughAllComeInTurn(t *testing.T) {
+	for entries, most := range map[int]int{8000: 0, 9000: 5000, 15_000: 11_000} {
+		table, p := state.NewTable(nil, 0, nil), new(packer)
+		space := table.Space(1, p)
+		fill(space, entries)
+		for range 3 {
+			p.unpacked = 0
+			for i := range entries {
+				space.Find([]byte(nameOf(i)))
+				table.Trim()
+			}
+		}
+		if p.unpacked > most {
+			t.Errorf("a round of %d entries unpacks %d", entries, p.unpacked)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package state
 import (
 	"container/heap"
 	"encoding/binary"
+	"time"
 )
 
 // timer orders entries: by due time, then by name, so that the order owes nothing to residency.
@@ -18,6 +19,7 @@ type timers struct {
 	clock Clock
 	slots []*Slot
 	cold  timer
+	uses  int64 // the table's, at the last look in the store
 }
 
 func (h *timers) at(i int) timer     { return timer{h.slots[i].due[h.clock], h.slots[i].name} }
@@ -89,11 +91,19 @@ func (sp *Space) appendTimerKey(b []byte, clock Clock, at timer) []byte {
 // loadDue makes the next few entries that are due resident, and moves h.cold past them.
 func (sp *Space) loadDue(h *timers, now int64) {
 	const prefixSize, maxLoaded, maxSkipped = 6, 64, 4096
+	const lookAhead = int64(time.Second)
 	t := sp.table
 	var found []timer
 	from, skipped := sp.appendTimerKey(nil, h.clock, h.cold), 0
+	to := after(from[:prefixSize])
 	h.cold = timer{due: Never}
-	t.fail(t.stored.Scan(from, after(from[:prefixSize]), func(key, _ []byte) bool {
+	// Passing over timers that have been moved takes time, and a busy table has many. So it looks only a little ahead.
+	if h.uses != t.uses && now < Never-lookAhead {
+		h.cold.due = now + lookAhead
+		to = sp.appendTimerKey(nil, h.clock, h.cold)
+	}
+	h.uses = t.uses
+	t.fail(t.stored.Scan(from, to, func(key, _ []byte) bool {
 		if len(key) < prefixSize+8 {
 			return true
 		}

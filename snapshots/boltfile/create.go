@@ -1,21 +1,26 @@
 package boltfile
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 )
 
 const (
-	newSuffix = ".new"
-	pageSize  = 4096
+	newSuffix   = ".new"
+	pageSize    = 4096
+	maxKeySize  = bolt.MaxKeySize
+	builtAtOnce = 256 << 10 // bytes
 	// Each time that bbolt maps more, it copies all that the transaction holds. Addresses alone cost no memory.
 	firstMapping = 64 << 20
 )
 
-var bucketName = []byte("weir")
+var bucketName = []byte("records")
 
 // SyncPath makes a file's content, or a directory's entries, durable.
 func SyncPath(path string) error {
@@ -26,14 +31,23 @@ func SyncPath(path string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// openBolt keeps the freelist on disk. Without it bbolt walks the whole mapped file at each
-// open and failed commit, on a goroutine where no caller can recover from damage.
+// openBolt has bbolt find the free pages by walking the file, which saves writing their list at each commit.
+// It does that on a goroutine where no caller can recover from damage, so the file must have been checked.
 func openBolt(path string) (*bolt.DB, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 1, PageSize: pageSize, InitialMmapSize: firstMapping})
-	if err == nil {
-		db.AllocSize = 256 << 10
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 1, PageSize: pageSize, InitialMmapSize: firstMapping, NoFreelistSync: true})
+	if err != nil {
+		return nil, explainMapping(err)
 	}
-	return db, err
+	db.AllocSize = 256 << 10
+	return db, nil
+}
+
+// explainMapping knows the errors by which a file system refuses mmap. Its type would not tell, under an overlay.
+func explainMapping(err error) error {
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENODEV) {
+		return fmt.Errorf("this file system cannot map a file into memory, which the database needs (JFFS2 never can); set state_dir to a directory on ext4, F2FS or UBIFS, such as on a USB stick: %w", err)
+	}
+	return err
 }
 
 // Create makes a database of the records that fill puts. It appears whole or not at all.
@@ -52,10 +66,10 @@ func Create(path string, fill func(put func(key, value []byte) error) error) err
 
 // builder fills a file that nothing depends on yet, so its transactions are small and unsynced.
 type builder struct {
-	db     *bolt.DB
-	tx     *bolt.Tx
-	bucket *bolt.Bucket
-	size   int
+	db            *bolt.DB
+	tx            *bolt.Tx
+	bucket        records
+	size, records int
 }
 
 // build leaves a durable database at path, or nothing.
@@ -104,7 +118,7 @@ func (b *builder) flush() (err error) {
 	if b.tx, err = b.db.Begin(true); err != nil {
 		return err
 	}
-	if b.bucket, err = b.tx.CreateBucketIfNotExists(bucketName); err != nil {
+	if b.bucket.Bucket, err = b.tx.CreateBucketIfNotExists(bucketName); err != nil {
 		return err
 	}
 	b.bucket.FillPercent, b.size = 0.9, 0
@@ -113,11 +127,27 @@ func (b *builder) flush() (err error) {
 
 // put copies a record in. Its stamp is 0, since a new file numbers its transactions afresh.
 func (b *builder) put(key, value []byte) error {
-	if err := b.bucket.Put(key, seal(key, value, 0)); err != nil {
+	if err := b.bucket.remove(key); err != nil {
 		return err
 	}
-	b.size += len(key) + len(value)
-	if transactionFull(b.tx, b.size) {
+	return b.insert(key, seal(key, value, 0))
+}
+
+// putStored is put for a record of another file. An unsound one stays so, for its owner to use what it can of it.
+func (b *builder) putStored(key, stored []byte) error {
+	if isSound(key, stored) {
+		return b.put(key, valueOf(stored))
+	}
+	return b.insert(key, bytes.Clone(stored))
+}
+
+func (b *builder) insert(key, stored []byte) error {
+	if err := b.bucket.insert(key, stored); err != nil {
+		return err
+	}
+	b.records++
+	b.size += len(key) + len(stored)
+	if b.size >= builtAtOnce {
 		return b.flush()
 	}
 	return nil

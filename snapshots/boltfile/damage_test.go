@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 // aged returns a closed database that has outdated pages lying about, and its bytes.
@@ -21,42 +23,55 @@ func aged(t testing.TB, keys, bulk int) (*subject, []byte) {
 		}
 		s.commit(records)
 	}
+	var size int64
+	must(t, s.bolt.View(func(tx *bolt.Tx) error {
+		size, s.rootPage, s.topPage = tx.Size(), int(tx.Cursor().Bucket().Root()), int(tx.Bucket(bucketName).Root())
+		return nil
+	}))
 	must(t, s.Close())
 	image, err := os.ReadFile(s.path)
 	must(t, err)
-	return s, image[:newestMeta(image).pages*pageSize]
+	return s, image[:size]
 }
 
-func newestMeta(image []byte) meta {
-	a, _ := readMeta(bytes.NewReader(image), 0)
-	if b, _ := readMeta(bytes.NewReader(image), 1); b.transaction > a.transaction {
-		return b
+// salvaged says whether the file admits that its records may be outdated.
+func (s *subject) salvaged() (marked bool) {
+	must(s.t, s.Get(s.SalvageKey, func([]byte) { marked = true }))
+	return marked
+}
+
+// expectNothingWrong allows a record that was once stored only in a file that is marked as salvaged.
+func (s *subject) expectNothingWrong(got map[string]string) {
+	s.t.Helper()
+	salvaged := s.salvaged()
+	for key, value := range got {
+		if value != s.want[key] && (!salvaged || !s.ever[key+value]) {
+			s.t.Fatalf("%q holds %.30q, want %.30q", key, value, s.want[key])
+		}
 	}
-	return a
 }
 
-// survive opens a damaged image. Nothing wrong or outdated may come out, no loss may go unreported
-// but that of bulk records, and the database must work on. It returns how many records are gone.
+// survive opens a damaged image. Nothing wrong may come out, no loss may go unreported
+// but that of large records, and the database must work on. It returns how many records are gone.
 func survive(s *subject, image []byte) (gone, bulkGone int) {
 	s.t.Helper()
 	must(s.t, os.WriteFile(s.path, image, 0o600))
 	s.open()
 	reported := len(s.losses) > 0
 	got := s.contents()
-	for key, value := range got {
-		if value != s.want[key] {
-			s.t.Fatalf("%q holds %.30q, want %.30q", key, value, s.want[key])
-		}
-	}
-	for key := range s.want {
-		if _, kept := got[key]; !kept && key[0] == 'o' {
+	s.expectNothingWrong(got)
+	for key, value := range s.want {
+		switch {
+		case got[key] == value:
+			continue
+		case key[0] == 'o':
 			bulkGone++
-		} else if !kept {
+		default:
 			gone++
 		}
-	}
-	if gone > 0 && !reported {
-		s.t.Fatalf("%d records are gone, and nothing was reported", gone)
+		if len(value) < smallRecord && !reported {
+			s.t.Fatalf("%q is gone, and nothing was reported", key)
+		}
 	}
 	original := s.want
 	s.want, s.losses = maps.Clone(got), nil
@@ -79,7 +94,7 @@ func TestDamageAtStart(t *testing.T) {
 			}
 		}
 	}
-	pageOf := func(b []byte, id uint64) []byte { return b[id*pageSize:][:pageSize] }
+	pageOf := func(b []byte, id int) []byte { return b[id*pageSize:][:pageSize] }
 	for _, tc := range []struct {
 		name             string
 		damage           func(b []byte) []byte
@@ -87,9 +102,12 @@ func TestDamageAtStart(t *testing.T) {
 	}{
 		{"first meta page", func(b []byte) []byte { clear(pageOf(b, 0)); return b }, 0, 0},
 		{"second meta page", func(b []byte) []byte { clear(pageOf(b, 1)); return b }, 0, 0},
-		{"both meta pages", func(b []byte) []byte { clear(b[:2*pageSize]); return b }, live, 0},
-		{"freelist", func(b []byte) []byte { clear(pageOf(b, newestMeta(b).freelist)); return b }, 0, 0},
-		{"root page", func(b []byte) []byte { clear(pageOf(b, newestMeta(b).root)); return b }, 0, 0},
+		{"both meta pages", func(b []byte) []byte { clear(b[:2*pageSize]); return b }, 0, 0},
+		{"a branch that leads to itself", func(b []byte) []byte {
+			native.PutUint64(pageOf(b, s.topPage)[pageHeaderSize+8:], uint64(s.topPage))
+			return b
+		}, 0, 0},
+		{"root page", func(b []byte) []byte { clear(pageOf(b, s.rootPage)); return b }, 0, 0},
 		{"zeroed leaf", func(b []byte) []byte { clear(aLeaf(b)); return b }, 40, 0},
 		{"flipped bit in a value", func(b []byte) []byte { p := aLeaf(b); p[bytes.Index(p, []byte("vvvv"))] ^= 1; return b }, 1, 0},
 		{"last page cut off", func(b []byte) []byte { return b[:len(b)-pageSize] }, live / 2, 2},
@@ -128,13 +146,13 @@ func TestFlippedBits(t *testing.T) {
 
 func TestDamageWhileOpen(t *testing.T) {
 	for _, first := range []string{"read", "commit"} {
-		for name, damage := range map[string]func(*os.File, []byte) error{
-			"truncated": func(f *os.File, _ []byte) error { return f.Truncate(3 * pageSize) },
-			"zeroed": func(f *os.File, image []byte) error {
-				_, err := f.WriteAt(make([]byte, pageSize), int64(newestMeta(image).root)*pageSize)
+		for name, damage := range map[string]func(f *os.File, image []byte, rootPage int) error{
+			"truncated": func(f *os.File, _ []byte, _ int) error { return f.Truncate(3 * pageSize) },
+			"zeroed": func(f *os.File, _ []byte, rootPage int) error {
+				_, err := f.WriteAt(make([]byte, pageSize), int64(rootPage)*pageSize)
 				return err
 			},
-			"flipped": func(f *os.File, image []byte) error {
+			"flipped": func(f *os.File, image []byte, _ int) error {
 				_, err := f.WriteAt(bytes.ReplaceAll(image, []byte(strings.Repeat("v", 290)), []byte(strings.Repeat("w", 290))), 0)
 				return err
 			},
@@ -145,21 +163,19 @@ func TestDamageWhileOpen(t *testing.T) {
 				f, err := os.OpenFile(s.path, os.O_WRONLY, 0)
 				must(t, err)
 				defer f.Close()
-				must(t, damage(f, image))
+				must(t, damage(f, image, s.rootPage))
 				if first == "read" {
 					s.contents()
 				}
 				s.commit(map[string]string{"k00001": "new"})
 				got := s.contents()
-				for key, value := range got {
-					if value != s.want[key] {
-						t.Fatalf("%q holds %.30q", key, value)
-					}
-				}
+				s.expectNothingWrong(got)
 				if got["k00001"] != "new" || len(s.losses) == 0 {
 					t.Errorf("after the damage: %q, losses %q", got["k00001"], s.losses)
 				}
 				s.commit(map[string]string{"k00002": "new"})
+				must(t, s.Close())
+				s.open()
 				s.expectSoundFile()
 			})
 		}

@@ -8,8 +8,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -23,11 +25,14 @@ type subject struct {
 	t      testing.TB
 	path   string
 	want   map[string]string
+	ever   map[string]bool // each key and value that it has held
 	losses []string
+
+	rootPage, topPage int // of the file, and of its bucket
 }
 
 func newSubject(t testing.TB) *subject {
-	s := &subject{t: t, path: filepath.Join(t.TempDir(), "state.db"), want: map[string]string{}}
+	s := &subject{t: t, path: filepath.Join(t.TempDir(), "state.db"), want: map[string]string{}, ever: map[string]bool{}}
 	s.open()
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -36,7 +41,7 @@ func newSubject(t testing.TB) *subject {
 func (s *subject) open() {
 	s.t.Helper()
 	s.losses = nil
-	db, err := Open(s.path, Options{Log: slog.New(slog.DiscardHandler), LossKey: []byte("z"), Bulk: 'o',
+	db, err := Open(s.path, Options{Log: slog.New(slog.DiscardHandler), LossKey: []byte("z"), SalvageKey: []byte("zs"),
 		Lost: func(what string) { s.losses = append(s.losses, what) }})
 	must(s.t, err)
 	s.DB = db
@@ -50,18 +55,16 @@ func must(t testing.TB, err error) {
 }
 
 // list makes changes, an empty value being a delete, and expects them from now on.
-func (s *subject) list(records map[string]string) *changes.List {
-	list := new(changes.List)
-	for key, value := range records {
-		if s.want[key] = value; value == "" {
+func (s *subject) list(records map[string]string) (batch []changes.Change) {
+	for _, key := range slices.Sorted(maps.Keys(records)) {
+		value := records[key]
+		batch = append(batch, changes.Change{Key: []byte(key), Value: []byte(value), Deleted: value == ""})
+		s.want[key], s.ever[key+value] = value, true
+		if value == "" {
 			delete(s.want, key)
-			list.Delete(key[0], []byte(key[1:]))
-		} else {
-			list.Put(key[0], []byte(key[1:]), []byte(value))
 		}
 	}
-	list.Sort()
-	return list
+	return batch
 }
 
 func (s *subject) commit(records map[string]string) {
@@ -91,10 +94,14 @@ func (s *subject) expectAll() {
 
 func (s *subject) expectSoundFile() {
 	s.t.Helper()
-	if found, err := inspect(s.path, 'o', nil); err != nil || !found.sound() {
-		s.t.Fatalf("inspect = %+v, %v", found, err)
-	}
 	must(s.t, s.bolt.View(func(tx *bolt.Tx) error { return <-tx.Check() }))
+	must(s.t, s.Close())
+	if badRecords, err := check(s.path); err != nil || badRecords > 0 {
+		s.t.Fatalf("check = %d, %v", badRecords, err)
+	}
+	losses := s.losses
+	s.open()
+	s.losses = losses
 }
 
 func randomRecords(random *rand.Rand, count, keys, deleteOneIn int) map[string]string {
@@ -129,40 +136,20 @@ func TestWhatBoltWritesIsSound(t *testing.T) {
 	}
 }
 
-func TestLargeCommitIsAllOrNothing(t *testing.T) {
-	for _, stop := range []string{"before the count", "after the count", "half applied", "all applied"} {
-		t.Run(stop, func(t *testing.T) {
-			random, s := rand.New(rand.NewPCG(1, 0)), newSubject(t)
-			s.commit(randomRecords(random, 5000, 9000, 50))
-			before := maps.Clone(s.want)
-			list := s.list(randomRecords(random, 9000, 12000, 4))
-			must(t, s.stage(list, 0))
-			s.setPending(list)
-			s.expectAll()
-			switch stop {
-			case "before the count":
-				s.want = before
-				must(t, s.transact(true, nil, func(_ *bolt.Tx, b *bolt.Bucket) error { return b.Delete(stagedKey) }))
-			case "half applied":
-				must(t, s.transact(true, nil, func(tx *bolt.Tx, b *bolt.Bucket) error {
-					done, err := applySome(tx, b, list, 0)
-					if done == list.Len() {
-						t.Error("the list fits in one transaction")
-					}
-					return err
-				}))
-			case "all applied":
-				must(t, s.apply(list))
-			}
-			must(t, s.Close())
-			s.open()
-			s.expectAll()
-			s.commit(randomRecords(random, 10, 12000, 4))
-			must(t, s.Close())
-			s.open()
-			s.expectAll()
-			must(t, s.Sizes([]byte{0xff}, []byte{0xff, 0xff}, func(key []byte, _ int) { t.Errorf("%q is left over", key) }))
-		})
+func TestALargeRecordIsWrittenOnce(t *testing.T) {
+	const records, size = 50, 60_000
+	s := newSubject(t)
+	for i := range records {
+		s.commit(map[string]string{fmt.Sprintf("o%03d", i): strings.Repeat("b", size), "oq": fmt.Sprint(i)})
+	}
+	if _, written := s.Usage(); written > records*(size+8*pageSize) {
+		t.Errorf("each record of %d bytes cost %d", size, written/records)
+	}
+}
+
+func TestAFileSystemWithoutMappingsIsNamed(t *testing.T) {
+	if err := explainMapping(syscall.EINVAL); !strings.Contains(err.Error(), "JFFS2") || !strings.Contains(err.Error(), "state_dir") {
+		t.Errorf("the error is %q", err)
 	}
 }
 
@@ -173,9 +160,9 @@ func TestReadersSeeWholeCommits(t *testing.T) {
 	committer.Go(func() {
 		defer close(done)
 		for round := range 4 {
-			list := new(changes.List)
+			var list []changes.Change
 			for i := range 5000 {
-				list.Put('k', fmt.Appendf(nil, "%05d", i), bytes.Repeat([]byte{byte(round)}, 300))
+				list = append(list, changes.Change{Key: fmt.Appendf(nil, "k%05d", i), Value: bytes.Repeat([]byte{byte(round)}, 300)})
 			}
 			if err := s.Commit(list); err != nil {
 				t.Error(err)

@@ -15,7 +15,7 @@ import (
 
 const killedKeys = 6000
 
-// commitForever stamps every key with the round, in staged commits. A backlog that
+// commitForever stamps every key with the round. A backlog that
 // comes and goes makes every other one compact the file.
 func commitForever(s *subject) {
 	s.open()
@@ -35,7 +35,7 @@ func commitForever(s *subject) {
 			}
 		}
 		list.Sort()
-		must(s.t, s.Commit(list))
+		must(s.t, s.Commit(list.From(0)))
 		fmt.Println(round)
 	}
 }

@@ -4,67 +4,77 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	bolt "go.etcd.io/bbolt"
-
-	"weir/snapshots/changes"
 )
-
-var noChanges changes.List
 
 // Get visits a record, if it exists and is sound.
 func (db *DB) Get(key []byte, visit func(value []byte)) error {
-	return db.Scan(key, append(slices.Clip(key), 0), func(_, value []byte) bool {
-		visit(value)
-		return false
+	var visiting bool
+	return db.read(&visiting, func(r records) {
+		if stored := r.get(key); stored != nil && db.verify(key, stored) {
+			visiting = true
+			visit(valueOf(stored))
+			visiting = false
+		}
+	})
+}
+
+// Peek visits a record without verifying it. A panic in visit is taken for damage, as the value may not all be in the file.
+func (db *DB) Peek(key []byte, visit func(value []byte)) error {
+	return db.read(nil, func(r records) {
+		if stored := r.get(key); stored != nil {
+			visit(valueOf(stored))
+		}
 	})
 }
 
 // Scan visits the sound records with from <= key < to, until visit returns false.
 func (db *DB) Scan(from, to []byte, visit func(key, value []byte) bool) error {
-	return db.read(&scan{from: from, to: to, check: true, visit: visit})
+	return db.scan(from, to, db.verify, visit)
 }
 
 // Sizes visits keys and the sizes of their values, which it does not read.
 func (db *DB) Sizes(from, to []byte, visit func(key []byte, size int)) error {
-	return db.read(&scan{from: from, to: to, visit: func(key, value []byte) bool {
+	return db.scan(from, to, func(_, _ []byte) bool { return true }, func(key, value []byte) bool {
 		visit(key, len(value))
 		return true
-	}})
+	})
 }
 
-type scan struct {
-	from, to []byte
-	check    bool
-	visit    func(key, value []byte) bool
-	visiting bool
-	resume   []byte // just after the last key visited
+// scan goes on from the same key if it has to start again.
+func (db *DB) scan(from, to []byte, accept, visit func(key, value []byte) bool) error {
+	var visiting bool
+	from = bytes.Clone(from)
+	return db.read(&visiting, func(r records) {
+		cursor := r.Cursor()
+		for key, value := cursor.Seek(from); key != nil && bytes.Compare(key, to) < 0; key, value = cursor.Next() {
+			stored := r.resolve(key, value)
+			if !accept(key, stored) {
+				continue
+			}
+			from, visiting = append(append(from[:0], key...), 0), true
+			more := visit(key, valueOf(stored))
+			visiting = false
+			if !more {
+				return
+			}
+		}
+	})
 }
 
-func (s *scan) offer(key, value []byte) bool {
-	s.visiting = true
-	more := s.visit(key, value)
-	s.visiting = false
-	if more {
-		s.resume = append(append(s.resume[:0], key...), 0)
-		s.from = s.resume
-	}
-	return more
-}
-
-// read runs a scan, and after finding damage repairs it and goes on from the same key.
-func (db *DB) read(s *scan) error {
+// read runs a transaction, and after finding damage repairs it and runs it again.
+func (db *DB) read(visiting *bool, do func(records)) error {
 	attempt := func() error {
 		db.swap.RLock()
 		defer db.swap.RUnlock()
-		return db.transact(false, &s.visiting, func(_ *bolt.Tx, bucket *bolt.Bucket) error {
-			db.merge(s, bucket.Cursor())
+		return db.transact(false, visiting, func(_ *bolt.Tx, r records) error {
+			do(r)
 			return nil
 		})
 	}
 	err := attempt()
-	if errors.Is(err, errBroken) {
+	if errors.Is(err, ErrDamaged) {
 		db.writing.Lock()
 		err = db.repairIfBroken()
 		db.writing.Unlock()
@@ -75,47 +85,10 @@ func (db *DB) read(s *scan) error {
 	return err
 }
 
-// merge visits the file's records as the pending changes will leave them.
-func (db *DB) merge(s *scan, cursor *bolt.Cursor) {
-	pending := db.pending
-	if pending == nil {
-		pending = &noChanges
-	}
-	i, _ := pending.Search(s.from)
-	for key, stored := cursor.Seek(s.from); ; key, stored = cursor.Next() {
-		ended := key == nil || bytes.Compare(key, s.to) >= 0
-		replaced := false
-		for ; i < pending.Len(); i++ {
-			c := pending.At(i)
-			if bytes.Compare(c.Key, s.to) >= 0 || !ended && bytes.Compare(c.Key, key) > 0 {
-				break
-			}
-			replaced = bytes.Equal(c.Key, key)
-			if !c.Deleted && !s.offer(c.Key, c.Value) {
-				return
-			}
-		}
-		if ended {
-			return
-		}
-		if replaced {
-			continue
-		}
-		value, sound := stored[:max(len(stored)-trailerSize, 0)], true
-		if s.check {
-			value, sound = unseal(key, stored)
-		}
-		if !sound {
-			db.reportRecord(key)
-		} else if !s.offer(key, value) {
-			return
-		}
-	}
-}
-
-func (db *DB) reportRecord(key []byte) {
-	if key[0] != db.Bulk {
-		db.suspect.Store(true)
+func (db *DB) verify(key, stored []byte) bool {
+	sound := isSound(key, stored)
+	if !sound && !isLarge(stored) {
 		db.Lost(fmt.Sprintf("the checkpoint's record %.80q fails its checksum, and is dropped", key))
 	}
+	return sound
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 const (
@@ -11,48 +13,84 @@ const (
 	compactAbove  = 8 << 20 // free bytes
 )
 
-// mostlyFree says that two thirds of the file hold nothing, as after a backlog has drained. bbolt never gives room back.
-func (db *DB) mostlyFree(size int64) bool {
-	free := int64(db.bolt.Stats().FreeAlloc)
-	return free > compactAbove && free > size/3*2
-}
-
 func (db *DB) repairIfBroken() error {
 	if !db.broken.Load() {
 		return nil // another goroutine has done it
 	}
-	return db.rebuild(true)
+	return db.salvage()
 }
 
-// rebuild replaces the file with a new one of its sound records. Readers go on meanwhile,
-// and a crash at any point leaves one file or the other. A damaged file is kept, in place of any earlier one.
-func (db *DB) rebuild(damaged bool) error {
-	aside := filepath.Join(filepath.Dir(db.path), damagedPrefix+filepath.Base(db.path))
-	if damaged {
-		_ = os.Remove(aside) // to make room, if it is there
-	}
+// salvage rebuilds a file whose pages cannot be trusted.
+func (db *DB) salvage() error {
+	_ = os.Remove(db.asidePath()) // to make room, if it is there
+	return db.rebuild(func(b *builder) (loss string, err error) {
+		if err := salvage(db.path, b.put); err != nil {
+			return "", err
+		}
+		loss = filepath.Base(db.path) + " has damaged or missing pages: any open windows and waiting results in them are lost, and the sound records are kept"
+		if b.records == 0 {
+			loss = filepath.Base(db.path) + " is unreadable: its open windows and waiting results are lost"
+		}
+		return loss, b.put(db.SalvageKey, nil)
+	})
+}
+
+// copySound rebuilds a file whose pages are in order, without its free room and its unsound records.
+func (db *DB) copySound() error {
+	return db.rebuild(func(b *builder) (loss string, err error) {
+		badRecords := 0
+		err = db.transact(false, nil, func(_ *bolt.Tx, r records) error {
+			return r.ForEach(func(key, value []byte) error {
+				stored := r.resolve(key, value)
+				if isSound(key, stored) || value == nil {
+					return b.putStored(key, stored)
+				}
+				badRecords++
+				return nil
+			})
+		})
+		if badRecords > 0 {
+			loss = db.describeBadRecords(badRecords)
+		}
+		return loss, err
+	})
+}
+
+func (db *DB) describeBadRecords(count int) string {
+	return fmt.Sprintf("%d of the records in %s fail their checksums and are lost, with any open windows in them; the others are kept", count, filepath.Base(db.path))
+}
+
+func (db *DB) asidePath() string {
+	return filepath.Join(filepath.Dir(db.path), damagedPrefix+filepath.Base(db.path))
+}
+
+// rebuild replaces the file with the one that fill builds. Readers go on meanwhile, and a crash at any
+// point leaves one file or the other. If fill reports a loss, the old file is kept, in place of any earlier one.
+func (db *DB) rebuild(fill func(*builder) (loss string, err error)) error {
 	db.releaseReserve(0)
-	var found findings
+	var loss string
 	err := build(db.path+newSuffix, func(b *builder) (err error) {
-		if found, err = inspect(db.path, db.Bulk, b.keeper(db.Bulk)); err != nil || db.describe(found) == "" {
+		if loss, err = fill(b); err != nil || loss == "" {
 			return err
 		}
-		return b.put(db.LossKey, []byte(db.describe(found)))
+		return b.put(db.LossKey, []byte(loss))
 	})
 	if err != nil {
 		return fmt.Errorf("rebuild %s, which needs free room for a copy of its records: %w", filepath.Base(db.path), err)
 	}
-	if damaged || !found.sound() {
-		_ = os.Remove(aside)
-		if err := os.Link(db.path, aside); err != nil {
+	if loss != "" {
+		_ = os.Remove(db.asidePath())
+		if err := os.Link(db.path, db.asidePath()); err != nil {
 			db.Log.Warn("cannot keep the damaged database", "error", err)
 		}
-		db.Log.Warn("rebuilt the damaged database", "records_kept", found.kept, "damaged_file", aside)
+		db.Log.Warn("rebuilt the damaged database", "damaged_file", db.asidePath())
 	}
 	if err := db.adopt(); err != nil {
 		return err
 	}
-	db.report(found)
+	if loss != "" {
+		db.Lost(loss)
+	}
 	db.measure()
 	db.written.Add(db.size.Load())
 	return nil
@@ -88,40 +126,4 @@ func (db *DB) syncName() error {
 	err := SyncPath(filepath.Dir(db.path))
 	db.unnamed = err != nil
 	return err
-}
-
-// keeper takes each record from the tree, and those found only outside it: of a bulk one, the newest version.
-func (b *builder) keeper(bulk byte) keeper {
-	stamps := map[string]uint32{}
-	return func(key, value []byte, stamp uint32, doubtful bool) error {
-		if doubtful {
-			had, seen := stamps[string(key)]
-			if seen && stamp <= had || !seen && b.bucket.Get(key) != nil {
-				return nil
-			}
-			if key[0] == bulk {
-				stamps[string(key)] = stamp
-			}
-		}
-		return b.put(key, value)
-	}
-}
-
-func (db *DB) describe(f findings) string {
-	name := filepath.Base(db.path)
-	switch {
-	case f.badPages > 0 && f.kept == 0:
-		return name + " is unreadable: its open windows and waiting results are lost"
-	case f.badPages > 0:
-		return fmt.Sprintf("%s has damaged or missing pages: the open windows and waiting results in them are lost, and %d sound records are kept", name, f.kept)
-	case f.badRecords > 0:
-		return fmt.Sprintf("%d of the records in %s fail their checksums and are lost, with any open windows in them; the other %d are kept", f.badRecords, name, f.kept)
-	}
-	return ""
-}
-
-func (db *DB) report(f findings) {
-	if what := db.describe(f); what != "" {
-		db.Lost(what)
-	}
 }

@@ -5,16 +5,10 @@ package changes
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"slices"
-
-	"weir/state/wire"
 )
 
-const (
-	chunkSize = 32 << 10
-	chunkRoom = 8 // left free at the end of each chunk, so that a checksum can follow without a copy
-)
+const chunkSize = 32 << 10
 
 // Change is one put or delete. Its slices belong to the List.
 type Change struct {
@@ -29,6 +23,7 @@ type List struct {
 	chunks [][]byte
 	order  []place
 	size   int64
+	groups []string
 }
 
 // Put records a value under the key made of prefix and key. It copies both.
@@ -37,9 +32,17 @@ func (l *List) Put(prefix byte, key, value []byte) { l.add(prefix, key, value, l
 // Delete records the removal of the key made of prefix and key.
 func (l *List) Delete(prefix byte, key []byte) { l.add(prefix, key, nil, 0) }
 
+// DeleteGroup records the removal of a whole group of records, whose keys start with prefix and group.
+func (l *List) DeleteGroup(prefix byte, group []byte) {
+	l.groups = append(l.groups, string(append([]byte{prefix}, group...)))
+}
+
+// DeletedGroups are the arguments of each DeleteGroup, joined.
+func (l *List) DeletedGroups() []string { return l.groups }
+
 // add stores a change. valueCode is the length of the value plus one, or 0 for a delete.
 func (l *List) add(prefix byte, key, value []byte, valueCode int) {
-	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value) + chunkRoom
+	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value)
 	last := len(l.chunks) - 1
 	if last < 0 || cap(l.chunks[last])-len(l.chunks[last]) < need {
 		// Chunks start small, since most checkpoints are.
@@ -54,25 +57,13 @@ func (l *List) add(prefix byte, key, value []byte, valueCode int) {
 	l.size += int64(1 + len(key) + len(value))
 }
 
-// parse reads one change, and returns its length in b, or 0 if b does not hold one.
-func parse(b []byte) (Change, int) {
-	var (
-		c                  wire.Codec
-		keySize, valueCode uint64
-	)
-	c.Read(b)
-	c.Uint(&keySize)
-	c.Uint(&valueCode)
-	key, value := c.Take(keySize), c.Take(max(valueCode, 1)-1)
-	if c.Failed() || len(key) == 0 {
-		return Change{}, 0
-	}
-	return Change{Key: key, Value: value, Deleted: valueCode == 0}, len(b) - len(c.Bytes())
-}
-
 func (l *List) at(p place) Change {
-	c, _ := parse(l.chunks[p.chunk][p.offset:])
-	return c
+	b := l.chunks[p.chunk][p.offset:]
+	keySize, n := binary.Uvarint(b)
+	valueCode, m := binary.Uvarint(b[n:])
+	b = b[n+m:]
+	end := keySize + max(valueCode, 1) - 1
+	return Change{Key: b[:keySize:keySize], Value: b[keySize:end:end], Deleted: valueCode == 0}
 }
 
 // Len is the number of changes.
@@ -89,22 +80,11 @@ func (l *List) Search(key []byte) (int, bool) {
 	return slices.BinarySearchFunc(l.order, key, func(p place, key []byte) int { return bytes.Compare(l.at(p).Key, key) })
 }
 
-// Chunks is the List in portable form. AddChunk on each in turn, then Sort, makes it again.
-func (l *List) Chunks() [][]byte { return l.chunks }
-
-// AddChunk adds the changes in one of another List's Chunks.
-func (l *List) AddChunk(chunk []byte) error {
-	for len(chunk) > 0 {
-		c, n := parse(chunk)
-		switch {
-		case n == 0:
-			return errors.New("malformed list of changes")
-		case c.Deleted:
-			l.Delete(c.Key[0], c.Key[1:])
-		default:
-			l.Put(c.Key[0], c.Key[1:], c.Value)
-		}
-		chunk = chunk[n:]
+// From returns the changes from i on.
+func (l *List) From(i int) []Change {
+	all := make([]Change, 0, l.Len()-i)
+	for _, p := range l.order[i:] {
+		all = append(all, l.at(p))
 	}
-	return nil
+	return all
 }

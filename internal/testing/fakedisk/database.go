@@ -24,20 +24,18 @@ func search(sorted []record, key []byte) (int, bool) {
 	return slices.BinarySearchFunc(sorted, key, func(r record, key []byte) int { return bytes.Compare(r.key, key) })
 }
 
-func (r *records) apply(list *changes.List) {
-	old, merged := r.visible, make([]record, 0, len(r.visible)+list.Len())
-	for i := range list.Len() {
-		c := list.At(i)
-		at, exists := search(old, c.Key)
-		if merged, old = append(merged, old[:at]...), old[at:]; exists {
-			old = old[1:]
+func (r *records) apply(batch []changes.Change) {
+	r.visible, r.unsynced = slices.Clone(r.visible), true
+	for _, c := range batch {
+		at, exists := search(r.visible, c.Key)
+		if exists {
+			r.visible = slices.Delete(r.visible, at, at+1)
 		}
 		if !c.Deleted {
-			merged = append(merged, record{c.Key, c.Value})
+			r.visible = slices.Insert(r.visible, at, record{c.Key, c.Value})
 		}
+		r.written += int64(len(c.Key) + len(c.Value))
 	}
-	r.visible, r.unsynced = append(merged, old...), true
-	r.written += list.Size()
 	r.size = 0
 	for _, record := range r.visible {
 		r.size += int64(len(record.key) + len(record.value))
@@ -100,14 +98,18 @@ func (db *database) Sizes(from, to []byte, visit func(key []byte, size int)) err
 	})
 }
 
-func (db *database) Commit(list *changes.List) error { return db.commit(list, true) }
-func (db *database) Prune(list *changes.List) error  { return db.commit(list, false) }
+func (db *database) Peek(key []byte, visit func(value []byte)) error { return db.Get(key, visit) }
 
-func (db *database) commit(list *changes.List, needsRoom bool) error {
+func (db *database) Commit(batch []changes.Change) error { return db.commit(batch, true) }
+func (db *database) Stage(batch []changes.Change) error  { return db.commit(batch, true) }
+func (db *database) Prune(batch []changes.Change) error  { return db.commit(batch, false) }
+
+func (db *database) commit(batch []changes.Change, needsRoom bool) error {
 	d := db.disk
 	return d.write(db.process, needsRoom, func(fault error) {
 		if d.happens(fault) {
-			if d.records.apply(list); fault == nil {
+			d.records.apply(batch)
+			if fault == nil {
 				d.records.sync()
 			}
 		}
@@ -119,6 +121,6 @@ func (db *database) Usage() (size, written int64) {
 	return size, written
 }
 
-func (db *database) GiveBack() bool { return false }
-func (db *database) HoldReserve()   {}
-func (db *database) Close() error   { return nil }
+func (db *database) GiveBack() bool    { return false }
+func (db *database) HoldReserve() bool { return false }
+func (db *database) Close() error      { return nil }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -226,6 +227,9 @@ func (d *Disk) Sync() error {
 		}
 	})
 }
+
+// Room implements snapshots.Disk. This one fills up without warning.
+func (d *Disk) Room() (free, total int64) { return math.MaxInt64, math.MaxInt64 }
 
 // Close implements snapshots.Disk. The disk can be opened again.
 func (d *Disk) Close() error { return nil }

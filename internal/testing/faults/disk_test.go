@@ -162,7 +162,10 @@ func flippedBitInJournal(s *site) {
 }
 
 func flippedBitInDatabase(s *site) {
-	s.destructiveDamage(s.stop, "state.db", func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("d42"), []byte("d4:")) })
+	s.destructiveDamage(s.stop, "state.db", func(b []byte) []byte {
+		// Keys are compressed, so this aims at the first of a block, which is there in full.
+		return bytes.ReplaceAll(b, []byte("\x02d0"), []byte("\x02d8"))
+	})
 }
 
 func truncatedDatabase(s *site) {

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+
+	"weir/state"
 )
 
 // Store is a state.Reader over what was committed, and a state.Writer for the next commit.
@@ -12,6 +14,7 @@ type Store struct {
 	Records map[string][]byte
 	Fail    error // what reads return
 	pending map[string][]byte
+	deleted []string // groups
 	sorted  []string
 }
 
@@ -45,11 +48,14 @@ func (s *Store) Put(key, value []byte) { s.pending[string(key)] = append([]byte{
 // Delete implements state.Writer.
 func (s *Store) Delete(key []byte) { s.pending[string(key)] = nil }
 
+// DeleteGroup implements state.Writer.
+func (s *Store) DeleteGroup(group []byte) { s.deleted = append(s.deleted, string(group)) }
+
 // Pending counts the changes that wait for Commit.
-func (s *Store) Pending() int { return len(s.pending) }
+func (s *Store) Pending() int { return len(s.pending) + len(s.deleted) }
 
 // Abort discards the pending changes.
-func (s *Store) Abort() { clear(s.pending) }
+func (s *Store) Abort() { s.pending, s.deleted = map[string][]byte{}, nil }
 
 // Commit applies the pending changes.
 func (s *Store) Commit() {
@@ -59,6 +65,9 @@ func (s *Store) Commit() {
 		} else {
 			s.Records[key] = bytes.Clone(value)
 		}
+	}
+	if len(s.deleted) > 0 {
+		maps.DeleteFunc(s.Records, func(key string, _ []byte) bool { return slices.Contains(s.deleted, string(state.Group([]byte(key)))) })
 	}
 	s.Abort()
 	s.sorted = slices.Sorted(maps.Keys(s.Records))
