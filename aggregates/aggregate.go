@@ -96,6 +96,8 @@ func finite(v float64) stream.Value {
 type Aggregate struct {
 	Kind     Kind
 	Quantile float64
+	// Holds gives a window with no readings the value that stood through it.
+	Holds bool
 }
 
 // Parse reads a name such as mean or p99.9.
@@ -107,7 +109,7 @@ func Parse(name string) (Aggregate, bool) {
 	}
 	digits, found := strings.CutPrefix(name, "p")
 	percent, err := strconv.ParseFloat(digits, 64)
-	return Aggregate{Percentile, percent / 100}, found && err == nil && percent > 0 && percent < 100
+	return Aggregate{Kind: Percentile, Quantile: percent / 100}, found && err == nil && percent > 0 && percent < 100
 }
 
 // Names lists every aggregate but the percentiles.

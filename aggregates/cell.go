@@ -104,7 +104,7 @@ func (c *Cell) Value(a Aggregate) stream.Value {
 	case c.Empty():
 		return stream.Value{}
 	case c.count == 0 && d.held != nil:
-		return c.heldValue(d)
+		return c.heldValue(d, a.Holds)
 	case c.used()&d.part == d.part:
 		return d.result(c, a)
 	case d.additive:
@@ -113,15 +113,15 @@ func (c *Cell) Value(a Aggregate) stream.Value {
 	return stream.Value{}
 }
 
-func (c *Cell) heldValue(d *definition) stream.Value {
-	if c.used()&Level == 0 {
+func (c *Cell) heldValue(d *definition, holds bool) stream.Value {
+	if !holds || c.used()&Level == 0 {
 		return stream.Value{}
 	}
 	l := c.accumulator(Level).(*level)
 	if l.covered <= 0 {
 		return stream.Value{}
 	}
-	return finite(d.held(l.held.Value))
+	return finite(d.held(l.stood()))
 }
 
 func (c *Cell) countOf(Aggregate) stream.Value { return stream.Float(float64(c.count)) }

@@ -64,6 +64,7 @@ func (s *Selection) meaningsOf(name string) []meaning {
 	var emitted, others []meaning
 	Split(name, func(field, aggregate string, a Aggregate) {
 		s.referred[field] |= a.Parts()
+		a.Holds = s.holds()
 		if s.emits(field, aggregate) {
 			emitted = append(emitted, meaning{field, a})
 		} else {

@@ -1,6 +1,8 @@
 package aggregates
 
 import (
+	"math"
+
 	"weir/state/wire"
 	"weir/stream"
 )
@@ -35,6 +37,16 @@ func (l *level) include(other level) {
 		l.held = other.held
 	}
 	l.started = true
+}
+
+// stood is the value of a window with no readings. Where a key gathers devices that hold different values, it is their mean.
+func (l *level) stood() float64 {
+	const rounding = 1e-9
+	mean := l.area / seconds(l.covered)
+	if math.Abs(mean-l.held.Value) <= rounding*max(math.Abs(mean), 1) {
+		return l.held.Value
+	}
+	return mean
 }
 
 func (l *level) integral() stream.Value { return finite(l.area) }

@@ -162,12 +162,21 @@ func (s *Selection) newField(name string) *Field {
 	}
 	for _, aggregate := range s.aggregatesOf(name) {
 		a, _ := Parse(aggregate)
+		a.Holds = s.holds()
 		f.outputs = append(f.outputs, output{
 			Aggregate: a, name: s.spec.Naming.Field(name, aggregate),
 			integer: a.Counts() && !s.spec.FloatCounts, always: a.Counts() && s.spec.ZeroCounts,
 		})
 	}
 	return f
+}
+
+// holds reports whether this pipeline fills empty windows, or may be given windows that were filled.
+func (s *Selection) holds() bool {
+	if s.below != nil {
+		return s.below.holds()
+	}
+	return (s.spec.Always|s.spec.Merged)&Level != 0
 }
 
 // Count gives a number of things the type that the pipeline writes counts in.

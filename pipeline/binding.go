@@ -13,8 +13,7 @@ type binding struct {
 	id       uint32 // marks its keys in their records
 	progress *operatorProgress
 	home     *store
-	index    int // among its home's operators
-	archive  archive
+	index    int  // among its home's operators
 	whole    bool // it has one key, with no name
 }
 
@@ -24,7 +23,6 @@ func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time
 		b.home = p.newStore(progress.id, ttl)
 	}
 	b.index, b.home.operators = len(b.home.operators), append(b.home.operators, b)
-	b.archive = archive{p.graph, p.graph.table.Space(0, archivePacker{})}
 	b.Operator = spec.Build(operator.Env{
 		Pipeline: p.Name, KeyLabels: p.KeyLabels, DeviceLabels: p.DeviceLabels, Gathers: !progress.keysAreDevices,
 		Watermark: p.Watermark, TTL: ttl, Out: &p.out, Points: &p.graph.points, Gauges: &progress.gauges,

@@ -28,6 +28,7 @@ type common struct {
 	table   *state.Table
 	history *history.Store
 	emit    func(*stream.Result)
+	hooks   *Hooks
 	now     stream.Now
 	damaged int
 	work    int // emitted since the step began
@@ -40,7 +41,7 @@ type common struct {
 // Open starts from the last checkpoint, for which spec was in force. A nil Reader means no state and no eviction.
 func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, error) {
 	g := &Graph{common: &common{emit: emit, history: history.NewStore(stored)}}
-	g.refuseLater = g.refuseWaiting
+	g.hooks, g.refuseLater = &g.Hooks, g.refuseWaiting
 	g.table = state.NewTable(stored, spec.MemoryLimit, g.noteDamage)
 	progresses, err := g.restore(stored, spec)
 	if err != nil {
@@ -176,7 +177,7 @@ func (g *Graph) NextDue() (stream.Running, bool) {
 
 // Add gives a decoded reading to one pipeline. An error is a refusal past a limit, and then no window has changed.
 func (g *Graph) Add(pipeline int, r *stream.Reading) error {
-	return g.pipelines[pipeline].take(r, nil, g.Hooks.Passed)
+	return g.pipelines[pipeline].take(r, nil)
 }
 
 // Distrust says that state was lost: from here on no result lands on a point that might have been written.

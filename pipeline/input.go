@@ -41,12 +41,15 @@ type consumer struct {
 }
 
 func (c *consumer) note(device stream.Labels, err error) {
-	if err == nil {
+	if err == nil || isTrimmed(err) {
 		c.refusedDevices.end(device)
-		return
+	} else {
+		c.rejected++
+		c.rejectedDevice = append(c.rejectedDevice[:0], device...)
 	}
-	c.rejected++
-	c.reason, c.rejectedDevice = err, append(c.rejectedDevice[:0], device...)
+	if err != nil {
+		c.reason = err
+	}
 }
 
 func newInputs(spec Spec) ([]*input, error) {
@@ -82,7 +85,7 @@ func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
 				err = hooks.Screen(c.PipelineSpec, r)
 			}
 			if err == nil {
-				err = c.take(r, c.reads, hooks.Passed)
+				err = c.take(r, c.reads)
 			}
 			c.note(r.Device, err)
 			r.Time = arrived

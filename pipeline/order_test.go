@@ -25,6 +25,9 @@ func database(emitted []stream.Result) map[string]map[string]float64 {
 		for _, f := range r.Fields {
 			points[id][f.Name] = f.Value.Float()
 		}
+		if point := points[id]; point["v_count"] == 1 { // one reading has no spread, so that of a held value stays
+			maps.DeleteFunc(point, func(name string, v float64) bool { return v == 0 && (name == "v_stddev" || name == "v_variance") })
+		}
 		if r.Superseded || r.Reinstated {
 			withdrawn[id] = r.Superseded
 		}
@@ -86,8 +89,12 @@ func randomJob(random *rand.Rand) []string {
 		return []string{job}
 	}
 	aligned := !strings.HasPrefix(window, "session")
-	const all = "count, sum, mean, min, max, first, last, stddev, variance, rms, weighted_mean, median, p90, distinct"
-	job += ", weight: w, fields: [{name: v, aggregates: [" + all + "]}, {name: m, aggregates: [count]}]"
+	ofLevel, ofMeter := "count, sum, mean, min, max, first, last, stddev, variance, rms, weighted_mean, median, p90, distinct", "count, increase, rate, difference"
+	if aligned {
+		ofLevel += ", time_mean, integral"
+		job += pick(random, "", "", ", hold: 7m")
+	}
+	job += ", weight: w, fields: [{name: v, aggregates: [" + ofLevel + "]}, {name: m, aggregates: [" + ofMeter + "]}]"
 	if !strings.HasPrefix(window, "cumulate") {
 		job += pick(random, "", "", ", output: {timestamp: end}")
 	}

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -53,7 +55,7 @@ func (p *pipeline) now() operator.Now {
 }
 
 // take steps a decoded reading, of which it looks only at the names in reads, unless that is nil.
-func (p *pipeline) take(decoded *stream.Reading, reads []string, passed func(*PipelineSpec, *stream.Reading)) error {
+func (p *pipeline) take(decoded *stream.Reading, reads []string) error {
 	r := &p.reading
 	fields := append(r.Fields[:0], decoded.Fields...)
 	if reads != nil {
@@ -81,20 +83,24 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string, passed func(*Pi
 		return p.endValues(r)
 	}
 	intake.Readings++
-	return p.finishStep(p.add(r, passed))
+	return p.finishStep(p.add(r))
 }
 
 // finishStep counts a refusal, and tidies up now that no key is in use.
 func (p *pipeline) finishStep(err error) error {
-	if err != nil {
-		p.progress.stats.Refused++
-	}
+	p.countRefusal(err)
 	p.wakeForSharedMark()
 	p.graph.table.Trim()
 	return err
 }
 
-func (p *pipeline) add(r *stream.Reading, passed func(*PipelineSpec, *stream.Reading)) error {
+func (p *pipeline) countRefusal(err error) {
+	if err != nil && !isTrimmed(err) {
+		p.progress.stats.Refused++
+	}
+}
+
+func (p *pipeline) add(r *stream.Reading) error {
 	if r.Time < -stream.Limit || r.Time > stream.Limit {
 		return fmt.Errorf("the time %s is outside the years 1705 to 2234; check time.unit", r.Time.UTC().Format(time.DateOnly))
 	}
@@ -102,27 +108,41 @@ func (p *pipeline) add(r *stream.Reading, passed func(*PipelineSpec, *stream.Rea
 	if err != nil {
 		return err
 	}
-	verdict := p.applyDeviceStages(d.device, r)
-	if verdict == stages.Keep {
-		if passed != nil {
-			passed(p.PipelineSpec, r)
-		}
-		if err := p.admit(d, r); err != nil {
-			if d.slot != nil && len(p.DeviceStages) > 0 { // they may have changed it
-				p.devices.release(d)
-			}
-			return err
-		}
-		p.deliver(p.settleDevice(d, r.Device), r)
-	} else {
+	if p.busy() || len(d.waiting) > 0 {
+		p.progress.stats.Intake.Readings-- // until its step
+		p.postpone(p.settleDevice(d, r.Device), r)
+		return nil
+	}
+	return p.step(d, r)
+}
+
+// step takes a reading through its device's stages to the operators.
+func (p *pipeline) step(d held, r *stream.Reading) error {
+	if verdict := p.applyDeviceStages(d.device, r); verdict != stages.Keep {
 		d = p.settleDevice(d, r.Device)
 		d.heard = p.graph.now.Running
 		if verdict == stages.Repeated {
 			p.resumeValues(d, r)
 		}
 		p.devices.release(d)
+		return nil
 	}
-	return nil
+	if passed := p.graph.hooks.Passed; passed != nil {
+		passed(p.PipelineSpec, r)
+	}
+	err := p.admit(d, r)
+	if err == nil || isTrimmed(err) {
+		p.deliver(p.settleDevice(d, r.Device), r)
+	} else if d.slot != nil && len(p.DeviceStages) > 0 { // they may have changed it
+		p.devices.release(d)
+	}
+	return err
+}
+
+// isTrimmed reports an error after which the rest of the reading still counts.
+func isTrimmed(err error) bool {
+	_, trimmed := errors.AsType[operator.Trimmed](err)
+	return trimmed
 }
 
 // findDevice returns a device's record. That of a new one has no slot until settleDevice.
@@ -168,17 +188,18 @@ func (p *pipeline) applyDeviceStages(d *devices.Device, r *stream.Reading) stage
 	return stages.Keep
 }
 
-func (p *pipeline) admit(d held, r *stream.Reading) error {
+func (p *pipeline) admit(d held, r *stream.Reading) (trimmed error) {
 	for _, b := range p.operators {
 		k, err := b.peek(d, r.Key)
 		if err == nil {
 			err = b.Admit(k, r)
 		}
-		if err != nil {
+		if err != nil && !isTrimmed(err) {
 			return err
 		}
+		trimmed = cmp.Or(trimmed, err)
 	}
-	return nil
+	return trimmed
 }
 
 // deliver moves the device's clock, and gives the reading to each operator.

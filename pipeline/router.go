@@ -79,12 +79,12 @@ func (r *router) settle(c *consumer, m *source.Message, outcome payload.Outcome)
 	intake.Matched++
 	intake.TimeFallbacks += uint64(outcome.TimeFallbacks)
 	intake.Skipped += uint64(outcome.Skipped)
-	if c.rejected > 0 {
+	if c.reason != nil {
 		outcome.Reason = c.reason
-		if c.rejected >= outcome.Readings {
+		if c.rejected > 0 && c.rejected >= outcome.Readings {
 			outcome.Verdict = payload.Refused
 		}
-		c.rejected = 0
+		c.rejected, c.reason = 0, nil
 	}
 	if outcome.Reason != nil && outcome.Verdict != payload.Ignored {
 		refusal := Refusal{At: r.graph.now.Wall, Pipeline: c.Name, Topic: Excerpt(m.Topic), Payload: Excerpt(m.Payload), Reason: outcome.Reason}

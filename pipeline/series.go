@@ -41,6 +41,15 @@ func (p *pipeline) endValues(r *stream.Reading) error {
 	if d.record == nil || !d.isDevice {
 		return nil
 	}
+	if len(d.waiting) > 0 {
+		p.postpone(d, r)
+	} else {
+		p.end(d, r)
+	}
+	return p.finishStep(nil)
+}
+
+func (p *pipeline) end(d held, r *stream.Reading) {
 	clock := &d.device.Clock
 	present, timing := clock.Lag().Shows(p.graph.now.Running), p.timingAside(clock, r)
 	if r.OnArrival && !clock.FollowsArrival() {
@@ -52,7 +61,6 @@ func (p *pipeline) endValues(r *stream.Reading) error {
 	d.heard = p.graph.now.Running
 	p.creditAside(d, p.Series.End(p.credits[:0], tracked(d.device, r.Device), r, &timing))
 	p.devices.release(d)
-	return p.finishStep(nil)
 }
 
 // resumeValues takes repeated values as a sign that they stand again, if a null or a death had ended them.

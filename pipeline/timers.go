@@ -21,18 +21,12 @@ func (p *pipeline) nextDue() stream.Running {
 		}
 		next = min(next, stream.Running(s.space.NextDue(state.Running)))
 	}
-	for _, b := range p.operators {
-		next = min(next, stream.Running(b.archive.space.NextDue(state.Running)))
-	}
 	return next
 }
 
 func (p *pipeline) advance() {
 	p.wakeForSharedMark()
 	p.wakeAll(state.Running, int64(p.graph.now.Running))
-	for _, b := range p.operators {
-		b.archive.expire(p.graph.now.Running)
-	}
 }
 
 func (p *pipeline) wakeForSharedMark() {
@@ -52,6 +46,9 @@ func (p *pipeline) wakeAll(clock state.Clock, reached int64) {
 			}
 			p.wake(s, held{slot, value.(*record)})
 			p.graph.table.Trim()
+			if p.busy() {
+				return
+			}
 		}
 		if s.space.NextDue(clock) <= reached {
 			return
@@ -66,7 +63,7 @@ func (p *pipeline) wake(s *store, h held) {
 	}
 	now := p.now()
 	expiry := h.heard.Add(s.ttl)
-	if expiry <= now.Running {
+	if expiry <= now.Running && len(h.waiting) == 0 {
 		if !p.expire(s, h) {
 			s.space.Delete(h.slot)
 			return
@@ -82,6 +79,9 @@ func (p *pipeline) wake(s *store, h held) {
 		if k != nil {
 			s.operators[i].OnTimer(k, now)
 		}
+	}
+	if len(h.waiting) > 0 { // after the timers, which finish closing what the last reading began
+		p.resume(h)
 	}
 	s.release(h)
 }

@@ -62,3 +62,30 @@ func (p *pipeline) finishWaiting() {
 		p.advance()
 	}
 }
+
+// postpone leaves a reading, or an end of values, for a later step.
+func (p *pipeline) postpone(d held, r *stream.Reading) {
+	p.graph.waiting += d.waiting.push(r)
+	d.due.Running = min(d.due.Running, p.graph.now.Running)
+	p.devices.release(d)
+}
+
+// resume steps as many of a device's waiting readings as this step has room for.
+func (p *pipeline) resume(d held) {
+	r := stream.Reading{Device: stream.Labels(d.name)}
+	for len(d.waiting) > 0 && !p.busy() {
+		p.graph.waiting = max(p.graph.waiting-d.waiting.pop(&r), 0) // the count starts at 0 in each process
+		if r.Gone || onlyEnds(&r) {
+			p.end(d, &r)
+			continue
+		}
+		p.progress.stats.Intake.Readings++
+		if err := p.step(d, &r); err != nil {
+			p.countRefusal(err)
+			p.graph.refuseLater(p, d.name, err)
+		}
+	}
+	if len(d.waiting) > 0 {
+		d.due.Running = p.graph.now.Running
+	}
+}
