@@ -52,7 +52,10 @@ var jobs = []job{
 	{name: "filtered", keys: `window: {type: tumbling, size: 10s}, filter: "v >= 5"`, size: 10, keep: func(m message) bool { return m.value >= 5 }},
 	{name: "statistics", size: 20, keys: `window: {type: tumbling, size: 20s}, weight: w,
 	  aggregates: [count, sum, mean, min, max, first, last, stddev, rms, weighted_mean, median, p95, distinct]`},
-	{name: "sensor", size: 10, keys: "window: {type: tumbling, size: 10s}, aggregates: [count, sum, time_mean, integral, increase, rate]"},
+	// v is no real counter, so it adds up alike before and after an upgrade only if every fall is a reset.
+	{name: "sensor", size: 10, keys: `window: {type: tumbling, size: 10s}, fields: [{name: v, counter: {resets: always}}],
+	  aggregates: [count, sum, time_mean, integral, increase, rate]`},
+	{name: "meter", size: 10, keys: "window: {type: tumbling, size: 10s}, aggregates: [count, sum, increase, rate]"},
 	{name: "held", size: 10, keys: "window: {type: tumbling, size: 10s}, hold: 30s, aggregates: [count, sum, time_mean]", timing: true},
 	{name: "top", keys: "window: {type: tumbling, size: 10s}, top: {n: 2, by: v_sum}", timing: true},
 	{name: "minute", keys: "window: {type: tumbling, size: 1m}", size: 60, parent: "tumbling", timing: true},

@@ -25,9 +25,12 @@ func (j *job) yaml() string {
 	case j.parent != "":
 		keys = append(keys, "from: "+j.parent)
 	case j.plain:
-		keys = append(keys, `topic: "plain/{device}", fields: [v]`)
+		keys = append(keys, `topic: "plain/{device}"`)
 	default:
-		keys = append(keys, `topic: "s/{device}", time: {field: ts}, fields: [v], watermark: {out_of_orderness: 2s, idle_timeout: 5s}`)
+		keys = append(keys, `topic: "s/{device}", time: {field: ts}, watermark: {out_of_orderness: 2s, idle_timeout: 5s}`)
+	}
+	if j.parent == "" && !strings.Contains(j.keys, "fields") {
+		keys = append(keys, "fields: [v]")
 	}
 	if !strings.Contains(j.keys, "aggregates") && !strings.Contains(j.keys, "type: none") {
 		keys = append(keys, "aggregates: [count, sum, min, max]")
