@@ -103,9 +103,9 @@ func (a *Agent) running() time.Duration { return a.Clock.Uptime() + a.offset }
 // Summary returns the counts since the agent was opened.
 func (a *Agent) Summary() Summary { return summarize(a.graph) }
 
-// Ready signals that Step has messages to take. It is nil while the agent waits for the disk.
+// Ready signals that Step has messages to take. It is nil while the agent takes none.
 func (a *Agent) Ready() <-chan struct{} {
-	if a.waitsForDisk() {
+	if a.waitsForDisk() || a.graph.Backlogged() {
 		return nil
 	}
 	return a.source.Ready()
@@ -114,7 +114,7 @@ func (a *Agent) Ready() <-chan struct{} {
 // waitsForDisk reports that the journal takes nothing, or that a second checkpoint's worth of
 // changes has built up behind the first. Memory is then bounded only if the broker holds the rest.
 func (a *Agent) waitsForDisk() bool {
-	return a.journal.Error != nil || a.checkpoints.underWay && a.graph.Pressed()
+	return a.journal.Error != nil || a.checkpoints.underWay && (a.graph.Pressed() || a.Store.Outbox().Pressed())
 }
 
 // Step does whatever is due, and returns how long it can be left alone if Ready stays quiet.
@@ -124,8 +124,10 @@ func (a *Agent) Step() (time.Duration, error) {
 	if !a.waitsForDisk() {
 		a.timed = false
 		a.fireDue(now)
-		a.stamps, _ = a.source.(stampingSource)
-		a.guard.Watch(func() { a.source.Poll(now, a.deliver) })
+		if !a.graph.Backlogged() {
+			a.stamps, _ = a.source.(stampingSource)
+			a.guard.Watch(func() { a.source.Poll(now, a.deliver) })
+		}
 		a.fireDue(a.graph.Now().Running.Duration()) // the corrections that the batch has caused
 		a.noticeDamage()
 		a.endProbation()

@@ -19,7 +19,13 @@ const (
 func (p *pipeline) busy() bool { return p.graph.work > workPerStep && !p.OfFormat1 }
 
 // Backlogged reports that so many readings wait for later steps that no more messages should be taken for now.
-func (g *Graph) Backlogged() bool { return g.waiting > maxWaiting }
+func (g *Graph) Backlogged() bool {
+	if g.waiting <= maxWaiting {
+		return false
+	}
+	due, pending := g.NextDue()
+	return pending && due <= g.now.Running // if nothing is due, the readings were in a record that was damaged
+}
 
 // waitingReadings is a device's readings that have passed the first stages, oldest first. It is empty nearly always.
 type waitingReadings []byte
