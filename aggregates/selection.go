@@ -15,6 +15,7 @@ const (
 // SelectionSpec says which fields a pipeline takes, and what it emits of them.
 type SelectionSpec struct {
 	Listed      []Listed // none: every field
+	Supplied    []string // what the pipeline itself adds to readings, which is taken only if it is listed by name
 	Aggregates  []string
 	Naming      Naming
 	FloatCounts bool
@@ -85,7 +86,9 @@ func NewSelection(spec SelectionSpec, below *Selection) *Selection {
 }
 
 // Selects reports whether the pipeline takes a field.
-func (s *Selection) Selects(name string) bool { return len(s.listed) == 0 || s.listed[name] != nil }
+func (s *Selection) Selects(name string) bool {
+	return s.listed[name] != nil || len(s.listed) == 0 && !slices.Contains(s.spec.Supplied, name)
+}
 
 // hides reports whether a field is in no result. One hidden below stays so, unless this pipeline lists it.
 func (s *Selection) hides(name string) bool {

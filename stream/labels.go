@@ -45,7 +45,7 @@ func (l Labels) At(place int) []byte {
 
 // SplitLabels appends the values of Labels that were kept as a string. It copies no text.
 func SplitLabels(values []string, joined string) []string {
-	for value, rest, ok := cutLabel(joined); ok; value, rest, ok = cutLabel(rest) {
+	for value, rest, ok := CutLabel(joined); ok; value, rest, ok = CutLabel(rest) {
 		values = append(values, value)
 	}
 	return values
@@ -54,7 +54,7 @@ func SplitLabels(values []string, joined string) []string {
 // NameLabels appends the values of Labels that were kept as a string, each with its name. It copies no text.
 func NameLabels(labels []Label, names []string, joined string) []Label {
 	for _, name := range names {
-		value, rest, ok := cutLabel(joined)
+		value, rest, ok := CutLabel(joined)
 		if !ok {
 			break
 		}
@@ -63,7 +63,8 @@ func NameLabels(labels []Label, names []string, joined string) []Label {
 	return labels
 }
 
-func cutLabel(joined string) (value, rest string, ok bool) {
+// CutLabel takes the first value of Labels that were kept as a string. It copies no text.
+func CutLabel(joined string) (value, rest string, ok bool) {
 	bytes, used := protowire.ConsumeBytes([]byte(joined))
 	if used < 0 {
 		return "", "", false

@@ -11,10 +11,7 @@ import (
 	"weir/payload/csv"
 )
 
-const (
-	separators = ",;\t|"
-	headerRows = 100 // how far down the header may be
-)
+const headerRows = 100 // how far down the header may be
 
 // known holds the column names that a config reads.
 type known struct {
@@ -116,7 +113,7 @@ func trimCells(cells []string) []string {
 // that the config uses, then by width. Titles and notes above a header are narrower than it.
 func findHeader(sample []byte, k known) (best layout, found bool) {
 	var bestScore []int
-	for _, separator := range []byte(separators) {
+	for _, separator := range []byte(csv.Separators) {
 		rows := sampleRows(sample, separator)
 		for i, candidate := range rows[:min(len(rows), headerRows)] {
 			names, configured, numbers := map[string]bool{}, 0, 0

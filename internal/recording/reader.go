@@ -20,6 +20,7 @@ import (
 
 	"weir/configs"
 	"weir/mqtt/topics"
+	"weir/payload/csv"
 	"weir/payload/document"
 	"weir/payload/jsonformat"
 )
@@ -187,7 +188,7 @@ func (r *Reader) recognise() error {
 		table, err := newTable(r, layout, sample)
 		r.next = table.next
 		return err
-	case len(bytes.TrimSpace(sample)) > 0 && (isTable || bytes.ContainsAny(sample, separators) && !bytes.Contains(sample, []byte{' '})):
+	case len(bytes.TrimSpace(sample)) > 0 && (isTable || bytes.ContainsAny(sample, csv.Separators) && !bytes.Contains(sample, []byte{' '})):
 		return fmt.Errorf("%s has no header in its first %d rows; add a row that names the columns, such as time,device,temperature", r.name, headerRows)
 	}
 	r.next = r.nextVerbose

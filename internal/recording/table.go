@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"weir/payload/clock"
+	"weir/payload/csv"
 	"weir/payload/document"
 )
 
@@ -17,7 +18,7 @@ type table struct {
 	layout
 	columns []column
 	rows    rowReader
-	proven  marks // by any column
+	proven  csv.Marks // by any column
 	row     document.Document
 	text    []byte // of the row's cells
 }
@@ -27,7 +28,7 @@ type column struct {
 	key        []byte // the name again, for the document
 	isTime     bool
 	isVerbatim bool // a label, or text that an expression takes apart
-	proven     marks
+	proven     csv.Marks
 	dates      *dates // set if its dates are rewritten
 	partner    int    // where a date and a time of day have a column each: the other one's offset
 	isClock    bool   // this is the latter
@@ -220,12 +221,12 @@ func (t *table) convert(cells []string, written int) error {
 }
 
 // learn notes what a cell proves about the decimal mark, and returns the marks that it allows.
-func (t *table) learn(c *column, cell string) marks {
+func (t *table) learn(c *column, cell string) csv.Marks {
 	if c.isVerbatim || c.name == "" {
 		return 0
 	}
-	possible := possibleMarks(cell)
-	c.proven |= evidence(cell, possible)
+	possible := csv.PossibleMarks(cell)
+	c.proven |= csv.Evidence(cell, possible)
 	if !c.isTime { // software writes epoch fractions with a point in any locale
 		t.proven |= c.proven
 	}
@@ -233,15 +234,15 @@ func (t *table) learn(c *column, cell string) marks {
 }
 
 func (t *table) appendCell(c *column, cell string) error {
-	allowsPoint := c.proven&comma == 0 && t.options.Decimal != DecimalComma
-	if c.isVerbatim || c.dates != nil || allowsPoint && isPointDecimal(cell, c.proven == point) {
+	allowsPoint := c.proven&csv.Comma == 0 && t.options.Decimal != DecimalComma
+	if c.isVerbatim || c.dates != nil || allowsPoint && isPointDecimal(cell, c.proven == csv.Point) {
 		t.text = append(t.text, cell...)
 		return nil
 	}
 	mark := t.learn(c, cell)
-	if mark != 0 && evidence(cell, mark) == 0 && strings.ContainsAny(cell, ".,") {
-		usual := t.markFor(c, cell)
-		if usual == 0 && mark == either {
+	if mark != 0 && csv.Evidence(cell, mark) == 0 && strings.ContainsAny(cell, ".,") {
+		usual := csv.Settle(cell, t.separator, t.options.Decimal.marks(), c.proven, t.proven)
+		if usual == 0 && mark == csv.Either {
 			return fmt.Errorf("%s:%d: in column %q, %q may be a fraction or thousands, and no other number tells which; pass --decimal point or --decimal comma",
 				t.name, t.rows.start, c.name, cell)
 		}
@@ -250,21 +251,7 @@ func (t *table) appendCell(c *column, cell string) error {
 	if mark == 0 {
 		t.text = append(t.text, cell...)
 	} else {
-		t.text, _ = readAs(t.text, cell, mark)
+		t.text, _ = csv.AppendNumber(t.text, cell, mark)
 	}
 	return nil
-}
-
-// markFor settles a number such as 1,234, or returns 0.
-func (t *table) markFor(c *column, cell string) marks {
-	for _, mark := range []marks{t.options.Decimal.marks(), c.proven, t.proven} {
-		if mark == point || mark == comma {
-			return mark
-		}
-	}
-	// Spreadsheets that write decimal commas separate with semicolons.
-	if t.separator != ';' && t.proven == 0 && !strings.Contains(cell, ",") {
-		return point
-	}
-	return 0
 }

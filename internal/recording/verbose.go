@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"weir/payload/clock"
+	"weir/payload/csv"
 	"weir/payload/jsonformat"
 )
 
@@ -168,8 +169,8 @@ func (r *Reader) looksVerbose(line []byte) bool {
 	if space := documentAt(line); space >= 0 && line[space+1] == '{' {
 		return true
 	}
-	if !spaced || bytes.ContainsAny(word, separators+`"`) || bytes.IndexByte(word, '/') < 0 || len(bytes.Trim(word, "0123456789/")) == 0 {
+	if !spaced || bytes.ContainsAny(word, csv.Separators+`"`) || bytes.IndexByte(word, '/') < 0 || len(bytes.Trim(word, "0123456789/")) == 0 {
 		return false
 	}
-	return r.subscribed(word) || startsDocument(rest) || isLineProtocol(rest) || !bytes.ContainsAny(rest, separators+" ")
+	return r.subscribed(word) || startsDocument(rest) || isLineProtocol(rest) || !bytes.ContainsAny(rest, csv.Separators+" ")
 }
