@@ -29,6 +29,7 @@ type common struct {
 	history *history.Store
 	emit    func(*stream.Result)
 	hooks   *Hooks
+	agenda  agenda
 	now     stream.Now
 	damaged int
 	work    int // emitted since the step began
@@ -111,7 +112,7 @@ func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
 			s.space.SetPacker(s)
 		}
 	}
-	g.spec, g.pipelines = spec, pipelines
+	g.spec, g.pipelines, g.agenda = spec, pipelines, newAgenda(pipelines)
 	g.shareHistory()
 	g.router.connect(g.common, inputs, pipelines)
 	g.table.SetLimit(spec.MemoryLimit)
@@ -158,6 +159,9 @@ func (g *Graph) SetNow(now stream.Now) {
 // Advance sets the time, and fires what is due. If very many keys are due it leaves some, and NextDue says so.
 func (g *Graph) Advance(now stream.Now) {
 	g.SetNow(now)
+	if g.agenda.nextDue() > g.now.Running {
+		return
+	}
 	for _, p := range g.pipelines {
 		if p.nextDue() <= g.now.Running {
 			p.advance()
@@ -168,10 +172,7 @@ func (g *Graph) Advance(now stream.Now) {
 
 // NextDue is the running time at which Advance next has work. It may be early, never late.
 func (g *Graph) NextDue() (stream.Running, bool) {
-	next := stream.Never
-	for _, p := range g.pipelines {
-		next = min(next, p.nextDue())
-	}
+	next := g.agenda.nextDue()
 	return max(next, g.now.Running), next != stream.Never && g.Err() == nil
 }
 

@@ -19,10 +19,11 @@ import (
 // pipeline takes readings through its stages to its operators.
 type pipeline struct {
 	*PipelineSpec
-	graph    *common
-	progress *progress
-	marks    watermark.Generator
-	out      output
+	graph       *common
+	progress    *progress
+	marks       watermark.Generator
+	out         output
+	appointment appointment
 
 	devices   *store
 	remnants  *store   // nil without a tracker of series

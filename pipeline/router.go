@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"weir/mqtt/topics"
 	"weir/payload"
 	"weir/payload/document"
 	"weir/source"
@@ -27,13 +28,31 @@ type router struct {
 	graph  *common
 	inputs []*input
 	ledger Ledger
+
+	byTopic topics.Index // of places in inputs
+	all     []int
+	matched []int // reused from message to message
 }
 
 func (r *router) connect(graph *common, inputs []*input, pipelines []*pipeline) {
 	r.graph, r.inputs = graph, inputs
-	for _, in := range inputs {
+	r.byTopic, r.all = topics.Index{}, nil
+	for i, in := range inputs {
 		in.connect(pipelines, &r.Hooks)
+		r.all = append(r.all, i)
+		for _, p := range in.Patterns {
+			r.byTopic.Add(p, i)
+		}
 	}
+}
+
+// candidates returns the places of the inputs that may want a topic. Each matches it again, for its labels.
+func (r *router) candidates(topic []byte) []int {
+	if topic == nil || len(r.inputs) == 1 {
+		return r.all
+	}
+	r.matched = r.byTopic.Match(topic, r.matched)
+	return r.matched
 }
 
 // Handle takes one message, with a nil topic for a bare row of a file, and reports whether it may have changed any state.
@@ -49,7 +68,8 @@ func (r *router) HandleRow(m *source.Message, row *document.Document) (stepped b
 	}
 	tooLarge := r.checkSize(m)
 	var verdicts verdictSet
-	for _, in := range r.inputs {
+	for _, place := range r.candidates(m.Topic) {
+		in := r.inputs[place]
 		outcome := in.offer(m, row, r.graph.now.Wall, tooLarge)
 		if outcome.Verdict == payload.Unmatched {
 			continue

@@ -53,6 +53,7 @@ type held struct {
 // store is one space of records: a pipeline's devices, or the keys of an operator that gathers devices.
 type store struct {
 	graph      *common
+	pipeline   *pipeline
 	space      *state.Space
 	operators  []*binding
 	ofDevices  bool
@@ -65,7 +66,7 @@ type store struct {
 }
 
 func (p *pipeline) newStore(id uint32, ttl time.Duration) *store {
-	s := &store{graph: p.graph, ofDevices: len(p.stores) == 0, ttl: ttl, sharedMark: p.Watermark.Shared}
+	s := &store{graph: p.graph, pipeline: p, ofDevices: len(p.stores) == 0, ttl: ttl, sharedMark: p.Watermark.Shared}
 	s.space = p.graph.table.Space(id, s)
 	p.stores = append(p.stores, s)
 	return s
@@ -120,6 +121,7 @@ func (s *store) release(h held) {
 	if !s.sharedMark {
 		due.Event = stream.EndOfTime
 	}
+	s.graph.agenda.noteStep(s.pipeline)
 	s.space.Changed(h.slot, state.Dues{state.Running: int64(due.Running), state.Event: int64(due.Event)})
 }
 

@@ -25,6 +25,7 @@ func (p *pipeline) nextDue() stream.Running {
 }
 
 func (p *pipeline) advance() {
+	p.graph.agenda.noteStep(p)
 	p.wakeForSharedMark()
 	p.wakeAll(state.Running, int64(p.graph.now.Running))
 }

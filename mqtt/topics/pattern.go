@@ -96,7 +96,7 @@ func (p Pattern) Labels() []string {
 
 // Match reports whether topic fits, and appends each label's value, a slice of topic, to values.
 func (p Pattern) Match(topic []byte, values [][]byte) ([][]byte, bool) {
-	if len(topic) > 0 && topic[0] == '$' && p.levels[0].kind != literal {
+	if isSystem(topic) && p.levels[0].kind != literal {
 		return values, false
 	}
 	more := true
@@ -126,6 +126,9 @@ func (p Pattern) Match(topic []byte, values [][]byte) ([][]byte, bool) {
 	}
 	return values, !more
 }
+
+// isSystem reports that a topic is one that no leading wildcard matches.
+func isSystem(topic []byte) bool { return len(topic) > 0 && topic[0] == '$' }
 
 // Filter returns the pattern as an MQTT topic filter.
 func (p Pattern) Filter() string {
