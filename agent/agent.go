@@ -73,6 +73,7 @@ type Agent struct {
 	deliver   func(*source.Message)
 	observe   func(*stream.Result) // told of each result, if set
 
+	listener    listener
 	damageSeen  int
 	journal     Activity
 	checkpoints checkpoints
@@ -121,14 +122,17 @@ func (a *Agent) waitsForDisk() bool {
 // After an error, only the state on disk is to be trusted, so the agent must be opened again.
 func (a *Agent) Step() (time.Duration, error) {
 	now := a.running()
+	a.listen(now)
 	if !a.waitsForDisk() {
 		a.timed = false
+		a.keepTime(now)
 		a.fireDue(now)
 		if !a.graph.Backlogged() {
 			a.stamps, _ = a.source.(stampingSource)
 			a.guard.Watch(func() { a.source.Poll(now, a.deliver) })
 		}
 		a.fireDue(a.graph.Now().Running.Duration()) // the corrections that the batch has caused
+		a.listen(now)
 		a.noticeDamage()
 		a.endProbation()
 	}
@@ -139,12 +143,14 @@ func (a *Agent) Step() (time.Duration, error) {
 		_ = a.commit() // it has logged any failure, and kept it
 	}
 	if a.journal.Error != nil {
+		a.expectStep(now, now)
 		return diskRetry, nil //nolint:nilerr // the agent waits for room
 	}
 	next := min(a.commitBy(), a.checkpointBy())
 	if due, ok := a.graph.NextDue(); ok && !a.waitsForDisk() {
-		next = min(next, due.Duration())
+		next = min(next, due.Duration(), a.listenBy())
 	}
+	a.expectStep(now, next)
 	return max(next-a.running(), 0), nil
 }
 
@@ -306,6 +312,7 @@ func (a *Agent) apply(s settings) error {
 		a.assignQueues(&s)
 		a.settings = s
 		a.guard.SetSwelling(s.swelling())
+		a.listener.waits = s.AlarmWaits()
 	}
 	return err
 }
@@ -334,5 +341,6 @@ func (a *Agent) Stop() error {
 	if err := a.graph.Err(); err != nil {
 		return err
 	}
+	a.keepLastTime()
 	return a.commit()
 }

@@ -11,12 +11,13 @@ import (
 // A journal record is a sequence of entries: a tag, then two byte strings, each after its
 // length as a uvarint. The tags are part of the disk format.
 const (
-	timeEntry     = 'T' // running time and wall clock, as encodeNow writes them
-	messageEntry  = 'M' // topic; payload
-	progressEntry = 'P' // the kind of source; its progress
-	outboxEntry   = 'O' // how far the upstreams have got
-	settingsEntry = 'S' // settings, as JSON
-	distrustEntry = 'D' // the salt, 8 bytes
+	timeEntry      = 'T' // running time and wall clock, as encodeNow writes them
+	messageEntry   = 'M' // topic; payload
+	progressEntry  = 'P' // the kind of source; its progress
+	outboxEntry    = 'O' // how far the upstreams have got
+	settingsEntry  = 'S' // settings, as JSON
+	distrustEntry  = 'D' // the salt, 8 bytes
+	listeningEntry = 'L' // from which running time, 8 bytes; a byte if the source can be heard, and otherwise none
 )
 
 // The agent's records in a checkpoint.

@@ -12,6 +12,7 @@ import (
 	"weir/pipeline"
 	"weir/quarantine"
 	"weir/source"
+	"weir/stream"
 )
 
 // Open recovers the state, moves it to cfg, and starts the source.
@@ -108,6 +109,7 @@ func (r *recovery) restoreCheckpoint() (err error) {
 	}
 	r.settings, r.graph.Hooks = s, r.Hooks
 	r.guard.SetSwelling(s.swelling())
+	r.listener.waits = s.AlarmWaits()
 	r.Store.Outbox().SetUpstreams(s.Upstreams)
 	read(clockKey, func(value []byte) error {
 		now, err := decodeNow(value)
@@ -165,6 +167,8 @@ func (r *recovery) replay(record []byte) error {
 			}
 			r.stored = true
 			return r.apply(s)
+		case tag == listeningEntry && len(first) == 8:
+			r.graph.SetListening(len(second) > 0, stream.Running(binary.LittleEndian.Uint64(first)))
 		case tag == distrustEntry && len(first) == 8:
 			r.graph.Distrust(binary.LittleEndian.Uint64(first))
 		default:

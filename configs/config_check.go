@@ -28,6 +28,7 @@ func (cfg *Config) check(c checker) {
 	cfg.checkTags(c.at("tags"))
 	cfg.checkUpstreams(c.at("upstreams"))
 	cfg.checkRoutes(c)
+	cfg.checkAlarmDelivery(c)
 	cfg.checkDelivery(c)
 	cfg.checkOverlap(c)
 }

@@ -92,6 +92,7 @@ type part struct {
 	selection   *aggregates.Selection
 	refining    refining
 	windowing   windowing
+	alarming    alarming
 }
 
 func (j *Job) parts() (parts []*part, err error) {
@@ -100,7 +101,7 @@ func (j *Job) parts() (parts []*part, err error) {
 		if i < len(j.Needs) {
 			p.needs = j.Needs[i]
 		}
-		if err := p.compile(parts); err != nil {
+		if err := p.compile(parts, j.labels()); err != nil {
 			return nil, fmt.Errorf("pipeline %q: %w", p.Name, err)
 		}
 		parts = append(parts, p)
@@ -108,7 +109,7 @@ func (j *Job) parts() (parts []*part, err error) {
 	return parts, nil
 }
 
-func (p *part) compile(earlier []*part) error {
+func (p *part) compile(earlier []*part, tags []stream.Label) error {
 	var selectionBelow *aggregates.Selection
 	if p.From != "" {
 		i := slices.IndexFunc(earlier, func(e *part) bool { return e.Name == p.From })
@@ -127,7 +128,10 @@ func (p *part) compile(earlier []*part) error {
 			return err
 		}
 	}
-	return p.windowing.compile(p.Pipeline, p.selection)
+	if err := p.windowing.compile(p.Pipeline, p.selection); err != nil {
+		return err
+	}
+	return p.compileAlarms(tags)
 }
 
 func (p *Pipeline) isHub() bool  { return p.Format == FormatAccumulators }
@@ -162,7 +166,7 @@ func (p *part) spec(tags []stream.Label) pipeline.PipelineSpec {
 		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
 		Tags: tags, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
-		Stages: p.withCensus(p.refining.stages), DeviceStages: p.refining.deviceStages, Operators: p.operators(),
+		Stages: p.withCensus(p.refining.stages, p.alarming.subjects), DeviceStages: p.refining.deviceStages, Operators: append(p.operators(), p.alarming.operators...),
 	}
 	switch {
 	case p.isHub():

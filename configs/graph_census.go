@@ -9,10 +9,10 @@ import (
 	"weir/stream"
 )
 
-// withCensus adds a census of the listed fields and the filter. It stands before the first stage that drops readings.
-func (p *Pipeline) withCensus(others []stages.Stage) []stages.Stage {
+// withCensus adds a census of the listed fields, the filter and the alarms. It stands before the first stage that drops readings.
+func (p *Pipeline) withCensus(others []stages.Stage, ofAlarms []census.Subject) []stages.Stage {
 	hasReadings := p.From == "" && p.Format != FormatAccumulators
-	if !hasReadings || len(p.Fields) == 0 && p.Filter == "" {
+	if !hasReadings || len(p.Fields) == 0 && p.Filter == "" && len(ofAlarms) == 0 {
 		return others
 	}
 	c := new(census.Census)
@@ -28,6 +28,9 @@ func (p *Pipeline) withCensus(others []stages.Stage) []stages.Stage {
 			_, hasValue := filter.Value()
 			return hasValue
 		}})
+	}
+	for _, subject := range ofAlarms {
+		c.Add(subject)
 	}
 	place := slices.IndexFunc(others, dropsReadings)
 	if place < 0 {

@@ -124,6 +124,9 @@ func (p *part) maxRows() int {
 }
 
 func (p *part) operators() []operator.Spec {
+	if p.OnlyAlarms() {
+		return nil
+	}
 	if p.windowing.assigner == nil {
 		return []operator.Spec{forward.Spec{Selection: p.selection, Measurement: p.Output.Measurement, Upstreams: p.Upstreams}}
 	}
@@ -135,6 +138,7 @@ func (p *part) windowSpec() *windows.Spec {
 	return &windows.Spec{
 		Assigner: w.assigner, Selection: p.selection, Weight: p.Weight, Trigger: w.trigger, Having: w.having, Top: w.top,
 		Evictor: p.Evictor.spec(), MaxRows: p.maxRows(), MaxKeyBytes: p.maxKeyBytes(), Fills: p.Hold > 0 || p.merges(), OnHub: p.onHub(),
+		Judged: p.alarming.onResults != nil,
 		Output: windows.Output{
 			Measurement: p.Output.Measurement, Upstreams: p.Upstreams, AtEnd: p.Output.Timestamp == "end",
 			Increments: p.needs.Increments, Partials: p.feeds || p.needs.Accumulators,

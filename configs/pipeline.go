@@ -24,6 +24,7 @@ type Pipeline struct {
 	Compute    []Computed `json:"compute,omitempty"`
 	Having     string     `json:"having,omitempty"` // an expression over a result's fields
 	Top        *Top       `json:"top,omitempty"`
+	Alarms     []Alarm    `json:"alarms,omitempty"`
 	Output     Output     `json:"output"`
 	Upstreams  []string   `json:"upstreams"` // nil: all; empty: none
 }

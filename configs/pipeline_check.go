@@ -13,7 +13,7 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	if c.at("name").name(p.Name) && slices.ContainsFunc(earlier, func(e Pipeline) bool { return e.Name == p.Name }) {
 		c.at("name").fail("there are two pipelines named %q; rename one", p.Name)
 	}
-	p.Window.check(c.at("window"))
+	p.checkWindow(c)
 	p.checkTiming(c)
 	p.checkFields(c)
 	p.checkFiring(c)
@@ -25,6 +25,7 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 		c.at("window").fail("shifts give results the label shift, which the key has already; rename that label")
 	}
 	p.checkNeighbours(c)
+	p.checkAlarms(c.at("alarms"), earlier)
 	if p.From != "" || p.Format == FormatAccumulators {
 		p.checkMerging(c)
 	}

@@ -9,6 +9,8 @@ import (
 // CannotFeed says why the pipeline's windows cannot be merged by another pipeline or a hub, or is empty.
 func (p *Pipeline) CannotFeed() string {
 	switch w := p.Window; {
+	case p.OnlyAlarms():
+		return "it has no window"
 	case p.Evictor != nil || w.Type.OnGrid() && w.Type != Tumbling && w.Slide != w.Size:
 		return "its windows overlap, evict or leave gaps, so readings would be counted twice or not at all"
 	case w.Type == Shifts:

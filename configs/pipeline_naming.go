@@ -111,7 +111,7 @@ func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
 	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
 	sameSeries := p.Output.Measurement == other.Output.Measurement && slices.Equal(sorted(p.ResultLabels()), sorted(other.ResultLabels()))
 	sameDatabase := p.Upstreams == nil || other.Upstreams == nil || slices.ContainsFunc(p.Upstreams, other.SendsTo)
-	if !sameSeries || !sameDatabase {
+	if !sameSeries || !sameDatabase || p.OnlyAlarms() || other.OnlyAlarms() {
 		return false
 	}
 	fields := append(p.namedFields(), other.namedFields()...)

@@ -45,6 +45,7 @@ const (
 	PerKey    Scope = iota // those with the same stream.Reading.Key
 	PerDevice              // those of one device
 	Whole                  // all of the pipeline's
+	PerResult              // the results of one stream.Reading.Key, in a record apart from the window's
 )
 
 // Operator turns elements and the passing of time into results. It is for one goroutine.
@@ -169,6 +170,9 @@ type Env struct {
 	Gauges  *Gauges
 	History *history.Log // its own
 	Damaged func()       // to be told of a record there that will not decode
+
+	Listening ListeningClock
+	Register  func(name string) Register
 }
 
 // Gauges is an operator's figures. The pipeline stores them.

@@ -13,12 +13,14 @@ type binding struct {
 	id       uint32 // marks its keys in their records
 	progress *operatorProgress
 	home     *store
-	index    int  // among its home's operators
-	whole    bool // it has one key, with no name
+	index    int               // among its home's operators
+	whole    bool              // it has one key, with no name
+	observer operator.Observer // nil if it has results
 }
 
 func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time.Duration) *binding {
 	b := &binding{id: progress.id, progress: progress, home: p.devices, whole: spec.Scope() == operator.Whole}
+	b.observer, _ = spec.(operator.Observer)
 	if !progress.keysAreDevices {
 		b.home = p.newStore(progress.id, ttl)
 	}
@@ -27,7 +29,9 @@ func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time
 		Pipeline: p.Name, KeyLabels: p.KeyLabels, DeviceLabels: p.DeviceLabels, Gathers: !progress.keysAreDevices,
 		Watermark: p.Watermark, TTL: ttl, Out: &p.out, Points: &p.graph.points, Gauges: &progress.gauges,
 		Tags: p.Tags, OfFormat1: p.OfFormat1, History: &progress.history, Damaged: func() { p.graph.damaged++ },
+		Listening: &p.graph.listening, Register: p.openRegister,
 	})
+	p.audience.seat(b)
 	return b
 }
 

@@ -83,6 +83,7 @@ func (p *progress) code(c *wire.Codec) {
 // Save writes what changed since the last successful checkpoint. Call Saved before the next Save.
 func (g *Graph) Save(w state.Writer) {
 	g.saveDecoders(w, g.saved.stored)
+	g.listening.save(w)
 	g.table.Save(w)
 	g.history.Save(w)
 	var c wire.Codec

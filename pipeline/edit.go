@@ -105,9 +105,12 @@ func digest(text string) uint32 {
 
 // handOver leaves to a pipeline's heir, which may be nil, all that it can read. The rest emits what it holds, and is forgotten.
 func (p *pipeline) handOver(heir *pipeline, cause operator.Cause) {
+	p.edited = cause == operator.Edited
+	emptyRegisters := p.abandonRegisters(heir)
 	for _, s := range p.stores {
 		p.handOverStore(s, heir, cause)
 	}
+	emptyRegisters()
 	for _, b := range p.operators {
 		if heir.successorOf(b) == nil {
 			if closer, closes := b.Operator.(operator.Closer); closes {

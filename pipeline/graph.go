@@ -36,6 +36,7 @@ type common struct {
 	waiting int // bytes of readings that wait for a later step
 	// refuseLater reports a reading that was refused after it had waited.
 	refuseLater func(p *pipeline, device string, reason error)
+	listening   listeningClock
 	graphState
 }
 
@@ -43,6 +44,7 @@ type common struct {
 func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, error) {
 	g := &Graph{common: &common{emit: emit, history: history.NewStore(stored)}}
 	g.hooks, g.refuseLater = &g.Hooks, g.refuseWaiting
+	g.listening.running = &g.now.Running
 	g.table = state.NewTable(stored, spec.MemoryLimit, g.noteDamage)
 	progresses, err := g.restore(stored, spec)
 	if err != nil {
@@ -53,7 +55,7 @@ func Open(spec Spec, stored state.Reader, emit func(*stream.Result)) (*Graph, er
 		return nil, err
 	}
 	g.adopt(spec, inputs, g.compile(spec, progresses))
-	return g, cmp.Or(g.restoreDecoders(stored), g.Err())
+	return g, cmp.Or(g.restoreDecoders(stored), g.listening.restore(stored), g.Err())
 }
 
 // Reconfigure moves to another spec. An operator whose fingerprint is unchanged keeps its keys;
@@ -72,6 +74,9 @@ func (g *Graph) Reconfigure(spec Spec) error {
 	}
 	inheritDecoders(inputs, g.inputs)
 	g.adopt(spec, inputs, next)
+	for _, p := range next {
+		p.expectKnownDevices()
+	}
 	return g.Err()
 }
 
@@ -118,9 +123,9 @@ func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
 	g.table.SetLimit(spec.MemoryLimit)
 }
 
-// shareHistory gives each operator, and each tracker of series, the same share.
+// shareHistory gives each operator, and each tracker of series, the same share. Observers get a sliver.
 func (g *Graph) shareHistory() {
-	var logs []*history.Log
+	var logs, slivers []*history.Log
 	for _, p := range g.pipelines {
 		own := p.progress.logs()
 		for _, log := range own {
@@ -131,12 +136,24 @@ func (g *Graph) shareHistory() {
 		} else {
 			own = slices.DeleteFunc(own, func(log *history.Log) bool { return log == p.progress.samples })
 		}
+		for _, b := range p.operators {
+			if b.observer != nil {
+				own = slices.DeleteFunc(own, func(log *history.Log) bool { return log == &b.progress.history })
+				slivers = append(slivers, &b.progress.history)
+			}
+		}
 		if !p.NoHistory {
 			logs = append(logs, own...)
 		}
 	}
+	rest := g.spec.MaxHistory
+	for _, log := range slivers {
+		share := g.spec.MaxHistory / int64(observerShare*len(logs)+len(slivers))
+		log.Attach(g.history, share)
+		rest -= share
+	}
 	for _, log := range logs {
-		log.Attach(g.history, g.spec.MaxHistory/int64(len(logs)))
+		log.Attach(g.history, rest/int64(len(logs)))
 	}
 }
 

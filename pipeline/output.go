@@ -23,7 +23,9 @@ type output struct {
 
 func (o *output) Result(r *stream.Result) {
 	r.Pipeline = o.pipeline.Name
-	o.pipeline.progress.stats.Firings[r.Pane]++
+	if r.Event == nil {
+		o.pipeline.progress.stats.Firings[r.Pane]++
+	}
 	o.graph.work += resultWork + len(r.Fields)
 	o.graph.emit(r)
 }
@@ -36,6 +38,7 @@ func (o *output) Window(r *stream.Result, key string, fresh aggregates.Partial, 
 	}
 	if len(r.Fields) > 0 || r.Accumulators != nil {
 		o.Result(r)
+		o.show(r, key)
 	}
 	if len(o.above) > 0 && !fresh.Set.Empty() {
 		o.partial = fresh

@@ -29,6 +29,9 @@ type pipeline struct {
 	remnants  *store   // nil without a tracker of series
 	stores    []*store // the devices', those of operators whose keys gather devices, and the remnants
 	operators []*binding
+	audience
+	registers map[string]*register
+	edited    bool // it is being handed over, so windows that it emits are cut short
 
 	// Memory for the element in hand, which would otherwise be allocated for each.
 	reading stream.Reading
@@ -77,6 +80,10 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string) error {
 		if stage.Apply(r) {
 			continue
 		}
+		if p.isObserved(r, stage) {
+			intake.Readings++
+			return cmp.Or(p.finishStep(p.observe(r)), p.endValues(r))
+		}
 		if isReading {
 			intake.Readings++
 			intake.Filtered++
@@ -101,9 +108,20 @@ func (p *pipeline) countRefusal(err error) {
 	}
 }
 
+func checkTime(t stream.Time) error {
+	if t < -stream.Limit || t > stream.Limit {
+		return outOfTime(t)
+	}
+	return nil
+}
+
+func outOfTime(t stream.Time) error {
+	return fmt.Errorf("the time %s is outside the years 1705 to 2234; check time.unit", t.UTC().Format(time.DateOnly))
+}
+
 func (p *pipeline) add(r *stream.Reading) error {
-	if r.Time < -stream.Limit || r.Time > stream.Limit {
-		return fmt.Errorf("the time %s is outside the years 1705 to 2234; check time.unit", r.Time.UTC().Format(time.DateOnly))
+	if err := checkTime(r.Time); err != nil {
+		return err
 	}
 	d, err := p.findDevice(r.Device)
 	if err != nil {
@@ -122,6 +140,9 @@ func (p *pipeline) step(d held, r *stream.Reading) error {
 	if verdict := p.applyDeviceStages(d.device, r); verdict != stages.Keep {
 		d = p.settleDevice(d, r.Device)
 		d.heard = p.graph.now.Running
+		if verdict != stages.Filtered {
+			p.noteRepeat(d)
+		}
 		if verdict == stages.Repeated {
 			p.resumeValues(d, r)
 		}
@@ -190,7 +211,7 @@ func (p *pipeline) applyDeviceStages(d *devices.Device, r *stream.Reading) stage
 }
 
 func (p *pipeline) admit(d held, r *stream.Reading) (trimmed error) {
-	for _, b := range p.operators {
+	for _, b := range p.readers {
 		k, err := b.peek(d, r.Key)
 		if err == nil {
 			err = b.Admit(k, r)
@@ -219,7 +240,7 @@ func (p *pipeline) deliver(d held, r *stream.Reading) {
 		d.due.Lower(p.Series.Due(&device.Series, e.Lag))
 	}
 	tooLate := false
-	for _, b := range p.operators {
+	for _, b := range p.readers {
 		h, k := b.open(d, r.Key, now)
 		h.heard = now.Running
 		tooLate = b.OnReading(k, e, now) == operator.TooLate || tooLate

@@ -41,7 +41,7 @@ func (g *Graph) Stats() []Stats {
 	for i, p := range g.pipelines {
 		s := &stats[i]
 		*s = p.progress.stats
-		s.Name, s.Valueless = p.Name, p.valueless()
+		s.Name, s.Valueless = p.Name, append(p.valueless(), p.valuelessOnResults()...)
 		for _, o := range p.progress.operators {
 			s.Keys, s.OpenWindows = max(s.Keys, int(o.keys)), s.OpenWindows+int(max(o.gauges.OpenWindows, 0))
 		}

@@ -44,6 +44,9 @@ type Result struct {
 	Reinstated bool // the point was withdrawn, and stands again
 	Fields     []Field
 
+	// Event is set if the result is an alarm's, and not a window's.
+	Event *Event
+
 	// Revision counts the earlier results at this point. This one includes their readings.
 	Revision uint32
 	// Increment is Fields over only the readings that no earlier revision had. It is set when
