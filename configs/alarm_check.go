@@ -64,8 +64,8 @@ func (p *Pipeline) checkAlarm(c checker, a *Alarm) {
 	case a.Raise == "":
 		c.at("raise").fail(`a condition is needed; write one such as raise: "t > 8", or silent: 10m`)
 	}
-	checkDelay(c.at("for"), a.For)
-	checkDelay(c.at("clear_for"), a.ClearFor)
+	checkLength(c.at("for"), a.For)
+	checkLength(c.at("clear_for"), a.ClearFor)
 	if a.Watch == WatchResults {
 		p.checkWatchesResults(c.at("watch"))
 	} else if p.merges() {
@@ -86,13 +86,6 @@ func checkSilence(c checker, a *Alarm) {
 		c.at("silent").fail("%v is too short to tell from a pause in the network; write 1s or more", a.Silent)
 	}
 	checkLength(c.at("silent"), a.Silent)
-}
-
-func checkDelay(c checker, d Duration) {
-	if d < 0 {
-		c.fail("a condition cannot hold for less than no time; write a length such as 15m")
-	}
-	checkLength(c, d)
 }
 
 func (p *Pipeline) checkWatchesResults(c checker) {
@@ -179,6 +172,7 @@ func (cfg *Config) checkAlarmDelivery(c checker) {
 			}
 		}
 	}
+	cfg.checkAlarmUpstreams(c)
 	for i, tag := range cfg.Tags {
 		hasAlarms := slices.ContainsFunc(cfg.Pipelines, func(p Pipeline) bool { return len(p.Alarms) > 0 })
 		if hasAlarms && slices.Contains(alarmTags, tag.Name) {

@@ -39,8 +39,11 @@ type Upstream struct {
 	Mechanism      string   `json:"mechanism"`       // kafka: plain, scram-sha-256 or scram-sha-512
 	Prefix         string   `json:"prefix"`          // redis: the start of every key
 	Headers        []Header `json:"headers"`         // webhook: sent with each request
+	Body           string   `json:"body"`            // webhook: a request for each event of an alarm, with placeholders
+	Discovery      string   `json:"discovery"`       // mqtt: homeassistant
 
-	Encrypted bool `json:"encrypted" config:"-"` // kafka: the key tls was written, if only as {}
+	Announced map[string][]string `json:"-" config:"-"`         // mqtt: by pipeline, the alarms that are announced with its results
+	Encrypted bool                `json:"encrypted" config:"-"` // kafka: the key tls was written, if only as {}
 }
 
 // Header is sent with each request to a webhook.

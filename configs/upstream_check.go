@@ -118,7 +118,7 @@ func (u *Upstream) checkInfluxDB(c checker, pipelines []Pipeline) {
 
 // SendsTo reports whether the pipeline's results go to the upstream of that name.
 func (p *Pipeline) SendsTo(upstream string) bool {
-	return p.Upstreams == nil || slices.Contains(p.Upstreams, upstream)
+	return !p.OnlyAlarms() && (p.Upstreams == nil || slices.Contains(p.Upstreams, upstream))
 }
 
 // checkFieldTypes refuses pipelines that could write one field both as an integer and as a float:

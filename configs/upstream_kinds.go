@@ -46,11 +46,11 @@ var upstreamKinds = []upstreamKind{{
 	},
 }, {
 	name:  ToMQTT,
-	keys:  "url format topic client_id retain separate_broker" + loginKeys,
+	keys:  "url format topic client_id retain discovery separate_broker" + loginKeys,
 	check: (*Upstream).checkMQTT,
 	destination: func(u *Upstream) upstream.Destination {
 		broker := MQTT{URL: u.URL, ClientID: u.ClientID, Username: u.Username, Password: u.Password, TLS: u.TLS}
-		return upstream.MQTT{Broker: broker.Spec(), Topic: u.Topic, Format: upstream.Format(u.Format), Retain: u.Retain}
+		return upstream.MQTT{Broker: broker.Spec(), Topic: u.Topic, Format: upstream.Format(u.Format), Retain: u.Retain, Discovery: u.homeAssistant()}
 	},
 }, {
 	name:  ToKafka,
@@ -68,10 +68,10 @@ var upstreamKinds = []upstreamKind{{
 	},
 }, {
 	name:  ToWebhook,
-	keys:  "url format headers" + loginKeys + tokenKeys,
+	keys:  "url format headers body" + loginKeys + tokenKeys,
 	check: (*Upstream).checkWebhook,
 	destination: func(u *Upstream) upstream.Destination {
-		return upstream.Webhook{HTTP: u.http(), Format: upstream.Format(u.Format)}
+		return upstream.Webhook{HTTP: u.http(), Format: upstream.Format(u.Format), Body: u.Body}
 	},
 }, {
 	name:  ToStdout,

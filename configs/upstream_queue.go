@@ -16,7 +16,7 @@ func (cfg *Config) Queues() []snapshots.Upstream {
 		u := &cfg.Upstreams[i]
 		queues[i] = snapshots.Upstream{Name: u.Name, Kind: u.Type, Address: u.place(), Writes: u.writes()}
 		for k := range cfg.Pipelines {
-			if p := &cfg.Pipelines[k]; p.SendsTo(u.Name) {
+			if p := &cfg.Pipelines[k]; p.SendsTo(u.Name) || len(p.AlarmsFor(u.Name)) > 0 {
 				queues[i].Pipelines = append(queues[i].Pipelines, p.Name)
 			}
 		}

@@ -21,6 +21,9 @@ func AppendJSON(b []byte, r *stream.Result) []byte {
 	if len(r.Tags) > 0 {
 		b = appendLabels(append(b, `,"tags":`...), r.Tags)
 	}
+	if r.Event != nil {
+		return appendEventJSON(b, r)
+	}
 	if r.Shape == stream.Single {
 		b = appendTime(append(b, `,"time":"`...), r.Start)
 	} else {
@@ -39,13 +42,18 @@ func AppendJSON(b []byte, r *stream.Result) []byte {
 	if r.Superseded {
 		b = append(b, `,"superseded":true`...)
 	}
+	return appendFields(b, r.Fields)
+}
+
+// appendFields ends a result's object.
+func appendFields(b []byte, fields []stream.Field) []byte {
 	b = append(b, `,"fields":{`...)
-	for i := range r.Fields {
+	for i := range fields {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = append(appendName(b, r.Fields[i].Name), ':')
-		b = appendValue(b, r.Fields[i].Value)
+		b = append(appendName(b, fields[i].Name), ':')
+		b = appendValue(b, fields[i].Value)
 	}
 	return append(b, "}}"...)
 }

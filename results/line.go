@@ -52,6 +52,9 @@ type tag struct{ name, value []byte }
 // Append appends r's line and its newline, or nothing if r has no field that the server can store.
 // After an error b is unchanged.
 func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
+	if r.Event != nil {
+		r = pointOf(r)
+	}
 	if !slices.ContainsFunc(r.Fields, e.stores) && !r.Superseded {
 		return b, nil
 	}

@@ -58,6 +58,9 @@ func (t *table) row(b []byte, r *stream.Result) []byte {
 	} else {
 		b = heading(b, "-", &t.end)
 	}
+	if r.Event != nil {
+		return t.appendEventCells(b, r)
+	}
 	b = heading(b, r.Pane.String(), &t.pane)
 
 	for i, f := range r.Fields {

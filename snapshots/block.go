@@ -24,6 +24,7 @@ const (
 	superseded
 	reinstated
 	withReason
+	ofAlarm
 )
 
 // rollEntry is a queue, what results called its upstream at the time, and how many it had been given before this block.
@@ -76,6 +77,9 @@ func (w *blockWriter) append(b []byte, r *stream.Result, reason string) []byte {
 	w.values.Write(w.values.Bytes()[:0])
 	writeValues(&w.values, r.Fields, kind.forms)
 	writeValues(&w.values, r.Increment, kind.forms[len(r.Fields):])
+	if r.Event != nil {
+		codeEvent(&w.values, r.Event)
+	}
 
 	// What neighbours share comes first and together, where the compressor finds it in one match.
 	e := binary.AppendUvarint(w.entry[:0], kind.number)
@@ -102,7 +106,7 @@ func flagIf(set bool, flag byte) byte {
 func appendLayout(b []byte, r *stream.Result, reason string) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
 		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded)|flagIf(r.Reinstated, reinstated)|
-		flagIf(reason != "", withReason))
+		flagIf(reason != "", withReason)|flagIf(r.Event != nil, ofAlarm))
 	b = wire.AppendBlob(wire.AppendBlob(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
@@ -142,6 +146,9 @@ func readLayout(c *wire.Codec) layout {
 	c.Text(&r.Measurement)
 	if flags&toSomeUpstreams != 0 {
 		r.Upstreams = []string{}
+	}
+	if flags&ofAlarm != 0 {
+		r.Event = new(stream.Event)
 	}
 	if flags&withIncrement != 0 {
 		r.Increment = []stream.Field{}
@@ -275,6 +282,9 @@ func readResult(c *wire.Codec, r *stream.Result) {
 	}
 	readValues(c, r.Fields, forms)
 	readValues(c, r.Increment, forms[len(r.Fields):])
+	if r.Event != nil {
+		codeEvent(c, r.Event)
+	}
 	if r.Accumulators != nil {
 		r.Accumulators = append(r.Accumulators[:0], c.Bytes()...)
 	}

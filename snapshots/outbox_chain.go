@@ -12,11 +12,12 @@ type class uint8
 const (
 	ordinary class = iota
 	refused
+	alarming // events saved from the cap
 	classes
 )
 
 // classLetters follow outboxPrefix in the keys of each class's blocks.
-var classLetters = [classes]byte{ordinary: 'b', refused: 'a'}
+var classLetters = [classes]byte{ordinary: 'b', refused: 'a', alarming: 'c'}
 
 // block is a run of results. Only a chain's last block grows, and only at its end.
 type block struct {
@@ -50,7 +51,11 @@ func (o *Outbox) enforceCap() {
 		if b == nil {
 			break
 		}
-		if err := o.dropBlock(b); err != nil {
+		err := o.rescue(b)
+		if err == nil {
+			err = o.dropBlock(b)
+		}
+		if err != nil {
 			o.store.log.Warn("cannot trim the outbox to its cap", "error", err)
 			break
 		}
@@ -62,11 +67,11 @@ func (o *Outbox) enforceCap() {
 	}
 }
 
-// nextToDrop is the cap's whole policy: the oldest block of any class, but never a class's only one.
+// nextToDrop is the cap's whole policy: the oldest block of any class, but never a class's only one. Alarms go last.
 func (o *Outbox) nextToDrop() (oldest *block) {
 	for class := range classes {
 		blocks := o.chains[class].blocks
-		if len(blocks) > 1 && (oldest == nil || blocks[0].id < oldest.id) {
+		if len(blocks) > 1 && (oldest == nil || blocks[0].id < oldest.id && class != alarming) {
 			oldest = blocks[0]
 		}
 	}

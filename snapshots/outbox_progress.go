@@ -38,6 +38,7 @@ const (
 	holdEvent            // the same, but they are held
 	dropEvent            // the results before the position number are dropped
 	restoredEvent        // a restore has been dealt with
+	rescueEvent          // the results before the position number are dropped, but for the events of alarms, which text is a block of
 )
 
 // An event is something done to a queue.
@@ -73,7 +74,7 @@ func (o *Outbox) record(e *event) {
 		}
 		new(progress).code(&c)
 		e.code(&c)
-		o.events.pending, o.events.refusals = c.Bytes(), o.events.refusals || e.kind == refusalEvent
+		o.events.pending, o.events.refusals = c.Bytes(), o.events.refusals || e.kind == refusalEvent || e.kind == rescueEvent
 	}
 	o.apply(e)
 }
@@ -95,6 +96,8 @@ func (o *Outbox) apply(e *event) {
 		q.split(e.number, o.find(e.text), backlog)
 	case e.kind == holdEvent:
 		q.split(e.number, o.find(e.text), held)
+	case e.kind == rescueEvent:
+		q.giveUpAllBut([]byte(e.text), e.number)
 	case e.kind == dropEvent:
 		q.dropTo(e.number)
 		o.trim()

@@ -239,8 +239,11 @@ func (o *Outbox) adoptStrays(class class, from uint64) error {
 				q = o.newQueue(Upstream{ID: entry.queue, Name: entry.upstream})
 				o.queues, o.live = append(o.queues, q), append(o.live, q)
 			}
-			if class == refused {
+			switch class {
+			case refused:
 				q = q.keptQueue()
+			case alarming:
+				q = q.rescuedQueue()
 			}
 			if q.produced == 0 {
 				q.block, q.delivered = b.id, entry.before

@@ -24,7 +24,9 @@ var fullSize = flag.Bool("full", false, "run the tests of size at full size")
 
 // exact shows a result down to the bits of its numbers, and whether its lists are nil.
 func exact(r *stream.Result) string {
-	text := fmt.Sprintf("%#v", *r)
+	plain := *r
+	plain.Event = nil // its address is no part of it
+	text := fmt.Sprintf("%#v %#v", plain, r.Event)
 	for _, field := range slices.Concat(r.Fields, r.Increment) {
 		text += fmt.Sprintf(" %x", math.Float64bits(field.Value.Float()))
 	}
@@ -72,6 +74,12 @@ func randomResult(random *rand.Rand) *stream.Result {
 		r.Increment = append([]stream.Field{}, fields()...)
 		r.Accumulators = bytes.Repeat([]byte{byte(random.Uint32())}, random.IntN(50))
 	}
+	if random.IntN(5) == 0 {
+		r.Event = &stream.Event{
+			ID: random.Uint64(), Alarm: "warm", Severity: "critical", Raised: random.IntN(2) == 0, Since: instant(), Late: random.IntN(2) == 0,
+			Reason: value(0).String(), Message: value(0).String(),
+		}
+	}
 	return r
 }
 
@@ -87,7 +95,7 @@ func drain(t testing.TB, q *Queue, visit func(*stream.Result)) {
 }
 
 func TestResultsComeBackExactly(t *testing.T) {
-	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 16)
+	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 17)
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 0))
 	s := open(t, dir, Options{})
 	s.Outbox().SetUpstreams([]string{"db"})

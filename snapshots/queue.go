@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -16,6 +17,7 @@ const (
 	kept                // what the owner has refused
 	backlog             // what the owner is to send before its own: moved to it, or to be tried again
 	held                // what a restored savepoint had for the owner
+	rescued             // the owner's events of alarms that the cap has spared, which it sends first
 	roles
 )
 
@@ -79,7 +81,7 @@ func (q *Queue) needs(b *block) bool {
 
 // address is what a result's Upstreams must list, for it to join the queue.
 func (q *Queue) address() string {
-	if q.role == kept {
+	if q.role == kept || q.role == rescued {
 		return q.roll
 	}
 	return q.to.Name
@@ -134,7 +136,7 @@ func (q *Queue) LastDrop() time.Time {
 func (q *Queue) Peek(limit int, visit func(*stream.Result)) (count int, err error) {
 	for {
 		q.outbox.lock.Lock()
-		q.reading = q.first(backlog)
+		q.reading = cmp.Or(q.first(rescued), q.first(backlog))
 		if q.reading == nil || q.reading.visible <= q.reading.consumed() {
 			q.reading = q
 		}

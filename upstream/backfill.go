@@ -94,6 +94,9 @@ func (h *heldResults) add(r *stream.Result) {
 	own.Key, own.Tags = append(slot.Key[:0], r.Key...), append(slot.Tags[:0], r.Tags...)
 	own.Fields, own.Increment = append(slot.Fields[:0], r.Fields...), append(slot.Increment[:0], r.Increment...)
 	own.Accumulators = slices.Clone(r.Accumulators)
+	if r.Event != nil {
+		own.Event = new(*r.Event)
+	}
 	*slot = own
 }
 

@@ -15,10 +15,11 @@ import (
 
 // MQTT is a broker that is sent a message for each result.
 type MQTT struct {
-	Broker mqtt.Spec // with no ClientID, each sender makes one up
-	Topic  string    // a template, such as weir/{pipeline}/{key...}
-	Format Format
-	Retain bool
+	Broker    mqtt.Spec // with no ClientID, each sender makes one up
+	Topic     string    // a template, such as weir/{pipeline}/{key...}
+	Format    Format
+	Retain    bool
+	Discovery *HomeAssistant // nil for none
 }
 
 // WholeKey, as the last level of a topic, stands for a level for each label of the key.
@@ -38,15 +39,41 @@ func (d MQTT) open() (*receiver, error) {
 		if err != nil {
 			return b, err
 		}
-		if d.Retain && latest.advance(addressed[len(b):], r) {
-			return wire.AppendBlob(addressed, "retain"), nil
+		retains := d.Retain
+		if r.Event != nil {
+			retains = !r.Event.Late
+		}
+		if retains && latest.advance(addressed[len(b):], r) {
+			return wire.AppendBlob(addressed, retainPart), nil
 		}
 		return wire.AppendBlob(addressed, ""), nil
 	}
-	return &receiver{
+	to := &receiver{
 		Sink: p, encode: messages(d.Format, address), secrets: []string{d.Broker.Password},
 		remember: func(notes Notes) { latest.notes = notes }, probe: p.connect, close: p.close,
-	}, nil
+	}
+	if d.Discovery != nil {
+		a := &announcer{publisher: p, HomeAssistant: *d.Discovery, topics: template}
+		to.Sink, to.encode = a, a.noting(to.encode)
+	}
+	return to, nil
+}
+
+// retainPart is the second part of a record that the broker is to retain. Otherwise that is empty.
+const retainPart = "retain"
+
+// alarmsLevel comes before an alarm's name in its topic.
+const alarmsLevel = "alarms"
+
+// AlarmTopic returns the template of an alarm's topic. It is below that of the results, with a level for each label that is not in that.
+func AlarmTopic(template string, labels []string) string {
+	levels := slices.DeleteFunc(strings.Split(template, "/"), func(level string) bool { return level == WholeKey })
+	for _, label := range labels {
+		if !slices.Contains(levels, "{"+label+"}") {
+			levels = append(levels, "{"+label+"}")
+		}
+	}
+	return strings.Join(append(levels, alarmsLevel, "{alarm}"), "/")
 }
 
 // A topicTemplate is the levels of a topic such as weir/{pipeline}/{key...}.
@@ -56,6 +83,9 @@ type topicTemplate []string
 func (t topicTemplate) append(b []byte, r *stream.Result) ([]byte, error) {
 	escaping := results.Escaping{Controls: true, Also: "/+#$"}
 	from := len(b)
+	if r.Event != nil {
+		t = t.ofEvent(r)
+	}
 	for i, level := range t {
 		if level == WholeKey && len(r.Key) == 0 {
 			break
@@ -77,6 +107,14 @@ func (t topicTemplate) append(b []byte, r *stream.Result) ([]byte, error) {
 	return endPart(b, from), nil
 }
 
+func (t topicTemplate) ofEvent(r *stream.Result) topicTemplate {
+	labels := make([]string, len(r.Key))
+	for i, label := range r.Key {
+		labels[i] = label.Name
+	}
+	return strings.Split(AlarmTopic(strings.Join(t, "/"), labels), "/")
+}
+
 func placeholder(name string, r *stream.Result) string {
 	named := func(l stream.Label) bool { return l.Name == name }
 	if i := slices.IndexFunc(r.Key, named); i >= 0 {
@@ -84,6 +122,9 @@ func placeholder(name string, r *stream.Result) string {
 	}
 	if i := slices.IndexFunc(r.Tags, named); i >= 0 {
 		return r.Tags[i].Value
+	}
+	if name == "alarm" && r.Event != nil {
+		return r.Event.Alarm
 	}
 	switch name {
 	case "pipeline":

@@ -69,16 +69,24 @@ func (d Redis) open() (*receiver, error) {
 	return &receiver{Sink: c, encode: c.encode, secrets: []string{d.Password}, probe: probe, close: c.close}, nil
 }
 
-// encode makes a record of the parts pipeline, key, order, start, pane, rank and JSON.
+// encode makes a record of the parts kind, pipeline, key, order, start, pane, rank and JSON.
 func (c *cache) encode(b []byte, r *stream.Result) ([]byte, error) {
-	if r.Pane == stream.TooLate || r.Superseded {
+	if r.Pane == stream.TooLate || r.Superseded || r.Event != nil && r.Event.Late {
 		return b, nil
 	}
 	escaping := results.Escaping{Controls: true, Also: ":"}
+	kind := ":latest:"
+	if r.Event != nil {
+		kind = ":alarm:"
+	}
+	b = endPart(append(b, kind...), len(b))
 	b = endPart(escaping.Append(b, r.Pipeline), len(b))
 	from := len(b)
 	if len(r.Key) > 0 {
 		b = appendKey(append(b, ':'), r.Key, ':', escaping)
+	}
+	if r.Event != nil {
+		b = escaping.Append(append(b, ':'), r.Event.Alarm)
 	}
 	b = endPart(b, from)
 	b = endPart(appendOrder(b, r), len(b))
@@ -143,10 +151,10 @@ func (c *cache) write(ctx context.Context, batch []byte) error {
 		return nil
 	}
 	for parts := partsOf(batch); parts.More(); {
-		pipeline, key := string(parts.Blob(nil)), string(parts.Blob(nil))
+		kind, pipeline, key := string(parts.Blob(nil)), string(parts.Blob(nil)), string(parts.Blob(nil))
 		order, start, pane := parts.Blob(nil), parts.Blob(nil), parts.Blob(nil)
 		rank, json := parts.Blob(nil), parts.Blob(nil)
-		latest := c.prefix + ":latest:" + pipeline + key
+		latest := c.prefix + kind + pipeline + key
 		args := redis.Args{1, latest, order, start, pane, json}
 		if len(rank) > 0 {
 			args = redis.Args{3, latest, c.prefix + ":top:" + pipeline, c.prefix + ":top-window:" + pipeline, order, start, pane, json, rank, strings.TrimPrefix(key, ":")}

@@ -41,6 +41,9 @@ func (d VictoriaMetrics) open() (*receiver, error) {
 }
 
 func textValues(r *stream.Result) (count int) {
+	if r.Event != nil { // no database is sent its values
+		return 0
+	}
 	for _, f := range partFields(r) {
 		if f.Value.Kind() == stream.KindText {
 			count++

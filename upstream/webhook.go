@@ -10,10 +10,11 @@ import (
 	"weir/results"
 )
 
-// A Webhook is sent each batch as one POST of lines.
+// A Webhook is sent each batch as one POST of lines, or with a Body, a POST for each event of an alarm.
 type Webhook struct {
 	HTTP
 	Format Format
+	Body   string
 }
 
 func (d Webhook) open() (*receiver, error) {
@@ -25,11 +26,19 @@ func (d Webhook) open() (*receiver, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.Body != "" {
+		body := ParseBody(d.Body)
+		contentType, encode = body.contentType(), body.encode
+	}
 	e, err := d.endpoint(contentType, "Bearer")
 	if err != nil {
 		return nil, err
 	}
 	e.judge = judgeWebhook
+	var sink Sink = e
+	if d.Body != "" {
+		sink = oneByOne{e}
+	}
 
 	// Even an empty POST might set something off. A hook need not know HEAD, so few answers are failures.
 	probe := func(ctx context.Context) error {
@@ -42,7 +51,7 @@ func (d Webhook) open() (*receiver, error) {
 		return err
 	}
 	secrets := append(d.secrets(), secretsInURL(e.url)...)
-	return &receiver{Sink: e, encode: encode, secrets: secrets, probe: probe, close: e.client.CloseIdleConnections}, nil
+	return &receiver{Sink: sink, encode: encode, secrets: secrets, probe: probe, close: e.client.CloseIdleConnections}, nil
 }
 
 // secretsInURL returns a URL's path and query, whole and in pieces: they are often a webhook's only credential.
