@@ -73,7 +73,7 @@ func (m *monitor) Device(ctx context.Context, pipelineName string, id []byte) (d
 		}
 		detail = &status.DeviceDetail{
 			Windows: []status.Window{}, MoreWindows: len(found.Windows) == pipeline.MaxWindows, Recent: m.recent.Watch(pipelineName, found.Key),
-			Gathered: len(found.Key) < len(found.Labels),
+			Gathered: len(found.Key) < len(found.Labels), Episodes: m.describeEpisodes(index, string(id)),
 		}
 		m.describerOf(index).describe(&detail.Device, &found.DeviceInfo, m.running())
 		for _, w := range found.Windows {

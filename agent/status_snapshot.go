@@ -35,7 +35,7 @@ func (m *monitor) snapshot() *status.Snapshot {
 	}
 	for i := range summary.Pipelines {
 		p := describePipeline(&m.settings, i, &summary.Pipelines[i])
-		p.Streaks = m.describeStreaks(p.Name)
+		p.Streaks, p.Alarms = m.describeStreaks(p.Name), m.describeAlarms(i)
 		s.Pipelines = append(s.Pipelines, p)
 	}
 	for _, r := range slices.Backward(summary.Refusals) {
@@ -125,7 +125,7 @@ func describePipeline(s *settings, index int, counts *pipeline.Stats) status.Pip
 		p.Readings.Received = in.Filtered + counts.Offered() // only the core sees inside accumulators
 	}
 	for _, name := range s.Upstreams {
-		if config.SendsTo(name) {
+		if config.SendsTo(name) || len(config.AlarmsFor(name)) > 0 {
 			p.Upstreams = append(p.Upstreams, name)
 		}
 	}
@@ -137,6 +137,8 @@ func describePipeline(s *settings, index int, counts *pipeline.Stats) status.Pip
 
 func describeWindow(w configs.Window) string {
 	switch {
+	case w.Type == "":
+		return "alarms only"
 	case w.Type == configs.NoWindow:
 		return "no window"
 	case w.Type == configs.Session && w.GapFrom != "":

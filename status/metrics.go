@@ -17,7 +17,7 @@ type sample struct {
 	suffix             string       // a summary's _sum or _count
 	owner              stream.Label // the pipeline or upstream, if any
 	detail             stream.Label // the outcome or pane, if any
-	cause              stream.Label // of a problem
+	cause              stream.Label // of a problem; or an alarm's severity or key
 	value              float64
 }
 
@@ -152,6 +152,7 @@ func (m *meter) pipeline(p *Pipeline) {
 	for pane := range stream.Panes {
 		firings(pane.String(), p.Firings[pane.String()])
 	}
+	m.alarms(p)
 	m.gauge("keys", "Keys that have state.", float64(p.Keys))
 	m.gauge("open_windows", "Windows that are open.", float64(p.OpenWindows))
 	m.gauge("watermark_lag_seconds", "How far the watermark is behind the gateway's clock.", float64(p.WatermarkLag))
@@ -177,6 +178,7 @@ func (m *meter) upstream(u *Upstream, now time.Time) {
 func writeMetrics(w io.Writer, s *Snapshot) {
 	samples := append(measure(s), sample{family: "build_info", kind: "gauge", help: "The version, as a label.",
 		detail: stream.Label{Name: "version", Value: s.Version}, value: 1})
+	samples = append(samples, raisedSamples(s)...)
 	for _, f := range Judge(s) {
 		samples = append(samples, sample{family: "problem", kind: "gauge", help: "A reason why /healthz fails.", value: 1,
 			owner: stream.Label{Name: "part", Value: string(f.Part)}, detail: stream.Label{Name: "name", Value: f.Name},

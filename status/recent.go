@@ -86,8 +86,8 @@ func (r *Recent) hash(pipeline string, key []stream.Label) uint64 {
 
 // Add remembers a result's first few dozen numbers. It leaves out text, which cannot be charted.
 func (r *Recent) Add(result *stream.Result) {
-	if result.Pane == stream.TooLate {
-		return // a raw reading, which does not belong among aggregates
+	if result.Pane == stream.TooLate || result.Event != nil {
+		return // a raw reading or an alarm's event, which does not belong among aggregates
 	}
 	if r.nameIndex == nil || len(r.names) > maxNames {
 		*r = Recent{watching: r.watching, nameIndex: map[string]uint16{}}

@@ -120,6 +120,7 @@ type Pipeline struct {
 	Valueless     []string          `json:"valueless,omitempty"`       // a sentence for each field or expression that has never had a value
 	Streaks       []Streak          `json:"refusal_streaks,omitempty"` // the longest-standing first
 	Firings       map[string]uint64 `json:"firings"`                   // by pane
+	Alarms        []Alarm           `json:"alarms,omitempty"`
 	Keys          int               `json:"keys"`
 	OpenWindows   int               `json:"open_windows"`
 	WatermarkLag  Seconds           `json:"watermark_lag_seconds"`

@@ -93,6 +93,7 @@ func (o Overview) Text(width int, earlier *Snapshot) string {
 		problems[i] = strings.TrimSpace(strings.TrimSuffix(problems[i], ".") + ". " + f.Remedy)
 	}
 	s.list("PROBLEMS", problems)
+	s.alarms(o.Snapshot)
 	s.totals(o, earlier)
 	s.pipelines(o.Snapshot, earlier)
 	s.upstreams(o.Snapshot, earlier)

@@ -40,6 +40,7 @@ func windowCounts(t *testing.T, jsonLines string) map[string][]int {
 	for line := range strings.Lines(jsonLines) {
 		var r struct {
 			Key    struct{ Device string }
+			Alarm  string
 			Start  time.Time
 			N      int
 			Fields struct {
@@ -51,6 +52,9 @@ func windowCounts(t *testing.T, jsonLines string) map[string][]int {
 		}
 		if err := json.Unmarshal([]byte(line), &r); err != nil {
 			t.Fatalf("%q: %v", line, err)
+		}
+		if r.Alarm != "" {
+			continue
 		}
 		if points[r.Key.Device] == nil {
 			points[r.Key.Device] = map[point]int{}
@@ -92,9 +96,16 @@ func TestEveryReadingCountsAndThePageShowsIt(t *testing.T) {
 		return true
 	})
 
+	episode := regexp.MustCompile(`(?s)"alarm":"hot"[^\n]*"raised".*"alarm":"hot"[^\n]*"cleared"`)
+	rig.Eventually(t, "the boiler's alarm to be raised and cleared", func() bool {
+		text, _ := os.ReadFile(results.Name())
+		return episode.Match(text)
+	})
+
 	page := browser.Open(t, regexp.MustCompile(`http://\S+`).FindString(demo.Log()), 1280)
 	page.Await(`document.title === "weir: healthy"`)
 	page.AwaitText("#notes", `"boiler" is a steady`)
+	page.AwaitText("#alarms", "env shed: silent raised")
 	page.AwaitText("#found", "6 of 6 devices")
 	page.AwaitText("#refusals", "sensors/field/env")
 	page.AwaitText("#disk table", "ago")

@@ -30,6 +30,9 @@ pipelines:
     window: {type: tumbling, size: %v}
     watermark: {out_of_orderness: 500ms, idle_timeout: 1s}
     aggregates: [count, mean, max]
+    alarms:
+      - {name: hot, raise: "temperature > 80", for: 2s, clear: "temperature < 75", severity: critical, message: "{device} is at {temperature} °C"}
+      - {name: silent, silent: 8s}
 `
 
 // Run writes results to standard output as a table, json or line, and its commentary to notes, until ctx ends.

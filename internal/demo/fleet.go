@@ -14,6 +14,8 @@ const (
 	linkLost   = 4 * time.Second
 	linkBack   = 9 * time.Second
 	batteryOut = 6 * time.Second
+	flaresAt   = 3 * time.Second // the boiler overheats once in each cycle
+	settlesAt  = 11 * time.Second
 	garbledAt  = 13 * time.Second
 	never      = time.Duration(-1) // as a delay
 )
@@ -21,6 +23,7 @@ const (
 type device struct {
 	name, story string
 	temperature float64
+	flare       float64 // how much hotter it is from flaresAt to settlesAt
 	clockAhead  time.Duration
 	// delay is how long the reading taken at this point of the run needs to reach the broker.
 	delay func(taken time.Duration) time.Duration
@@ -50,12 +53,12 @@ func devices() []device {
 		return 0
 	}
 	return []device{
-		{"office", "sends on time", 21, 0, prompt},
-		{"barn", "sends out of order", 12, 0, overtaken(2)},
-		{"field", "sends out of order, and a garbled message now and then", 8, 0, overtaken(5)},
-		{"boiler", "has a clock that is an hour fast", 64, time.Hour, prompt},
-		{"truck", "goes offline for 5 s, and then sends its backlog", 4, 0, offline},
-		{"shed", "falls silent after 6 s", 15, 0, dying},
+		{"office", "sends on time", 21, 0, 0, prompt},
+		{"barn", "sends out of order", 12, 0, 0, overtaken(2)},
+		{"field", "sends out of order, and a garbled message now and then", 8, 0, 0, overtaken(5)},
+		{"boiler", "has a clock that is an hour fast, and overheats for 8 s", 64, 25, time.Hour, prompt},
+		{"truck", "goes offline for 5 s, and then sends its backlog", 4, 0, 0, offline},
+		{"shed", "falls silent after 6 s", 15, 0, 0, dying},
 	}
 }
 
@@ -84,8 +87,11 @@ func (f *fleet) step() (arrived []message, news string) {
 		if delay == never {
 			continue
 		}
-		payload := fmt.Appendf(nil, `{"ts":%d,"temperature":%.1f}`,
-			f.start.Add(f.elapsed+d.clockAhead).UnixMilli(), d.temperature+math.Sin(f.elapsed.Seconds()/3+float64(i)))
+		temperature := d.temperature + math.Sin(f.elapsed.Seconds()/3+float64(i))
+		if at := f.elapsed % cycle; at >= flaresAt && at < settlesAt {
+			temperature += d.flare
+		}
+		payload := fmt.Appendf(nil, `{"ts":%d,"temperature":%.1f}`, f.start.Add(f.elapsed+d.clockAhead).UnixMilli(), temperature)
 		arrival := f.elapsed + delay
 		f.inFlight[arrival] = append(f.inFlight[arrival], message{"sensors/" + d.name + "/env", payload})
 	}

@@ -2,6 +2,7 @@
 
 /** @import {DeviceList, DeviceReport, Plot, Snapshot} from "./types.js" */
 /** @import {Place} from "./place.js" */
+import { showAlarms } from "./alarms.js";
 import { showDevice, showDevices } from "./devices.js";
 import { byId, el, show } from "./dom.js";
 import { showFlow } from "./flow.js";
@@ -40,6 +41,7 @@ poll({
     latest.snapshot = s;
     noteAnswer(s, asked);
     show("about", `${s.version} · up ${span(s.uptime_seconds)}`);
+    showAlarms(s);
     showFlow(s);
     showRefusals(s);
     showDisk(s);

@@ -7,7 +7,8 @@
  * @typedef {{received: number, counted: number, filtered: number, duplicates: number, too_late: number, refused: number}} Readings
  * @typedef {{produced: number, delivered: number, waiting: number, set_aside: number, dropped: number}} Results
  * @typedef {{name: string, reason: string, count: number}} Skip
- * @typedef {{name: string, topics: string[], from?: string, window: string, upstreams: string[], readings: Readings,
+ * @typedef {{name: string, severity: string, raised: number, listed: {key: string, since: string, message: string}[]}} Alarm
+ * @typedef {{name: string, alarms?: Alarm[], topics: string[], from?: string, window: string, upstreams: string[], readings: Readings,
  *   skipped_fields: Skip[], firings: Record<string, number>, keys: number, open_windows: number}} Pipeline
  * @typedef {Fault & {name: string, type: string, address: string, state: string, results: Results, oldest_waiting_seconds: number,
  *   kept: number, last_delivery?: string}} Upstream

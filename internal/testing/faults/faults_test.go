@@ -19,6 +19,7 @@ var rows = []struct {
 }{
 	{"kills under load", killsUnderLoad},
 	{"kills with identical payloads across packet id wraps", killsWithIdenticalPayloads},
+	{"alarms through kills and a broker outage", alarmsThroughOutages},
 	{"no fault", func(s *site) {
 		s.join()
 		s.sendFor(120, 3*second)
