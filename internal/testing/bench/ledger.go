@@ -129,10 +129,6 @@ type window struct {
 	start  int64 // Unix milliseconds
 }
 
-func windowOf(device int, milliseconds int64) window {
-	return window{device, milliseconds - milliseconds%windowSize}
-}
-
 func (a totals) plus(b totals) totals {
 	for i := range a.counts {
 		a.counts[i] += b.counts[i]
@@ -155,7 +151,7 @@ func (l *ledger) expected() map[window]totals {
 		for f, value := range r.values {
 			one.counts[f], one.sums[f] = 1, float64(value)/100
 		}
-		w := windowOf(r.device, r.time)
+		w := l.traffic.windowOf(r.device, r.time)
 		windows[w] = windows[w].plus(one)
 	}
 	return windows
@@ -165,7 +161,7 @@ func (l *ledger) expected() map[window]totals {
 func (l *ledger) checkExact() error {
 	got, want := map[window]totals{}, l.expected()
 	for key, p := range l.points {
-		w := windowOf(key.device, key.time/1e6)
+		w := l.traffic.windowOf(key.device, key.time/1e6)
 		if _, known := want[w]; !known || key.time-w.start*1e6 >= 1e9 {
 			return fmt.Errorf("device %d has a point at %d ns, where no window with readings starts", key.device, key.time)
 		}
@@ -218,14 +214,14 @@ func (l *ledger) checkWithin(other *ledger) error {
 func (l *ledger) latencies(p *publisher) []float64 {
 	received := map[window]time.Time{}
 	for key, point := range l.points {
-		if w := windowOf(key.device, key.time/1e6); w.start*1e6 == key.time {
+		if w := l.traffic.windowOf(key.device, key.time/1e6); w.start*1e6 == key.time {
 			received[w] = point.received
 		}
 	}
 	var all []float64
 	for i := range l.traffic.readings() {
 		r := l.traffic.reading(i)
-		closed := windowOf(r.device, r.time-outOfOrderness-windowSize)
+		closed := l.traffic.windowOf(r.device, r.time-outOfOrderness-windowSize)
 		if at, waiting := received[closed]; waiting {
 			all = append(all, at.Sub(p.sentAt(i)).Seconds()*1000)
 			delete(received, closed)

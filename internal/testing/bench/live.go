@@ -22,19 +22,22 @@ func (b *bench) steady(t *trial, p program, brokerConfig string, tr traffic) (s 
 	s = newSite(t, p, brokerConfig)
 	s.publish(tr)
 	s.awaitAll()
-	return s, b.conclude(s, p)
+	return s, b.conclude(s, p, p.name)
 }
 
-func (b *bench) conclude(s *site, p program) (written float64) {
+func (b *bench) conclude(s *site, p program, column string) (written float64) {
 	peak := s.peakMemory()
 	written = s.stop()
 	if p.name == weirName {
 		s.mustBeExact()
 	}
-	b.report.add(p.name, cpuFigure, s.cpuPerReading())
-	b.addMemory(p.name, peak)
-	b.report.add(p.name, writtenFigure, written/float64(s.publisher.sent))
-	b.addAccuracy(p.name, s.ledger)
+	b.report.add(column, cpuFigure, s.cpuPerReading())
+	if column == weirName {
+		b.relative(p, s)
+	}
+	b.addMemory(column, peak)
+	b.report.add(column, writtenFigure, written/float64(s.publisher.sent))
+	b.addAccuracy(column, s.ledger)
 	return written
 }
 
@@ -44,9 +47,12 @@ func (b *bench) addAccuracy(column string, l *ledger) {
 }
 
 func (b *bench) reference() {
+	var cpu []float64
+	defer func() { b.referenceCPU = cpu }()
 	b.interleave(b.everyone(), func(t *trial, p program) {
 		s, _ := b.steady(t, p, roomyBroker, referenceTraffic(b.length(40*time.Second)))
 		if all := s.ledger.latencies(s.publisher); p.name == weirName && len(all) > 0 {
+			cpu = append(cpu, s.cpuPerReading())
 			b.report.add(p.name, figure{name: "closing reading to request, median ms"}, all[len(all)/2])
 			b.report.add(p.name, figure{name: "closing reading to request, p99 ms"}, all[len(all)*99/100])
 		}
@@ -90,36 +96,6 @@ func (b *bench) idle() {
 		b.report.add(p.name, figure{name: "bytes written in that time"}, float64(written-before))
 		b.report.add(p.name, figure{name: "the last of them, seconds in"}, lastWrite.Seconds())
 		b.report.add(p.name, figure{name: "CPU, % of a core"}, 100*float64(cpuTime(t, s.pid())-s.lastCPU)/float64(watch))
-	})
-}
-
-func (b *bench) manyDevices() {
-	tr := referenceTraffic(max(b.length(40*time.Second), 10*time.Second))
-	tr.devices = 100_000
-	b.interleave(b.everyone(), func(t *trial, p program) { b.steady(t, p, roomyBroker, tr) })
-}
-
-// million lasts until every device has been heard, and by default until half of them have come back.
-func (b *bench) million() {
-	tr := referenceTraffic(max(b.length(150*time.Second), 100*time.Second))
-	tr.devices, tr.silentEnd = 1_000_000, true
-	b.interleave([]program{b.weirWith("memory_limit: 64MiB\n" + referenceJob)}, func(t *trial, p program) {
-		s := newSite(t, p, roomyBroker)
-		s.prepare(tr)
-		var longestPause float64
-		for s.publisher.sent < tr.messages() {
-			s.publisher.sendUpTo(t, s.broker.Addr, min(tr.messages(), s.publisher.sent+tr.rate))
-			for name, value := range s.metrics() {
-				if strings.Contains(name, "checkpoint_pause") {
-					longestPause = max(longestPause, value)
-				}
-			}
-		}
-		s.awaitAll()
-		b.conclude(s, p)
-		if longestPause > 0 {
-			b.report.add(p.name, figure{name: "longest checkpoint pause, ms (weir's own figure)"}, 1000*longestPause)
-		}
 	})
 }
 

@@ -20,6 +20,8 @@ type bench struct {
 	duration                time.Duration
 	only                    *regexp.Regexp
 	report                  report
+	onDevice                bool
+	referenceCPU            []float64 // of each run so far, in µs a reading
 	failed                  bool
 }
 
@@ -32,7 +34,16 @@ var scenarios = []scenario{
 	{"reference", "1,000 devices, 10,000 readings/s; also the latency from a closing reading to the request", (*bench).reference},
 	{"quiet", "100 devices, 100 readings/s", (*bench).quiet},
 	{"idle", "what is written once the site falls silent", (*bench).idle},
-	{"100k", "100,000 devices, 10,000 readings/s", (*bench).manyDevices},
+	{"flash-stock", "100 readings/s on stock mosquitto: bytes that reach an ext4 device (needs root)", (*bench).flashStock},
+	{"flash-quiet", "the same, with the recommended broker settings", (*bench).flashQuiet},
+	{"flash-sparse", "the same, for 10 devices once a minute", (*bench).flashSparse},
+	{"15k", "10,000, 15,000 and 30,000 devices, 10,000 readings/s", (*bench).someDevices},
+	{"100k", "100,000 devices, 10,000 readings/s, so that each reading closes a window", (*bench).manyDevices},
+	{"100k-hourly", "the same, with hourly windows", (*bench).manyDevicesHourly},
+	{"restart", "a kill and a restart with 100,000 devices", (*bench).restart},
+	{"pause", "the longest pause of the intake, while 100,000 devices are listed", (*bench).pause},
+	{"one-topic", "50 pipelines on one topic", (*bench).pipelinesOnOneTopic},
+	{"own-topics", "50 pipelines on topics of their own", (*bench).pipelinesOnOwnTopics},
 	{"million", "1,000,000 devices under memory_limit: 64MiB", (*bench).million},
 	{"drain", "a backlog in the broker, beside a subscriber that only acknowledges", (*bench).drain},
 	{"stock", "5,000 readings/s through mosquitto's stock limits", (*bench).stock},
@@ -51,7 +62,8 @@ func main() {
 	flag.StringVar(&b.telegraf, "telegraf", "", "a Telegraf binary; its job is read from $WEIR_SHARED/peers")
 	flag.StringVar(&b.ekuiper, "ekuiper", "", "a kuiperd binary; its job is read from $WEIR_SHARED/peers")
 	flag.StringVar(&b.dir, "dir", ".tools/bench", "where state is kept; its disk is the one measured")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each program (wide and those after it make one)")
+	flag.BoolVar(&b.onDevice, "device", false, "count bytes at an ext4 loop device, and not as the program hands them over (needs root)")
+	flag.IntVar(&b.runs, "runs", 3, "runs of each program (the flash scenarios, wide and those after it make one)")
 	flag.DurationVar(&b.duration, "duration", 0, "length of the traffic (default: each scenario's own)")
 	flag.TextVar(b.only, "only", regexp.MustCompile(""), "wide: the features whose names match this `regexp`")
 	chart := flag.String("svg", "", "write a chart of the comparisons to this `file`")
@@ -100,7 +112,7 @@ func choose(names []string) ([]scenario, error) {
 func printUsage() {
 	fmt.Fprintln(os.Stderr, "Usage: bench [flags] [scenario...]\n\nScenarios (the first is the default):")
 	for _, s := range scenarios {
-		fmt.Fprintf(os.Stderr, "  %-10s %s\n", s.name, s.about)
+		fmt.Fprintf(os.Stderr, "  %-12s %s\n", s.name, s.about)
 	}
 	fmt.Fprintln(os.Stderr, "\nFlags:")
 	flag.PrintDefaults()

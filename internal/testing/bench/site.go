@@ -32,6 +32,7 @@ type site struct {
 	cmd           *exec.Cmd
 	process       *rig.Process
 	peakMemory    func() memory
+	deviceWritten func() float64
 	statusAddress string
 	publisher     *publisher
 	ledger        *ledger
@@ -46,16 +47,26 @@ type site struct {
 func newSite(t *trial, p program, brokerConfig string) *site {
 	s := &site{t: t, receiver: newReceiver(t)}
 	s.broker = rig.Mosquitto(t, brokerConfig, "log_type subscribe\nlog_type error\nlog_type warning")
-	s.cmd = p.command(t, s)
-	s.process = rig.Run(t, s.cmd)
-	s.peakMemory = watchMemory(s.process, 20*time.Millisecond)
+	if t.onDevice {
+		s.deviceWritten = mountDevice(t)
+	}
+	s.start(p)
 	rig.Eventually(t, p.name+" to subscribe", func() bool {
 		s.checkAlive()
 		return subscription.MatchString(s.broker.Log())
 	})
 	time.Sleep(500 * time.Millisecond) // for the rest of its start
 	s.readyCPU, s.readyRead, s.readyWritten = cpuTime(t, s.pid()), bytesRead(s.pid()), bytesWritten(s.pid())
+	if t.onDevice {
+		s.readyWritten = int64(s.deviceWritten())
+	}
 	return s
+}
+
+func (s *site) start(p program) {
+	s.cmd = p.command(s.t, s)
+	s.process = rig.Run(s.t, s.cmd)
+	s.peakMemory = watchMemory(s.process, 20*time.Millisecond)
 }
 
 func (s *site) pid() int { return s.process.PID() }
@@ -117,7 +128,7 @@ func (s *site) awaitResults(readings int64, patience time.Duration) {
 func (s *site) awaitAll() {
 	patience := 15 * time.Second
 	if s.ledger.traffic.silentEnd {
-		patience = time.Minute
+		patience = 5 * time.Minute
 	}
 	s.awaitResults(int64(s.ledger.traffic.readings()), patience)
 }
@@ -130,6 +141,9 @@ func (s *site) cpuPerReading() float64 {
 func (s *site) stop() float64 {
 	s.process.Stop()
 	s.receiver.moveTo(s.t, s.ledger)
+	if s.t.onDevice {
+		return s.deviceWritten() - float64(s.readyWritten)
+	}
 	const blockSize = 512
 	return float64(s.cmd.ProcessState.SysUsage().(*syscall.Rusage).Oublock)*blockSize - float64(s.readyWritten)
 }

@@ -10,17 +10,21 @@ import (
 	"time"
 )
 
-// soak runs six cycles. In each the upstream refuses for a fifth of the time, and the broker restarts once.
+// soak runs cycles of five minutes, and six at least. In each the upstream refuses for a fifth of the time, and the broker restarts once.
 // Every device id lasts a cycle's fifth, and state_ttl is short enough for old ones to expire.
 func (b *bench) soak() {
-	const cycles, steps = 6, 30
+	const steps = 30
 	tr := referenceTraffic(b.length(30 * time.Minute))
-	tr.rate, tr.lifetime, tr.silentEnd = 2000, tr.length/cycles/5, true
+	cycles := max(6, int(tr.length/(5*time.Minute)))
+	tr.rate, tr.lifetime, tr.silentEnd = 2000, tr.length/time.Duration(cycles)/5, true
 	b.attempt("soak", func(t *trial) {
 		s := newSite(t, b.weirWith("state_ttl: 2m\n"+referenceJob), recommendedBroker)
 		s.prepare(tr)
 		names := []string{"resident memory, MiB", "anonymous memory, MiB", "goroutines", "threads", "descriptors", "disk, MiB"}
-		peaks := make([][cycles]float64, len(names))
+		peaks := make([][]float64, len(names))
+		for i := range peaks {
+			peaks[i] = make([]float64, cycles)
+		}
 		for cycle := range cycles {
 			for step := range steps {
 				s.receiver.down.Store(steps/5 <= step && step < 2*steps/5)
@@ -28,7 +32,7 @@ func (b *bench) soak() {
 					s.broker.Stop()
 					s.broker.Start()
 				}
-				s.publisher.sendUpTo(t, s.broker.Addr, int(int64(tr.messages())*int64(cycle*steps+step+1)/(cycles*steps)))
+				s.publisher.sendUpTo(t, s.broker.Addr, int(int64(tr.messages())*int64(cycle*steps+step+1)/int64(cycles*steps)))
 				s.checkAlive()
 				for i, value := range s.resources() {
 					peaks[i][cycle] = max(peaks[i][cycle], value)
@@ -39,11 +43,11 @@ func (b *bench) soak() {
 		s.stop()
 		s.mustBeExact()
 		for i, name := range names {
-			if slices.Max(peaks[i][:]) == 0 {
+			if slices.Max(peaks[i]) == 0 {
 				t.Fatalf("found no figure for %s", name)
 			}
 			for cycle, peak := range peaks[i] {
-				b.report.add(fmt.Sprint("cycle ", cycle+1), figure{name: "highest " + name}, peak)
+				b.report.add("highest "+name, figure{name: fmt.Sprint("up to ", tr.length*time.Duration(cycle+1)/time.Duration(cycles))}, peak)
 			}
 		}
 	})

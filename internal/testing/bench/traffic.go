@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 )
@@ -19,7 +20,9 @@ var fieldNames = [...]string{"temperature", "humidity", "pressure"}
 // traffic describes a stream of readings. Each is a function of its index, so none is stored.
 type traffic struct {
 	devices  int
-	rate     int // readings a second, in all
+	rate     int           // readings, in all,
+	per      time.Duration // in this time; 0: a second
+	window   time.Duration // the job's; 0: the reference job's
 	length   time.Duration
 	disorder time.Duration // how much earlier than its sending a reading may be stamped
 	lifetime time.Duration // after this long a device takes a new id; 0: never
@@ -45,7 +48,18 @@ func referenceTraffic(length time.Duration) traffic {
 }
 
 // readings is how many the results must account for.
-func (tr *traffic) readings() int { return int(int64(tr.rate) * tr.length.Milliseconds() / 1000) }
+func (tr *traffic) readings() int {
+	return int(int64(tr.rate) * tr.length.Milliseconds() / cmp.Or(tr.per, time.Second).Milliseconds())
+}
+
+// job is the reference job, with the traffic's window.
+func (tr *traffic) job() string {
+	return job(keys{"window": "{type: tumbling, size: " + tr.window.String() + "}"})
+}
+
+func (tr *traffic) windowOf(device int, milliseconds int64) window {
+	return window{device, milliseconds - milliseconds%cmp.Or(tr.window.Milliseconds(), windowSize)}
+}
 
 // messages includes the closing readings.
 func (tr *traffic) messages() int {
@@ -57,7 +71,7 @@ func (tr *traffic) messages() int {
 
 // due is when reading i is sent, from the start.
 func (tr *traffic) due(i int) time.Duration {
-	return time.Duration(i) * time.Second / time.Duration(tr.rate)
+	return time.Duration(i) * cmp.Or(tr.per, time.Second) / time.Duration(tr.rate)
 }
 
 // end is later than any reading, and earlier than any window that holds a closing one.

@@ -10,6 +10,7 @@ import (
 // A trial is one run. To the rig it is what testing.T is in a test.
 type trial struct {
 	dir      string
+	onDevice bool // the state is to have a file system of its own
 	cleanups []func()
 }
 
@@ -37,7 +38,7 @@ func (t *trial) write(name, text string) string {
 // attempt runs one trial and cleans up after it. A failure is reported, and the bench goes on.
 func (b *bench) attempt(what string, run func(*trial)) {
 	fmt.Fprintln(os.Stderr, "...", what)
-	t := &trial{}
+	t := &trial{onDevice: b.onDevice}
 	defer func() {
 		for _, cleanup := range slices.Backward(t.cleanups) {
 			cleanup()
