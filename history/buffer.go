@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"weir/stream"
@@ -75,18 +74,6 @@ func (b *buffer) first(whose owner, from stream.Time) (Record, bool) {
 
 func (b *buffer) has(epoch uint32) bool {
 	return slices.ContainsFunc(b.lists, func(l list) bool { return l.epoch == epoch })
-}
-
-func (b *buffer) all() iter.Seq2[owner, Record] {
-	return func(yield func(owner, Record) bool) {
-		for _, l := range b.lists {
-			for _, e := range l.entries {
-				if !yield(l.owner, b.record(e)) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func (b *buffer) size() int { return len(b.values) + 16*b.records + 96*len(b.lists) }

@@ -122,26 +122,37 @@ func appendKey(b []byte, whose owner, t stream.Time) []byte {
 	return binary.BigEndian.AppendUint64(b, uint64(t)^1<<63)
 }
 
-// Save writes the records that are in memory, and deletes some of those that were dropped. Call Saved before the next Save.
+// Save writes the records that are in memory, and deletes those that were dropped. Call Saved before the next Save.
 func (s *Store) Save(w state.Writer) {
-	written := 0
 	for _, b := range s.unsaved {
-		for whose, r := range b.all() {
-			if !slices.Contains(s.dropped, whose.epoch) {
-				s.key = appendKey(s.key[:0], whose, r.Time)
-				w.Put(s.key, r.Value)
-				written++
-			}
+		if len(b.lists) > 0 {
+			s.write(w, b)
 		}
 	}
 	if len(s.dropped) > 0 {
-		s.sweep(state.NewSweeper(s.stored, w, 2*written)) // so that deleting keeps up with writing
+		s.sweep(state.NewSweeper(s.stored, w))
 	}
 	s.saving = len(s.unsaved)
 	if s.spare == nil {
 		s.spare = newBuffer()
 	}
 	s.unsaved, s.spare = append(s.unsaved, s.spare), nil
+}
+
+// write hands a buffer over, one owner at a time. It takes no more records once a checkpoint has begun with it.
+func (s *Store) write(w state.Writer, b *buffer) {
+	lists, dropped := b.lists, slices.Clone(s.dropped)
+	state.Gradually(w, func() (more bool) {
+		l := lists[0]
+		lists = lists[1:]
+		if !slices.Contains(dropped, l.epoch) {
+			for _, e := range l.entries {
+				s.key = appendKey(s.key[:0], l.owner, e.time)
+				w.Put(s.key, b.record(e).Value)
+			}
+		}
+		return len(lists) > 0
+	})
 }
 
 func (s *Store) sweep(sweeper *state.Sweeper) {

@@ -101,22 +101,7 @@ func (d *directory) Database(lost func(string)) (Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	imported := false
-	if err := db.Scan(nil, runLayout.End, func(_, _ []byte) bool { imported = true; return false }); err != nil || !imported {
-		return db, err
-	}
-	// An import leaves the savepoint's records as they come, outside any run.
-	err = createDatabase(path, func(add func(key, value []byte) error) (err error) {
-		scanErr := db.Scan(nil, []byte{outboxPrefix + 1}, func(key, value []byte) bool {
-			err = add(key, value)
-			return err == nil
-		})
-		return errors.Join(scanErr, err)
-	})
-	if err := errors.Join(err, db.Close()); err != nil {
-		return nil, err
-	}
-	return d.Database(lost)
+	return db, nil
 }
 
 // makePrivate closes an empty directory to other users. One that holds anything may be

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"weir/snapshots/boltfile"
 	"weir/state/wire"
 )
 
@@ -119,7 +118,7 @@ func importDatabase(disk *directory, input io.Reader, offset int64, restore bool
 	if err := createMarker(disk, importMarker); err != nil {
 		return err
 	}
-	err = boltfile.Create(filepath.Join(disk.path, databaseName), func(put func(key, value []byte) error) error {
+	err = createDatabase(filepath.Join(disk.path, databaseName), func(put func(key, value []byte) error) error {
 		err := readSavepoint(input, offset, func(key, value []byte) error {
 			switch {
 			case !bytes.Equal(key, runningKey):

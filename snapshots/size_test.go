@@ -64,7 +64,7 @@ func TestLargeStateStaysOutOfMemory(t *testing.T) {
 		keys = 1_000_000
 	}
 	dir, random, value := t.TempDir(), rand.New(rand.NewPCG(1, 0)), make([]byte, 200)
-	key := func(n int) []byte { return fmt.Appendf(nil, "%08x", uint32(n)*2654435761) }
+	key := func(n int) []byte { return fmt.Appendf(nil, "k0001%08x", uint32(n)*2654435761) }
 	s := open(t, dir, Options{})
 	base, peak := liveHeap(), 0
 	sample := func() { peak = max(peak, liveHeap()-base) }

@@ -7,8 +7,8 @@ type Sweeper struct {
 	err    error
 }
 
-// NewSweeper returns one for a checkpoint. A group costs the same whatever its size, so any limit is ignored.
-func NewSweeper(stored Reader, w Writer, _ ...int) *Sweeper {
+// NewSweeper returns one for a checkpoint.
+func NewSweeper(stored Reader, w Writer) *Sweeper {
 	return &Sweeper{stored: stored, writer: w}
 }
 

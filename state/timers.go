@@ -1,7 +1,6 @@
 package state
 
 import (
-	"container/heap"
 	"encoding/binary"
 	"time"
 )
@@ -15,48 +14,72 @@ type timer struct {
 func (a timer) before(b timer) bool { return a.due < b.due || a.due == b.due && a.name < b.name }
 
 // timers is a heap of the resident entries. The others are in the store's timer records, at cold or later.
+// It is not container/heap's, because most readings move a timer from the top to the bottom.
 type timers struct {
 	clock Clock
-	slots []*Slot
+	heap  []waiting
 	cold  timer
 	uses  int64 // the table's, at the last look in the store
 }
 
-func (h *timers) at(i int) timer     { return timer{h.slots[i].due[h.clock], h.slots[i].name} }
-func (h *timers) Len() int           { return len(h.slots) }
-func (h *timers) Less(i, j int) bool { return h.at(i).before(h.at(j)) }
-
-func (h *timers) Swap(i, j int) {
-	h.slots[i], h.slots[j] = h.slots[j], h.slots[i]
-	h.slots[i].heapAt[h.clock], h.slots[j].heapAt[h.clock] = int32(i+1), int32(j+1)
+type waiting struct {
+	due  int64 // the slot's, which saves a cache miss in each comparison
+	slot *Slot
 }
 
-func (h *timers) Push(x any) {
-	s := x.(*Slot)
-	h.slots = append(h.slots, s)
-	s.heapAt[h.clock] = int32(len(h.slots))
+func (a waiting) before(b waiting) bool {
+	return a.due < b.due || a.due == b.due && a.slot.name < b.slot.name
 }
 
-func (h *timers) Pop() any {
-	end := len(h.slots) - 1
-	s := h.slots[end]
-	h.slots[end], h.slots, s.heapAt[h.clock] = nil, h.slots[:end], 0
-	return s
+func (h *timers) first() timer { return timer{h.heap[0].due, h.heap[0].slot.name} }
+
+func (h *timers) put(at int, w waiting) { h.heap[at], w.slot.heapAt[h.clock] = w, int32(at+1) }
+
+// place fills a gap in the heap, moving others until w is where it belongs.
+func (h *timers) place(gap int, w waiting) {
+	const fanOut = 4
+	for gap > 0 && w.before(h.heap[(gap-1)/fanOut]) {
+		h.put(gap, h.heap[(gap-1)/fanOut])
+		gap = (gap - 1) / fanOut
+	}
+	for first := gap*fanOut + 1; first < len(h.heap); first = gap*fanOut + 1 {
+		least := first
+		for i := first + 1; i < min(first+fanOut, len(h.heap)); i++ {
+			if h.heap[i].before(h.heap[least]) {
+				least = i
+			}
+		}
+		if !h.heap[least].before(w) {
+			break
+		}
+		h.put(gap, h.heap[least])
+		gap = least
+	}
+	h.put(gap, w)
+}
+
+func (h *timers) set(s *Slot, due int64) {
+	at := int(s.heapAt[h.clock]) - 1
+	if at < 0 {
+		at, h.heap = len(h.heap), append(h.heap, waiting{})
+	}
+	if due != Never {
+		h.place(at, waiting{due, s})
+		return
+	}
+	end := len(h.heap) - 1
+	last := h.heap[end]
+	h.heap[end], h.heap, s.heapAt[h.clock] = waiting{}, h.heap[:end], 0
+	if at < end {
+		h.place(at, last)
+	}
 }
 
 func (sp *Space) schedule(s *Slot, dues Dues) {
 	for clock, due := range dues {
-		if due == s.due[clock] {
-			continue
-		}
-		s.due[clock] = due
-		switch h, at := &sp.timers[clock], int(s.heapAt[clock])-1; {
-		case at < 0:
-			heap.Push(h, s)
-		case due == Never:
-			heap.Remove(h, at)
-		default:
-			heap.Fix(h, at)
+		if due != s.due[clock] {
+			s.due[clock] = due
+			sp.timers[clock].set(s, due)
 		}
 	}
 }
@@ -64,19 +87,19 @@ func (sp *Space) schedule(s *Slot, dues Dues) {
 // NextDue is a time before which no entry is due.
 func (sp *Space) NextDue(clock Clock) int64 {
 	h := &sp.timers[clock]
-	if len(h.slots) == 0 {
+	if len(h.heap) == 0 {
 		return h.cold.due
 	}
-	return min(h.cold.due, h.slots[0].due[clock])
+	return min(h.cold.due, h.heap[0].due)
 }
 
 // Due returns the first entry due at or before now, or nils. The caller must move its timer or delete it.
 func (sp *Space) Due(clock Clock, now int64) (*Slot, Value) {
 	h := &sp.timers[clock]
 	for sp.NextDue(clock) <= now && sp.table.err == nil {
-		if len(h.slots) == 0 || !h.at(0).before(h.cold) {
+		if len(h.heap) == 0 || !h.first().before(h.cold) {
 			sp.loadDue(h, now)
-		} else if s, value := sp.unpack(h.slots[0]); s != nil {
+		} else if s, value := sp.unpack(h.heap[0].slot); s != nil {
 			return s, value
 		}
 	}

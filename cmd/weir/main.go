@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 	_ "time/tzdata" // gateways often have no zoneinfo
 
 	"github.com/coreos/go-systemd/v22/journal"
@@ -17,6 +18,7 @@ import (
 
 	"weir/configs"
 	"weir/internal/logs"
+	"weir/internal/zone"
 )
 
 const (
@@ -53,6 +55,9 @@ func rootCommand() *cobra.Command {
 type usageError struct{ error }
 
 func main() {
+	if local, err := zone.Load(zone.Machine()); err == nil {
+		time.Local = local // Go does not find OpenWrt's
+	}
 	root, started := rootCommand(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
