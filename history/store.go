@@ -14,10 +14,11 @@ const recordKind = 'h'
 
 // Store holds the records of every log: in the last checkpoint, and in memory until the next.
 type Store struct {
-	stored  state.Reader
-	unsaved []*buffer // oldest first; the last takes new records
-	saving  int       // how many of them the checkpoint under way has
-	spare   *buffer
+	stored   state.Reader
+	unsaved  []*buffer // oldest first; the last takes new records
+	saving   int       // how many of them the checkpoint under way has
+	spare    *buffer
+	handover handover
 
 	epochs  uint32   // the id of the latest
 	dropped []uint32 // epochs whose records are still to be deleted
@@ -124,11 +125,7 @@ func appendKey(b []byte, whose owner, t stream.Time) []byte {
 
 // Save writes the records that are in memory, and deletes those that were dropped. Call Saved before the next Save.
 func (s *Store) Save(w state.Writer) {
-	for _, b := range s.unsaved {
-		if len(b.lists) > 0 {
-			s.write(w, b)
-		}
-	}
+	s.handover.begin(w, s.unsaved, s.dropped)
 	if len(s.dropped) > 0 {
 		s.sweep(state.NewSweeper(s.stored, w))
 	}
@@ -137,22 +134,6 @@ func (s *Store) Save(w state.Writer) {
 		s.spare = newBuffer()
 	}
 	s.unsaved, s.spare = append(s.unsaved, s.spare), nil
-}
-
-// write hands a buffer over, one owner at a time. It takes no more records once a checkpoint has begun with it.
-func (s *Store) write(w state.Writer, b *buffer) {
-	lists, dropped := b.lists, slices.Clone(s.dropped)
-	state.Gradually(w, func() (more bool) {
-		l := lists[0]
-		lists = lists[1:]
-		if !slices.Contains(dropped, l.epoch) {
-			for _, e := range l.entries {
-				s.key = appendKey(s.key[:0], l.owner, e.time)
-				w.Put(s.key, b.record(e).Value)
-			}
-		}
-		return len(lists) > 0
-	})
 }
 
 func (s *Store) sweep(sweeper *state.Sweeper) {

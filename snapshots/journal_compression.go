@@ -8,10 +8,13 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/s2"
+
+	"weir/state/wire"
 )
 
-// A large record holds enough repetition of its own, and S2 keeps up with any traffic. A small one comes from light
+// A large record holds enough repetition of its own, and S2 with a Huffman code keeps up with any traffic. A small one comes from light
 // traffic, where bytes count for more than CPU, so it is deflated against a dictionary: the start of the segment's
 // small records. No record depends on another, so damage to one costs no more than itself.
 const (
@@ -25,6 +28,7 @@ const (
 // The first byte of a journal frame's body.
 const (
 	s2Record       = 's' // an S2 block
+	codedRecord    = 'h' // the lengths of the record and of its S2 block as uvarints, and the block in Huff0's four streams
 	deflatedRecord = 'f' // the record's length as a uvarint, and a DEFLATE stream
 	dictionaryCopy = 'd' // likewise, but it is no record
 )
@@ -65,7 +69,10 @@ func (d *dictionary) take(f frame) bool {
 func maxBodySize(recordSize int) int { return 1 + max(s2.MaxEncodedLen(recordSize), recordSize+64) }
 
 // compressor makes the bodies of frames.
-type compressor struct{ deflated bytes.Buffer }
+type compressor struct {
+	deflated bytes.Buffer
+	huffman  huff0.Scratch
+}
 
 // appendRecord appends a body within b's capacity. One of up to enough bytes is not worth making smaller.
 func (c *compressor) appendRecord(b, record []byte, d *dictionary, enough int) []byte {
@@ -77,6 +84,13 @@ func (c *compressor) appendRecord(b, record []byte, d *dictionary, enough int) [
 		}
 		if deflated := c.deflate(record, text); len(deflated) < len(block) {
 			return append(append(b, deflatedRecord), deflated...)
+		}
+	}
+	if len(record) > smallRecordSize && len(block) <= huff0.BlockSizeMax {
+		c.huffman.Reuse, c.huffman.WantLogLess = huff0.ReusePolicyNone, 5
+		if coded, _, err := huff0.Compress4X(block, &c.huffman); err == nil && len(coded)+2*binary.MaxVarintLen32 < len(block) {
+			b = binary.AppendUvarint(append(b, codedRecord), uint64(len(record)))
+			return append(binary.AppendUvarint(b, uint64(len(block))), coded...)
 		}
 	}
 	return append(b, s2Record)[:len(b)+1+len(block)]
@@ -93,7 +107,7 @@ func (c *compressor) deflate(record, dictionary []byte) []byte {
 	return c.deflated.Bytes()
 }
 
-// recordSize reads the length that both kinds of record start with.
+// recordSize reads the length that each kind of record starts with.
 func recordSize(body []byte) int64 {
 	size, _ := binary.Uvarint(body[min(1, len(body)):])
 	return int64(min(size, maxRecordSize))
@@ -103,6 +117,8 @@ var errCompression = errors.New("a record will not decompress")
 
 type decompressor struct {
 	inflater io.Reader
+	huffman  *huff0.Scratch
+	block    []byte
 	record   []byte
 }
 
@@ -112,10 +128,33 @@ func (d *decompressor) decode(body, dictionary []byte) (record []byte, err error
 	case len(body) > 0 && body[0] == s2Record:
 		d.record, err = decompress(d.record, body[1:])
 		return d.record, err
+	case len(body) > 0 && body[0] == codedRecord:
+		return d.uncode(body[1:])
 	case len(body) > 0 && body[0] == deflatedRecord:
 		return d.inflate(body[1:], dictionary)
 	}
 	return nil, errCompression
+}
+
+func (d *decompressor) uncode(body []byte) (record []byte, err error) {
+	var c wire.Codec
+	var recordSize, blockSize uint64
+	c.Read(body)
+	c.Uint(&recordSize)
+	c.Uint(&blockSize)
+	if c.Failed() || blockSize > huff0.BlockSizeMax {
+		return nil, errCompression
+	}
+	table, coded, err := huff0.ReadTable(c.Bytes(), d.huffman)
+	if err != nil {
+		return nil, err
+	}
+	d.huffman, d.block = table, slices.Grow(d.block[:0], int(blockSize))
+	block, err := table.Decoder().Decompress4X(d.block[:0:blockSize], coded)
+	if err == nil {
+		d.record, err = decompress(d.record, block)
+	}
+	return d.record, err
 }
 
 func (d *decompressor) inflate(deflated, dictionary []byte) ([]byte, error) {

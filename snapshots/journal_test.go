@@ -127,6 +127,22 @@ func TestDamageToAnyPageOfCompressedRecordsCostsOnlyThatPage(t *testing.T) {
 	}
 }
 
+func TestRecordsOfEverySizeComeBack(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 0))
+	s := open(t, dir, Options{})
+	var records []string
+	for batches := 1; batches < 1000; batches += 1 + batches/2 {
+		var record strings.Builder
+		for range batches {
+			record.WriteString(lightBatch(random))
+		}
+		records = append(records, record.String())
+	}
+	appendAll(t, s, records...)
+	must(t, s.Close())
+	expect(t, "the journal is whole", replayed(t, open(t, dir, Options{})) == strings.Join(records, " "), true)
+}
+
 func TestSpreadAndGather(t *testing.T) {
 	for size := headerSize; size < 4*sectorSize; size++ {
 		frame := make([]byte, size, 2*pageSize)
