@@ -111,7 +111,7 @@ func describePipeline(s *settings, index int, counts *pipeline.Stats) status.Pip
 	config, in := &s.Pipelines[index], counts.Intake
 	p := status.Pipeline{
 		Name: config.Name, Topics: []string{}, From: config.From, Window: describeWindow(config.Window),
-		Upstreams: []string{}, Skips: []status.Skip{}, Valueless: counts.Valueless, Matched: in.Matched, TimeFallbacks: in.TimeFallbacks,
+		Upstreams: []string{}, Skips: []status.Skip{}, Valueless: counts.Valueless, Unlisted: counts.Unlisted, Matched: in.Matched, TimeFallbacks: in.TimeFallbacks,
 		Readings: status.Readings{
 			Received: in.Readings, Filtered: in.Filtered,
 			Counted: counts.Counted, Duplicates: counts.Duplicates, TooLate: counts.TooLate, Refused: counts.Refused,

@@ -40,7 +40,7 @@ func (p *Pipeline) checkAlarms(c checker, earlier []Pipeline) {
 			at.at("name").fail("there are two alarms named %q; rename one", a.Name)
 		}
 		for _, other := range earlier {
-			if other.Output.Measurement == p.Output.Measurement && slices.ContainsFunc(other.Alarms, sameName) {
+			if other.Output.Measurement == p.Output.Measurement && !p.tagsDiffer(&other) && slices.ContainsFunc(other.Alarms, sameName) {
 				at.at("name").fail("pipeline %q writes an alarm of this name to the same measurement; rename one", other.Name)
 			}
 		}
@@ -122,7 +122,7 @@ func (p *Pipeline) checkAlarmField(c checker, a *Alarm, name string) {
 	}
 	const otherwise = "If devices do send it, list it under fields with hidden: true"
 	switch likely := likeliest(name, listed); {
-	case slices.Contains(listed, name):
+	case slices.Contains(listed, name) || slices.Contains(p.supplied(), name):
 	case p.computes(name) || slices.Contains(p.listedResults(), name) && !p.OnlyAlarms():
 		c.fail("%s is a field of results, and this alarm watches readings; add watch: results", name)
 	case likely != "" && !strings.ContainsAny(name, "0123456789") && max(len(name), len(likely))-min(len(name), len(likely)) < 2:
@@ -173,12 +173,6 @@ func (cfg *Config) checkAlarmDelivery(c checker) {
 		}
 	}
 	cfg.checkAlarmUpstreams(c)
-	for i, tag := range cfg.Tags {
-		hasAlarms := slices.ContainsFunc(cfg.Pipelines, func(p Pipeline) bool { return len(p.Alarms) > 0 })
-		if hasAlarms && slices.Contains(alarmTags, tag.Name) {
-			c.at("tags").index(i).at("name").fail("the events of alarms have a tag %s of their own; rename this one", tag.Name)
-		}
-	}
 }
 
 func (cfg *Config) checkAlarmMessage(c checker, p *Pipeline, a *Alarm) {
@@ -186,7 +180,7 @@ func (cfg *Config) checkAlarmMessage(c checker, p *Pipeline, a *Alarm) {
 	if slices.Contains(message.Names, "message") {
 		c.fail("a message cannot hold itself; remove {message}")
 	}
-	labels := slices.Concat(p.AlarmLabels(a), cfg.tagNames())
+	labels := slices.Concat(p.AlarmLabels(a), cfg.tagNames(p))
 	for _, name := range message.Fields(labels) {
 		known := slices.Concat(labels, placeholders.Builtins, p.conditionFields(a))
 		likely := likeliest(name, known)
@@ -200,16 +194,4 @@ func (cfg *Config) checkAlarmMessage(c checker, p *Pipeline, a *Alarm) {
 			p.checkAlarmField(c, a, name)
 		}
 	}
-}
-
-// tagNames lists the gateway's tags.
-func (cfg *Config) tagNames() []string {
-	var names []string
-	if cfg.AddsHostTag() {
-		names = append(names, HostTag)
-	}
-	for _, tag := range cfg.Tags {
-		names = append(names, tag.Name)
-	}
-	return names
 }

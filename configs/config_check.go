@@ -25,7 +25,7 @@ func (cfg *Config) check(c checker) {
 	}
 	cfg.Limits.check(c.at("limits"))
 	cfg.checkPipelines(c.at("pipelines"))
-	cfg.checkTags(c.at("tags"))
+	cfg.checkTags(c)
 	cfg.checkUpstreams(c.at("upstreams"))
 	cfg.checkRoutes(c)
 	cfg.checkAlarmDelivery(c)
@@ -105,40 +105,6 @@ func (cfg *Config) checkPipelines(c checker) {
 		p.checkSource(c.index(i))
 		p.check(c.index(i), earlier)
 	}
-}
-
-func (cfg *Config) checkTags(c checker) {
-	for i, tag := range cfg.Tags {
-		name, value := c.index(i).at("name"), c.index(i).at("value")
-		name.name(tag.Name)
-		if slices.ContainsFunc(cfg.Tags[:i], func(earlier Tag) bool { return earlier.Name == tag.Name }) {
-			name.fail("there are two tags named %q; keep one", tag.Name)
-		}
-		for _, p := range cfg.Pipelines {
-			if slices.Contains(p.KeyLabels(), tag.Name) || slices.Contains(p.DeviceLabels(), tag.Name) {
-				name.fail("pipeline %q has a label named %q too, and a point holds each tag once; rename one", p.Name, tag.Name)
-			}
-		}
-		if tag.Value == "" {
-			value.fail("InfluxDB stores no empty tag; give it a value")
-		} else if !isPlainText(tag.Value) {
-			value.fail("the value has a backslash or a control character, which InfluxDB would misread; remove it")
-		}
-	}
-	written := len(cfg.Tags)
-	cfg.Tags = slices.DeleteFunc(cfg.Tags, func(tag Tag) bool { return tag.Name == "" || tag.Value == "" })
-	if len(cfg.Tags) == 0 && written > 0 {
-		cfg.Tags = nil // the user did not write [], so the host tag stays
-	}
-}
-
-// HostTag names the tag that holds the gateway's name.
-const HostTag = "host"
-
-// AddsHostTag reports whether points get the gateway's name as the tag host, which keeps gateways
-// from overwriting each other. Only `tags: []` or a host of the user's own leaves it out.
-func (cfg *Config) AddsHostTag() bool {
-	return cfg.Tags == nil || len(cfg.Tags) > 0 && !slices.ContainsFunc(cfg.Tags, func(t Tag) bool { return t.Name == HostTag })
 }
 
 func (cfg *Config) checkUpstreams(c checker) {

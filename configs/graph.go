@@ -56,7 +56,7 @@ func (cfg *Config) Job(host string) Job {
 // Graph returns a new spec of the job. origin names its state to a hub.
 func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 	spec := pipeline.Spec{
-		Origin: origin, Tags: j.labels(), TTL: time.Duration(j.StateTTL),
+		Origin: origin, Tags: labelsOf(j.Tags), TTL: time.Duration(j.StateTTL),
 		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize), MaxHistory: int64(cmp.Or(j.History.MaxSize, defaultHistory)),
 	}
 	parts, err := j.parts()
@@ -64,20 +64,10 @@ func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 		return spec, err
 	}
 	for _, p := range parts {
-		spec.Pipelines = append(spec.Pipelines, p.spec(spec.Tags))
+		spec.Pipelines = append(spec.Pipelines, p.spec())
 	}
 	spec.Inputs = inputsFor(parts, j.Limits)
 	return spec, nil
-}
-
-func (j *Job) labels() (labels []stream.Label) {
-	for _, t := range j.Tags {
-		if t.Value != "" {
-			labels = append(labels, stream.Label(t))
-		}
-	}
-	slices.SortFunc(labels, func(a, b stream.Label) int { return cmp.Compare(a.Name, b.Name) })
-	return labels
 }
 
 // part is a pipeline in its place among the others, with its expressions compiled.
@@ -86,6 +76,8 @@ type part struct {
 	limits      Limits
 	memoryLimit Size
 	needs       Needs
+	tags        []stream.Label // the gateway's and its own
+	lookup      *stages.Lookup
 	below       *part
 	feeds       bool // a pipeline above merges its windows
 	ofFormat1   bool
@@ -98,10 +90,11 @@ type part struct {
 func (j *Job) parts() (parts []*part, err error) {
 	for i := range j.Pipelines {
 		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits, memoryLimit: j.MemoryLimit, ofFormat1: j.ofFormat1()}
+		p.tags = labelsOf(slices.Concat(j.Tags, p.Tags))
 		if i < len(j.Needs) {
 			p.needs = j.Needs[i]
 		}
-		if err := p.compile(parts, j.labels()); err != nil {
+		if err := p.compile(parts); err != nil {
 			return nil, fmt.Errorf("pipeline %q: %w", p.Name, err)
 		}
 		parts = append(parts, p)
@@ -109,7 +102,7 @@ func (j *Job) parts() (parts []*part, err error) {
 	return parts, nil
 }
 
-func (p *part) compile(earlier []*part, tags []stream.Label) error {
+func (p *part) compile(earlier []*part) error {
 	var selectionBelow *aggregates.Selection
 	if p.From != "" {
 		i := slices.IndexFunc(earlier, func(e *part) bool { return e.Name == p.From })
@@ -123,6 +116,10 @@ func (p *part) compile(earlier []*part, tags []stream.Label) error {
 		return fmt.Errorf("an upstream wants its accumulators, but %s; send it a plain tumbling pipeline", why)
 	}
 	p.selection = aggregates.NewSelection(p.selectionSpec(), selectionBelow)
+	p.lookup, p.refining.derived = p.lookupStage(), slices.Clone(p.supplied())
+	if p.lookup != nil {
+		p.refining.stages = append(p.refining.stages, p.lookup)
+	}
 	if !p.merges() {
 		if err := p.refining.compile(p.Pipeline, p.selection); err != nil {
 			return err
@@ -131,7 +128,7 @@ func (p *part) compile(earlier []*part, tags []stream.Label) error {
 	if err := p.windowing.compile(p.Pipeline, p.selection); err != nil {
 		return err
 	}
-	return p.compileAlarms(tags)
+	return p.compileAlarms(p.tags)
 }
 
 func (p *Pipeline) isHub() bool  { return p.Format == FormatAccumulators }
@@ -143,7 +140,7 @@ func (p *part) onHub() bool { return p.isHub() || p.below != nil && p.below.onHu
 func (p *part) selectionSpec() aggregates.SelectionSpec {
 	s := aggregates.SelectionSpec{
 		Aggregates: p.Aggregates, Naming: p.Output.Naming(), FloatCounts: p.Output.Counts == "float", ZeroCounts: p.Output.ZeroCounts,
-		MaxValues: p.maxRows(), MaxFields: p.maxFields(),
+		MaxValues: p.maxRows(), MaxFields: p.maxFields(), Supplied: p.supplied(),
 	}
 	for _, f := range p.Fields {
 		s.Listed = append(s.Listed, aggregates.Listed{Name: f.Name, Aggregates: f.Aggregates, Hidden: f.Hidden})
@@ -161,10 +158,10 @@ func (p *part) selectionSpec() aggregates.SelectionSpec {
 }
 
 // spec must wait until every pipeline is compiled, as those above add to what it keeps.
-func (p *part) spec(tags []stream.Label) pipeline.PipelineSpec {
+func (p *part) spec() pipeline.PipelineSpec {
 	s := pipeline.PipelineSpec{
 		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
-		Tags: tags, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
+		Tags: p.tags, Lookup: p.lookup, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
 		Stages: p.withCensus(p.refining.stages, p.alarming.subjects), DeviceStages: p.refining.deviceStages, Operators: append(p.operators(), p.alarming.operators...),
 	}
@@ -219,7 +216,7 @@ func (p *part) decodesAs(other *part) bool {
 	if mine.All || mine.Empty {
 		sameWants = sameWants && slices.Equal(mine.Numbers, theirs.Numbers)
 	}
-	return sameWants && slices.Equal(p.DeviceLabels(), other.DeviceLabels()) && reflect.DeepEqual(p.decoding(), other.decoding())
+	return sameWants && slices.Equal(p.decodedLabels(), other.decodedLabels()) && reflect.DeepEqual(p.decoding(), other.decoding())
 }
 
 type decoding struct {

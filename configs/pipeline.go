@@ -7,6 +7,8 @@ type Pipeline struct {
 	SQL    string `json:"sql,omitempty"` // Load compiles it into the other keys
 	Source        // how messages become readings
 
+	Tags            []Tag     `json:"tags,omitempty"` // on its points, beside the gateway's
+	Lookup          *Lookup   `json:"lookup,omitempty" config:"-"`
 	Fields          []Field   `json:"fields,omitempty"` // empty: every numeric field
 	Filter          string    `json:"filter,omitempty"`
 	Dedup           *Dedup    `json:"dedup,omitempty"`

@@ -13,6 +13,7 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	if c.at("name").name(p.Name) && slices.ContainsFunc(earlier, func(e Pipeline) bool { return e.Name == p.Name }) {
 		c.at("name").fail("there are two pipelines named %q; rename one", p.Name)
 	}
+	p.checkLookup(c.at("lookup"))
 	p.checkWindow(c)
 	p.checkTiming(c)
 	p.checkFields(c)
@@ -132,8 +133,8 @@ func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	p.checkNamesDiffer(c)
 	for _, other := range earlier {
 		if other.Name != p.Name && p.mayOverwrite(&other) {
-			c.at("measurement").fail("pipeline %q writes the same fields and tags to %q, so they would overwrite each other; change the measurement or field_name of one",
-				other.Name, o.Measurement)
+			c.at("measurement").fail("pipeline %q writes the same fields and tags to %q, so they would overwrite each other; change the measurement or field_name of one, or give each a tag of its own, as in tags: [{name: source, value: %s}]",
+				other.Name, o.Measurement, p.Name)
 		}
 	}
 }

@@ -108,10 +108,8 @@ func (p *Pipeline) checkNamesDiffer(c checker) {
 
 // mayOverwrite reports whether two pipelines can write one field of one series in one database.
 func (p *Pipeline) mayOverwrite(other *Pipeline) bool {
-	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
-	sameSeries := p.Output.Measurement == other.Output.Measurement && slices.Equal(sorted(p.ResultLabels()), sorted(other.ResultLabels()))
 	sameDatabase := p.Upstreams == nil || other.Upstreams == nil || slices.ContainsFunc(p.Upstreams, other.SendsTo)
-	if !sameSeries || !sameDatabase || p.OnlyAlarms() || other.OnlyAlarms() {
+	if !p.mayShareSeries(other) || !sameDatabase || p.OnlyAlarms() || other.OnlyAlarms() {
 		return false
 	}
 	fields := append(p.namedFields(), other.namedFields()...)

@@ -115,35 +115,6 @@ func (p *Pipeline) Patterns() []topics.Pattern {
 	return patterns
 }
 
-// KeyLabels names the parts of a reading's Key.
-func (p *Pipeline) KeyLabels() []string {
-	if p.Key != nil || p.From != "" {
-		return p.Key
-	}
-	return p.ownLabels()
-}
-
-// DeviceLabels names the parts of a reading's Device: every label, and every payload path in the key.
-// Unless one of them is called device or id, the topic's bare wildcards may be all that
-// tells two devices apart, so they count too, as topic_<level>.
-func (p *Pipeline) DeviceLabels() []string {
-	if p.From != "" {
-		return p.Key
-	}
-	labels := appendNew(p.ownLabels(), p.Key...)
-	if namesDevice(labels) || p.TopicLabel != "" {
-		return labels
-	}
-	for _, s := range p.Sources() {
-		for _, name := range topicLabels(s.NamedTopic()) {
-			if name != FieldLabel {
-				labels = appendNew(labels, name)
-			}
-		}
-	}
-	return labels
-}
-
 // NamedTopic returns the topic with a label, topic_<level>, in place of each bare wildcard.
 func (s *Source) NamedTopic() string {
 	levels := strings.Split(s.Topic, "/")

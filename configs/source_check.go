@@ -33,7 +33,7 @@ func (p *Pipeline) checkSource(c checker) {
 	for i, label := range p.Key {
 		at := c.at("key").index(i)
 		at.name(label)
-		switch known := p.ownLabels(); {
+		switch known := slices.Concat(p.ownLabels(), p.lookupLabels()); {
 		case slices.Index(p.Key, label) < i:
 			at.fail("%q is listed twice; remove one", label)
 		case slices.Contains(known, label) || slices.Contains(topicLabels(p.Topic), label):

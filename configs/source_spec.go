@@ -12,8 +12,8 @@ import (
 // DecoderSpec describes the decoder of a pipeline that has a topic.
 func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spec {
 	spec := payload.Spec{
-		Labels: p.DeviceLabels(),
-		Key:    p.KeyLabels(),
+		Labels: p.decodedLabels(),
+		Key:    without(p.KeyLabels(), p.lookupLabels()),
 		Wanted: wanted,
 		Limits: payload.Limits{MessageSize: int64(limits.MessageSize), Nesting: limits.Nesting, Fields: limits.Fields},
 	}

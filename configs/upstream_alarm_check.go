@@ -46,11 +46,11 @@ func (cfg *Config) checkBody(c checker, u *Upstream) {
 	if !body.Sound() {
 		at.fail(`it starts as JSON, and is not; check its commas and braces, and put each placeholder within quotes, as in {"text": "{message}"}`)
 	}
-	known, anyAlarm := slices.Concat(placeholders.Builtins, cfg.tagNames()), false
+	known, anyAlarm := slices.Clone(placeholders.Builtins), false
 	for i := range cfg.Pipelines {
 		p := &cfg.Pipelines[i]
 		for _, a := range p.AlarmsFor(u.Name) {
-			labels := slices.Concat(p.AlarmLabels(&a), cfg.tagNames())
+			labels := slices.Concat(p.AlarmLabels(&a), cfg.tagNames(p))
 			known, anyAlarm = appendNew(known, slices.Concat(labels, p.conditionFields(&a), placeholders.Parse(a.Message).Fields(labels))...), true
 		}
 	}

@@ -67,10 +67,13 @@ func (g *Graph) Reconfigure(spec Spec) error {
 	}
 	next := g.compile(spec, g.progresses())
 	for _, old := range g.pipelines {
-		if heir := named(next, old.Name); heir == nil || heir.devices.space != old.devices.space {
+		heir := named(next, old.Name)
+		if heir == nil || heir.devices.space != old.devices.space {
 			old.finishWaiting()
+		} else {
+			old.renameDevices(heir)
 		}
-		old.handOver(named(next, old.Name), operator.Edited)
+		old.handOver(heir, operator.Edited)
 	}
 	inheritDecoders(inputs, g.inputs)
 	g.adopt(spec, inputs, next)

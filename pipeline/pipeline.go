@@ -72,6 +72,7 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string) error {
 	r.Fields = fields
 
 	if r.Gone {
+		r.Device = p.appendName(nil, r.Device)
 		return p.endValues(r)
 	}
 

@@ -63,6 +63,7 @@ type PipelineSpec struct {
 	// OfFormat1 says that it is stepping the rest of a journal of format 1, which had history only on a hub.
 	OfFormat1, NoHistory bool
 
+	Lookup       *stages.Lookup // one of the Stages, or nil
 	Stages       []stages.Stage
 	DeviceStages []stages.DeviceStage
 	KeyBy        stages.DeviceStage // nil on a hub, whose messages name their keys
@@ -73,7 +74,7 @@ type PipelineSpec struct {
 
 // Fingerprint is the same for pipelines that can read each other's stored devices.
 func (p *PipelineSpec) Fingerprint() string {
-	return fmt.Sprintf("devices %q from %q, merging %t", p.DeviceLabels, p.From, p.Merges)
+	return fmt.Sprintf("devices %q from %q, merging %t", p.ownLabels(), p.From, p.Merges)
 }
 
 // FingerprintOf is the same for operators that can read each other's stored keys.

@@ -16,6 +16,8 @@ type Stats struct {
 	Skips  []payload.Skip
 	// Valueless names each field or expression that has had no value since the start or the last reload.
 	Valueless []string
+	// Unlisted says which readings its lookup has had no row for since then, if any.
+	Unlisted string
 
 	Counted, Duplicates, TooLate, Refused uint64
 	Firings                               [stream.Panes]uint64
@@ -42,6 +44,7 @@ func (g *Graph) Stats() []Stats {
 		s := &stats[i]
 		*s = p.progress.stats
 		s.Name, s.Valueless = p.Name, append(p.valueless(), p.valuelessOnResults()...)
+		s.Unlisted = p.Lookup.Unlisted()
 		for _, o := range p.progress.operators {
 			s.Keys, s.OpenWindows = max(s.Keys, int(o.keys)), s.OpenWindows+int(max(o.gauges.OpenWindows, 0))
 		}

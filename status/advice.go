@@ -105,6 +105,9 @@ func (n *notes) aboutPipeline(s *Snapshot, p *Pipeline) {
 	if len(p.Valueless) > 0 && r.Received >= 3 {
 		n.add("In pipeline %s, %s. Check the names against what `weir check --connect` shows.", p.Name, strings.Join(p.Valueless, "; "))
 	}
+	if p.Unlisted != "" {
+		n.add("In pipeline %s, %s. Add the rows to the file, and reload.", p.Name, p.Unlisted)
+	}
 	if p.TimeFallbacks > 0 && p.TimeFallbacks*100 >= r.Received {
 		n.add("Pipeline %s stamped %s on arrival, for want of a usable time. Check time.field, time.unit and time.layout.",
 			p.Name, counted(p.TimeFallbacks, "reading"))

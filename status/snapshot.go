@@ -118,6 +118,7 @@ type Pipeline struct {
 	TimeFallbacks uint64            `json:"time_fallbacks"` // readings stamped on arrival for want of a usable time
 	Skips         []Skip            `json:"skipped_fields"`
 	Valueless     []string          `json:"valueless,omitempty"`       // a sentence for each field or expression that has never had a value
+	Unlisted      string            `json:"unlisted,omitempty"`        // a sentence on the readings that its lookup has no row for
 	Streaks       []Streak          `json:"refusal_streaks,omitempty"` // the longest-standing first
 	Firings       map[string]uint64 `json:"firings"`                   // by pane
 	Alarms        []Alarm           `json:"alarms,omitempty"`

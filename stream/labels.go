@@ -43,6 +43,16 @@ func (l Labels) At(place int) []byte {
 	return nil
 }
 
+// First returns the first n values, as a part of l.
+func (l Labels) First(n int) Labels {
+	end := 0
+	for ; n > 0 && end < len(l); n-- {
+		_, used := protowire.ConsumeBytes(l[end:])
+		end += max(used, 0)
+	}
+	return l[:end:end]
+}
+
 // SplitLabels appends the values of Labels that were kept as a string. It copies no text.
 func SplitLabels(values []string, joined string) []string {
 	for value, rest, ok := CutLabel(joined); ok; value, rest, ok = CutLabel(rest) {

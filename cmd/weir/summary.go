@@ -77,4 +77,7 @@ func printSkips(w io.Writer, trial *agent.Trial, p pipeline.Stats) {
 	for _, finding := range p.Valueless {
 		fmt.Fprintln(w, " ", status.Printable(finding))
 	}
+	if p.Unlisted != "" {
+		fmt.Fprintln(w, " ", status.Printable(p.Unlisted))
+	}
 }
