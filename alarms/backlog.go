@@ -83,8 +83,8 @@ func (j *judge) adoptBacklog(k *subject, began stream.Time) {
 	k.live.pending, k.live.since, k.live.unheard, k.live.values = true, max(b.since, began), 0, b.values
 }
 
-func (b *backlog) code(c *wire.Codec) {
-	b.timeline.code(c)
+func (b *backlog) code(c *wire.Codec, width int) {
+	b.timeline.code(c, width)
 	c.Time(&b.before)
 	c.Time(&b.unbroken)
 	c.Since((*int64)(&b.first), 0)
@@ -94,6 +94,6 @@ func (b *backlog) code(c *wire.Codec) {
 	}
 	if b.raised && !b.pending { // adoptBacklog needs these still
 		c.Time(&b.since)
-		codeValues(c, &b.values)
+		codeValues(c, resized(&b.values, width))
 	}
 }

@@ -27,7 +27,7 @@ type site struct {
 	running  time.Duration
 	wallSkew time.Duration // the gateway's clock, less running time
 	events   []delivered
-	results  []string
+	results  []string // nil unless the test wants them
 }
 
 type delivered struct {
@@ -79,11 +79,11 @@ func (s *site) now() stream.Now {
 func (s *site) open() {
 	var err error
 	s.graph, err = pipeline.Open(s.spec(), s.store, func(r *stream.Result) {
-		if r.Event == nil {
+		if r.Event != nil {
+			s.events = append(s.events, delivered{*r, s.running})
+		} else if s.results != nil {
 			s.results = append(s.results, fmt.Sprint(r.Key, r.Point, r.Pane, r.Fields))
-			return
 		}
-		s.events = append(s.events, delivered{*r, s.running})
 	})
 	must(s.t, err)
 	s.graph.SetNow(s.now())

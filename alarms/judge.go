@@ -15,13 +15,14 @@ type judge struct {
 	*reporter
 	timing
 	rule      *Rule
+	shown     uint16 // a digest of the names that only the message reads; 0 for none
 	listening operator.ListeningClock
 	spares    spares[subject]
 	sample    sample // memory for the one in hand
 }
 
 func newJudge(id *Identity, rule *Rule, env operator.Env, labels []string, times timing) *judge {
-	return &judge{reporter: newReporter(id, env, labels), timing: times, rule: rule, listening: env.Listening}
+	return &judge{reporter: newReporter(id, env, labels), timing: times, rule: rule, shown: rule.messageDigest(), listening: env.Listening}
 }
 
 // subject is one device, or one key, under one alarm. It implements operator.Key.
@@ -316,23 +317,39 @@ func (k *subject) Size() int {
 	return size
 }
 
+// forgetValues leaves null all but the first of each sample's values, since an edit of the message has changed what the others are.
+func (k *subject) forgetValues(keep int) {
+	k.live.forgetValues(keep)
+	if k.backlog != nil {
+		k.backlog.forgetValues(keep)
+	}
+	for _, p := range k.previews {
+		clear(p.values[keep:])
+	}
+}
+
 // Pack implements operator.Key, and also reads.
 func (k *subject) Pack(c *wire.Codec) {
 	hasBacklog, hasPreviews, hasReported := k.backlog != nil, len(k.previews) > 0, k.hasReported()
 	c.Flags(&hasBacklog, &hasPreviews, &hasReported)
+	width, shown := len(k.judge.rule.Shown), k.judge.shown
+	wire.Small(c, &shown)
+	if shown != k.judge.shown {
+		defer k.forgetValues(k.judge.rule.Judged)
+	}
 	k.clock.code(c)
 	wire.Byte(c, &k.latest)
-	k.live.code(c)
+	k.live.code(c, width)
 	c.Time(&k.unbroken)
 	k.standing.code(c, hasReported)
 	if present(&k.backlog, hasBacklog) {
-		k.backlog.code(c)
+		k.backlog.code(c, width)
 	}
 	if !hasPreviews {
 		k.previews = nil
 		return
 	}
 	for i := range wire.List(c, &k.previews) {
-		k.previews[i].code(c)
+		k.previews[i].code(c, width)
 	}
 }

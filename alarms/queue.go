@@ -15,38 +15,69 @@ type sample struct {
 	values  []stream.Value // by Rule.Shown
 }
 
-func (s *sample) code(c *wire.Codec) {
+func (s *sample) code(c *wire.Codec, width int) {
 	c.Time(&s.time)
 	wire.Byte(c, &s.verdict)
-	codeValues(c, &s.values)
+	codeValues(c, resized(&s.values, width))
 }
 
-func codeValues(c *wire.Codec, values *[]stream.Value) {
-	for i := range wire.List(c, values) {
-		c.Value(&(*values)[i])
+// codeValues reads as many as there is room for, and leaves null any that were not written.
+func codeValues(c *wire.Codec, values []stream.Value) {
+	n := c.Len(len(values))
+	for i := range n {
+		if i < len(values) {
+			c.Value(&values[i])
+		} else {
+			c.Value(new(stream.Value))
+		}
 	}
+	clear(values[min(n, len(values)):])
+}
+
+func resized(values *[]stream.Value, width int) []stream.Value {
+	*values = slices.Grow((*values)[:0], width)[:width]
+	return *values
 }
 
 // queue holds samples in order of time while they wait for stragglers. Those of one time stay in order of arrival.
+// Their values lie apart, so that putting one in its place touches little memory.
 type queue struct {
-	// The samples are ring[head:head+count], wrapping around. Every slot keeps its memory for values.
-	ring        []sample
+	ring        []entry // those that wait are ring[head:head+count], wrapping around. Its length is a power of two
 	head, count int
+	values      []stream.Value // width of them for each slot
+	width       int
 }
 
-func (q *queue) at(i int) *sample { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
+// entry is a sample but for its values. Each of a ring has a slot of its own.
+type entry struct {
+	time    stream.Time
+	slot    int32
+	verdict verdict
+}
 
-// push adds a slot at the end, with whatever it last held.
-func (q *queue) push() *sample {
+func (q *queue) at(i int) *entry { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
+
+func (q *queue) valuesOf(e *entry) []stream.Value { return q.values[int(e.slot)*q.width:][:q.width] }
+
+// push adds an entry at the end, with whatever it last held.
+func (q *queue) push(width int) *entry {
 	if q.count == len(q.ring) {
-		q.ring, q.head = slices.Concat(q.ring[q.head:], q.ring[:q.head], make([]sample, max(len(q.ring), 2))), 0
+		q.ring, q.head = slices.Concat(q.ring[q.head:], q.ring[:q.head], make([]entry, max(q.count, 2))), 0
+		for i := q.count; i < len(q.ring); i++ {
+			q.ring[i].slot = int32(i)
+		}
 	}
-	q.count++
+	if short := len(q.ring)*width - len(q.values); short > 0 {
+		q.values = append(q.values, make([]stream.Value, short)...)
+	}
+	q.count, q.width = q.count+1, width
 	return q.at(q.count - 1)
 }
 
+// insert adds a sample, which must have as many values as those that wait.
 func (q *queue) insert(s *sample) {
-	added := sample{s.time, s.verdict, append(q.push().values[:0], s.values...)}
+	added := entry{s.time, q.push(len(s.values)).slot, s.verdict}
+	copy(q.valuesOf(&added), s.values)
 	i := q.count - 1
 	for ; i > 0 && q.at(i-1).time > s.time; i-- {
 		*q.at(i) = *q.at(i - 1)
@@ -54,29 +85,30 @@ func (q *queue) insert(s *sample) {
 	*q.at(i) = added
 }
 
-// pop removes the earliest sample, which is valid until the next is added.
-func (q *queue) pop() *sample {
-	s := q.at(0)
+// pop removes the earliest entry, which is valid until the next is added.
+func (q *queue) pop() *entry {
+	e := q.at(0)
 	q.head, q.count = (q.head+1)&(len(q.ring)-1), q.count-1
-	return s
+	return e
 }
 
 func (q *queue) size() int {
-	if len(q.ring) == 0 {
-		return 0
-	}
-	return len(q.ring) * int(unsafe.Sizeof(sample{})+uintptr(len(q.at(0).values))*unsafe.Sizeof(stream.Value{}))
+	return len(q.ring)*int(unsafe.Sizeof(entry{})) + len(q.values)*int(unsafe.Sizeof(stream.Value{}))
 }
 
-func (q *queue) code(c *wire.Codec) {
+// code reads width values for each sample, however many were written: an edit of an alarm's message may change that.
+func (q *queue) code(c *wire.Codec, width int) {
 	n := c.Len(q.count)
 	if c.Reading() {
 		q.head, q.count = 0, 0
 		for range n {
-			q.push()
+			q.push(width)
 		}
 	}
 	for i := range n {
-		q.at(i).code(c)
+		e := q.at(i)
+		c.Time(&e.time)
+		wire.Byte(c, &e.verdict)
+		codeValues(c, q.valuesOf(e))
 	}
 }

@@ -28,8 +28,8 @@ type preview struct {
 	stands stream.Listening
 }
 
-func (p *preview) code(c *wire.Codec) {
-	p.sample.code(c)
+func (p *preview) code(c *wire.Codec, width int) {
+	p.sample.code(c, width)
 	c.Time(&p.start)
 	c.Flags(&p.early)
 	c.Since((*int64)(&p.stands), 0)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"weir/stages"
 	"weir/stream"
 )
@@ -14,6 +16,7 @@ type Rule struct {
 	Raise, Clear  Condition // without Clear, it clears when Raise is false
 	For, ClearFor time.Duration
 	Shown         []string // the fields that its events carry
+	Judged        int      // how many of those the conditions read. They come first, and the message reads the rest
 }
 
 // Condition is an expression, and the text that it was compiled from.
@@ -24,6 +27,13 @@ type Condition struct {
 
 func (r *Rule) fingerprint() string {
 	return fmt.Sprintf("raise %q for %d, clear %q for %d", r.Raise.Source, r.For, r.Clear.Source, r.ClearFor)
+}
+
+func (r *Rule) messageDigest() (digest uint16) {
+	for _, name := range r.Shown[r.Judged:] {
+		digest = digest*31 + uint16(xxhash.Sum64String(name))
+	}
+	return digest
 }
 
 // verdict is what one reading says of the two conditions. It is 0 if the reading lacks the fields of both.

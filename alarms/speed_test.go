@@ -58,7 +58,6 @@ func BenchmarkReading(b *testing.B) {
 			next := feeder(s, job.devices)
 			for b.Loop() {
 				next()
-				s.results = s.results[:0]
 			}
 		})
 	}

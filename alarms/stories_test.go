@@ -153,6 +153,20 @@ func TestAnEditClearsOnlyTheAlarmThatItTouches(t *testing.T) {
 	})
 }
 
+func TestAnEditOfTheMessageRestartsNothingAndMixesUpNoValue(t *testing.T) {
+	with := func(message string) string {
+		return only(`{name: warm, raise: "t > 8", for: 15m, message: "` + message + `"}`)
+	}
+	for _, messages := range [][2]string{{"{rh}", "{lux}"}, {"{rh} {lux}", "hot"}, {"hot", "{rh} {lux}"}} {
+		eitherWay(t, with(messages[0]), func(s *site) {
+			s.every(minute, 3*minute, 0, `"t":9,"rh":40,"lux":7`)
+			s.edit(with(messages[1]))
+			s.waitUntil(hour)
+			s.expect("a warm raised 15m0s since 0s t=9")
+		})
+	}
+}
+
 func TestANewSilenceAlarmCoversDevicesThatAreDeadAlready(t *testing.T) {
 	eitherWay(t, only(warm), func(s *site) {
 		s.send("a", 0, cool)
@@ -212,6 +226,7 @@ func TestAlarmsChangeNoResult(t *testing.T) {
 	const window = `window: {type: tumbling, size: 1m}, fields: [t], aggregates: [count, time_mean]`
 	run := func(inside string) *site {
 		s := newSite(t, inside, false)
+		s.results = []string{}
 		for ; s.running < 10*minute; s.waitUntil(s.running + 50*second) {
 			s.send("a", s.running, cool)
 			s.send("a", s.running+20*second, `"door":1`)

@@ -75,19 +75,19 @@ func (t *timeline) nextChange(rule *Rule, mark stream.Time) (change, bool) {
 }
 
 // fallsDueBefore lets a sample of the very moment go first if it agrees, so that the event has its values.
-func (t *timeline) fallsDueBefore(s *sample, rule *Rule) bool {
+func (t *timeline) fallsDueBefore(s *entry, rule *Rule) bool {
 	due := t.due(rule)
 	return due < s.time || due == s.time && !s.verdict.forChange(t.raised)
 }
 
-func (t *timeline) apply(s *sample) {
+func (t *timeline) apply(s *entry) {
 	t.judged = max(t.judged, s.time)
 	switch {
 	case s.verdict.forChange(t.raised):
 		if !t.pending {
 			t.pending, t.since, t.unheard = true, s.time, 0
 		}
-		t.values = append(t.values[:0], s.values...)
+		t.values = append(t.values[:0], t.waiting.valuesOf(s)...)
 		t.findDissent()
 	case s.verdict.againstChange(t.raised):
 		t.pending = false
@@ -129,14 +129,21 @@ func (t *timeline) postpone(from, to stream.Time) {
 	}
 }
 
-func (t *timeline) code(c *wire.Codec) {
+func (t *timeline) forgetValues(keep int) {
+	clear(t.values[min(keep, len(t.values)):])
+	for i := range t.waiting.count {
+		clear(t.waiting.valuesOf(t.waiting.at(i))[keep:])
+	}
+}
+
+func (t *timeline) code(c *wire.Codec, width int) {
 	c.Flags(&t.raised, &t.pending)
 	c.Time(&t.judged)
-	t.waiting.code(c)
+	t.waiting.code(c, width)
 	if t.pending {
 		c.Time(&t.since)
 		wire.Small(c, &t.unheard)
-		codeValues(c, &t.values)
+		codeValues(c, resized(&t.values, width))
 	}
 	if c.Reading() {
 		t.findDissent()

@@ -50,6 +50,7 @@ func (p *part) alarmSpec(a *Alarm, tags []stream.Label) (operator.Spec, error) {
 		labels = append(labels, tag.Name)
 	}
 	rule := &alarms.Rule{For: time.Duration(a.For), ClearFor: time.Duration(a.ClearFor), Shown: p.conditionFields(a)}
+	rule.Judged = len(rule.Shown)
 	for _, name := range id.Message.Fields(labels) {
 		if !slices.Contains(rule.Shown, name) && a.Watch == WatchReadings {
 			p.refining.wantAny(name)
