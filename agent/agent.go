@@ -274,7 +274,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 		return err
 	}
 	if next != a.source {
-		a.source.Close()
+		a.closeSource()
 		a.source = next
 		a.source.Start()
 	}
@@ -337,7 +337,7 @@ func (a *Agent) distrust() {
 
 // Stop takes no more messages, and commits those that it has taken.
 func (a *Agent) Stop() error {
-	defer a.source.Close()
+	defer a.closeSource()
 	if err := a.graph.Err(); err != nil {
 		return err
 	}

@@ -145,7 +145,7 @@ func (r *recovery) replay(record []byte) error {
 	return eachEntry(record, func(tag byte, first, second []byte) error {
 		switch {
 		case tag == messageEntry:
-			*m = source.Message{Topic: first, Payload: second, Size: len(second)}
+			*m = journaled(r.config, first, second)
 			r.stepAgain(m)
 			r.checkpoints.messages++
 		case tag == timeEntry:

@@ -176,10 +176,7 @@ func (c *connection) subscribe(add, remove []string) (granted byte, err error) {
 			return 0, err
 		}
 	}
-	reason := ""
-	if r := c.tap.takeRefusal(anySubscription); r != nil {
-		reason = ": " + r.Error()
-	}
+	reason := c.tap.takeRefusal(anySubscription)
 	for i, filter := range add {
 		for _, qos := range tokens[i].(*paho.SubscribeToken).Result() {
 			switch qos {
@@ -188,11 +185,24 @@ func (c *connection) subscribe(add, remove []string) (granted byte, err error) {
 			case 0:
 				err = fmt.Errorf("the broker grants only QoS 0 for %q, so readings can be lost; raise its maximum QoS", filter)
 			default:
-				err = fmt.Errorf("the broker refused the subscription to %q%s; check its access rules for this user", filter, reason)
+				err = &refusedFilter{filter, reason}
 			}
 		}
 	}
 	return granted, err
+}
+
+type refusedFilter struct {
+	filter string
+	reason *Refusal // nil in 3.1.1
+}
+
+func (r *refusedFilter) Error() string {
+	reason := ""
+	if r.reason != nil {
+		reason = ": " + r.reason.Error()
+	}
+	return fmt.Sprintf("the broker refused the subscription to %q%s; check its access rules for this user", r.filter, reason)
 }
 
 // drain ends the flow of messages, and reports whether the broker has read all that was sent to it.

@@ -3,8 +3,10 @@ package mqtt
 import (
 	"bytes"
 	"errors"
+	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,22 +19,34 @@ type script struct {
 	next           func(Events)
 	acked          []uint16
 	added, removed []string
+	window         uint16
 }
 
-func (s *script) Poll(to Events)                 { s.next(to) }
-func (s *script) Acknowledge(ids []uint16)       { s.acked = append(s.acked, ids...) }
-func (s *script) Subscribe(add, remove []string) { s.added, s.removed = add, remove }
-func (s *script) Pace(time.Duration)             {}
+func (s *script) Start()                           {}
+func (s *script) Poll(to Events)                   { s.next(to) }
+func (s *script) Acknowledge(ids []uint16, _ bool) { s.acked = append(s.acked, ids...) }
+func (s *script) Subscribe(add, remove []string)   { s.added, s.removed = add, remove }
+func (s *script) Pace(time.Duration)               {}
+func (s *script) SetWindow(window uint16)          { s.window = window }
+
+// The greetings of brokers that say little, of mosquitto, and of the others that have version 5.
+var (
+	plain     = Greeting{}
+	mosquitto = Greeting{Version5: true, Mosquitto: true}
+	modern    = Greeting{Version5: true}
+)
 
 type harness struct {
 	*Session
 	script  *script
+	broker  Greeting
+	clock   time.Duration
 	counted []string
 	journal [][]byte
 }
 
 func newHarness(t *testing.T, journal ...[]byte) *harness {
-	h := &harness{script: new(script), journal: journal}
+	h := &harness{script: new(script), journal: journal, broker: mosquitto}
 	h.Session = NewSession(Spec{URL: "tcp://broker", ClientID: "me"}, h.script, slog.New(slog.DiscardHandler))
 	for _, progress := range journal {
 		if err := h.Restore(progress); err != nil {
@@ -44,10 +58,20 @@ func newHarness(t *testing.T, journal ...[]byte) *harness {
 
 func (h *harness) happen(event func(Events)) {
 	h.script.next = event
-	h.Poll(0, func(m *source.Message) { h.counted = append(h.counted, string(m.Payload)) })
+	h.Poll(h.clock, func(m *source.Message) { h.counted = append(h.counted, string(m.Payload)) })
 }
 
-func (h *harness) connect(present bool) { h.happen(func(to Events) { to.Connected(present) }) }
+func (h *harness) pass(d time.Duration) {
+	h.clock += d
+	h.happen(func(Events) {})
+}
+
+func (h *harness) lose(err error) { h.happen(func(to Events) { to.Lost(err) }) }
+
+func (h *harness) connect(present bool) {
+	h.broker.SessionPresent = present
+	h.happen(func(to Events) { to.Connected(h.broker) })
+}
 
 type delivery struct {
 	id      uint16
@@ -65,7 +89,7 @@ func (h *harness) receive(all ...delivery) {
 
 func (h *harness) commit() {
 	h.journal = append(h.journal, h.AppendProgress(nil, false))
-	h.Committed(0)
+	h.Committed(h.clock)
 }
 
 func TestRedeliveryRule(t *testing.T) {
@@ -80,8 +104,9 @@ func TestRedeliveryRule(t *testing.T) {
 		{"DUP alone does not mean counted", true, []delivery{{1, "c", true}, {2, "c", true}}, []string{"c"}},
 		{"without DUP it is new", true, []delivery{{1, "c", false}}, []string{"c"}},
 		{"another payload under a known id is new", true, []delivery{{1, "x", true}}, []string{"x"}},
-		{"the first new message ends the replay", true, []delivery{{65534, "x", true}, {1, "c", true}}, []string{"x", "c"}},
-		{"repeats come in order", true, []delivery{{1, "c", true}, {65535, "b", true}}, []string{"b"}},
+		{"ids that go back void the receipts", true, []delivery{{65534, "x", true}, {1, "c", true}}, []string{"x", "c"}},
+		{"repeats may come in any order", true, []delivery{{1, "c", true}, {2, "d", false}, {65535, "b", true}}, []string{"d"}},
+		{"a rollback gives old ids to new messages", true, []delivery{{65534, "a", true}, {65535, "b", false}, {1, "c", false}}, []string{"b", "c"}},
 		{"QoS 0 does not end the replay", true, []delivery{{0, "z", false}, {1, "c", true}}, []string{"z"}},
 		{"a new session has no repeats", false, []delivery{{1, "c", true}}, []string{"c"}},
 	} {
@@ -106,28 +131,190 @@ func TestRedeliveryRule(t *testing.T) {
 func TestAnIDFromThePreviousCycleIsNew(t *testing.T) {
 	h := newHarness(t)
 	h.connect(false)
-	for id := 1; id <= idCycle; id++ {
+	for id := 1; id <= lastID; id++ {
 		h.receive(delivery{uint16(id), "21.5", false})
 	}
 	h.connect(true)
-	h.receive(delivery{idCycle, "21.5", true}, delivery{1, "21.5", true})
-	if got := len(h.counted); got != idCycle+1 || h.Health().SkippedIDs != 0 {
-		t.Errorf("counted %d, want %d; %+v", got, idCycle+1, h.Health())
+	h.receive(delivery{lastID, "21.5", true}, delivery{1, "21.5", true})
+	if got := len(h.counted); got != lastID+1 || h.Health().SkippedIDs != 0 {
+		t.Errorf("counted %d, want %d; %+v", got, lastID+1, h.Health())
 	}
 }
 
-func TestQuickIDReuseSwitchesTheRuleOff(t *testing.T) {
-	first := newHarness(t)
-	first.connect(false)
-	for range quickReuses + 1 {
-		first.receive(delivery{1, "on", false})
+// Every payload is the same, so only the broker's habits can tell a repeat.
+func TestIDsAreTrustedOnlyWhereTheyTell(t *testing.T) {
+	ids := func(dup bool, all ...uint16) (d []delivery) {
+		for _, id := range all {
+			d = append(d, delivery{id, "on", dup})
+		}
+		return d
 	}
-	first.commit()
-	h := newHarness(t, first.journal...)
+	for _, tc := range []struct {
+		name          string
+		broker        Greeting
+		before, after []delivery
+		counted       int // of after
+		guarantee     source.Guarantee
+	}{
+		{"mosquitto resends its very first message", mosquitto, ids(false, 1, 2), ids(true, 1, 2, 3), 1, source.Exact},
+		{"ids are kept", plain, ids(false, 1, 2, 3), ids(true, 2, 3, 4), 1, source.Exact},
+		{"nothing has been resent", plain, ids(false, 1, 2), ids(false, 3), 1, source.Unproven},
+		{"ids start from 1 on each connection", modern, ids(false, 1, 2, 3), ids(true, 1, 2, 3), 3, source.ExactIfStamped},
+		{"an id is reused at once", modern, ids(false, 1, 1), ids(true, 1), 1, source.ExactIfStamped},
+		{"freed ids are reused behind a resend", modern, ids(false, 1, 2, 3), ids(true, 3, 1, 2), 2, source.Exact},
+		{"a resend has no DUP", modern, ids(false, 1, 2, 3), ids(false, 2, 3, 4), 1, source.Exact},
+		{"what may be mosquitto has rolled back", plain, ids(false, 1, 2, 3), ids(false, 2, 3, 4), 3, source.Unproven},
+		{"ids start at random, and a batch is resent", plain, ids(false, 500, 501), ids(false, 500, 501, 9), 1, source.Exact},
+		{"new messages come amid the resend, one of them twice", plain, ids(false, 500, 501), ids(false, 9000, 500, 9001, 501, 9000), 2, source.Exact},
+		{"a random id falls within a batch", plain, ids(false, 500, 501, 502), ids(false, 501, 502), 2, source.Unproven},
+	} {
+		first := newHarness(t)
+		first.broker = tc.broker
+		first.connect(false)
+		first.receive(tc.before...)
+		first.commit()
+		for from, journal := range map[string][][]byte{"journal": first.journal, "checkpoint": {first.AppendProgress(nil, true)}} {
+			h := newHarness(t, journal...)
+			h.broker = tc.broker
+			h.connect(true)
+			h.receive(tc.after...)
+			remembered := newHarness(t, h.AppendProgress(nil, true)).Health().Guarantee
+			if len(h.counted) != tc.counted || remembered != tc.guarantee {
+				t.Errorf("%s, from the %s: counted %d, and the guarantee is %v", tc.name, from, len(h.counted), remembered)
+			}
+		}
+	}
+}
+
+func TestGapsInIDsMeanAnOverflowOnlyOnMosquitto(t *testing.T) {
+	h := newHarness(t)
+	h.broker = plain
+	h.connect(false)
+	h.receive(delivery{1, "a", false}, delivery{9, "b", false})
+	if skipped := h.Health().SkippedIDs; skipped != 0 {
+		t.Errorf("%d ids were reported", skipped)
+	}
+}
+
+func TestASessionThatIsDeniedAndThenDeliveredIsNotLost(t *testing.T) {
+	for _, delivers := range []bool{true, false} {
+		h := newHarness(t)
+		h.broker = plain
+		h.connect(false)
+		h.receive(delivery{1, "a", false}, delivery{2, "a", false})
+		h.commit()
+		h.connect(false)
+		if delivers {
+			h.receive(delivery{2, "a", true})
+		}
+		h.pass(time.Second)
+		if lost := h.Health().SessionsLost == 1; lost == delivers || len(h.counted) != 2 {
+			t.Errorf("delivers = %v: counted %q; %+v", delivers, h.counted, h.Health())
+		}
+	}
+}
+
+func TestOnlyABrokerWithASmallWindowIsAskedForAWideOne(t *testing.T) {
+	for own, want := range map[int]uint16{0: 0, 20: wideWindow, 512: 0} {
+		h := newHarness(t)
+		h.broker.Window = own
+		h.connect(false)
+		h.commit()
+		restarted := newHarness(t, h.journal...)
+		restarted.Start()
+		if h.script.window != want || restarted.script.window != want {
+			t.Errorf("its own is %d: asked for %d, and after a restart for %d", own, h.script.window, restarted.script.window)
+		}
+	}
+}
+
+func TestFaultsThatANewConnectionDoesNotCure(t *testing.T) {
+	for _, tc := range []struct {
+		name  string
+		err   error
+		times int
+		says  string
+		cure  func(*harness)
+	}{
+		{"a named takeover", &Refusal{Code: takenOver}, 1, `taken over the client id "me"`, func(h *harness) { h.pass(rivalReturns) }},
+		{"a takeover in 3.1.1", io.EOF, briefInARow, `taking over the client id "me"`, func(h *harness) { h.pass(lasting) }},
+		{"no SUBACK", errNoSuback, 1, "no SUBACK", func(h *harness) { h.happen(func(to Events) { to.Subscribed(1, nil) }) }},
+	} {
+		h := newHarness(t)
+		h.Subscribe([]string{"t"})
+		for range tc.times {
+			h.connect(true)
+			h.lose(tc.err)
+		}
+		h.connect(true)
+		h.commit()
+		h.pass(time.Second)
+		if health := h.Health(); !strings.Contains(health.Error, tc.says) || health.FailingSince != 0 {
+			t.Errorf("%s: %+v", tc.name, health)
+		}
+		tc.cure(h)
+		if health := h.Health(); health.Error != "" {
+			t.Errorf("%s, once it is over: %+v", tc.name, health)
+		}
+	}
+}
+
+func TestOdditiesAreBorneAndNamed(t *testing.T) {
+	h := newHarness(t)
+	h.broker.Expires, h.broker.Expiry = true, 24*time.Hour
+	h.Subscribe([]string{"t"})
+	h.connect(false)
+	h.commit()
+	h.happen(func(to Events) {
+		to.Subscribed(2, nil)
+		to.Received(&Publish{Unnumbered: true})
+		to.Received(&Publish{Unnumbered: true})
+	})
+	h.commit()
+	health := h.Health()
+	if health.Error != "" || len(h.counted) != 2 || !slices.Equal(h.script.acked, []uint16{0, 0}) {
+		t.Errorf("counted %q and acknowledged %v; %+v", h.counted, h.script.acked, health)
+	}
+	for _, name := range []string{"expiry to 24h", "granted QoS 2", "packet id 0"} {
+		if !strings.Contains(strings.Join(health.Advice, " "), name) {
+			t.Errorf("nothing says %q: %q", name, health.Advice)
+		}
+	}
+}
+
+func TestAResumedSessionIn311SubscribesOnlyToFiltersThatStaySilent(t *testing.T) {
+	h := newHarness(t)
+	h.broker = plain
+	h.Subscribe([]string{"quiet/+", "t"})
+	h.connect(false)
+	h.commit()
+	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	h.script.added = nil
 	h.connect(true)
-	h.receive(delivery{1, "on", true})
-	if len(h.counted) != 1 || !h.Health().AtLeastOnce {
-		t.Errorf("a message that may be new was dropped: %+v", h.Health())
+	h.receive(delivery{1, "a", false})
+	h.commit()
+	if h.script.added != nil {
+		t.Errorf("subscribed again to %q", h.script.added)
+	}
+	h.pass(forUnheard.age)
+	h.commit()
+	if !slices.Equal(h.script.added, []string{"quiet/+"}) {
+		t.Errorf("after a silence, subscribed to %q", h.script.added)
+	}
+}
+
+func TestAFilterComesBackIfItsReplacementIsRefused(t *testing.T) {
+	h := newHarness(t)
+	h.Subscribe([]string{"a/b"})
+	h.connect(false)
+	h.commit()
+	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	h.Subscribe([]string{"a/#"})
+	h.commit()
+	h.happen(func(to Events) { to.Subscribed(0, &refusedFilter{filter: "a/#"}) })
+	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	if !slices.Equal(h.script.added, []string{"a/b"}) || !strings.Contains(h.Health().Error, `"a/#"`) {
+		t.Errorf("subscribed to %q; %+v", h.script.added, h.Health())
 	}
 }
 
@@ -154,7 +341,8 @@ func TestAFilterIsRememberedUntilItsRemovalIsConfirmed(t *testing.T) {
 		confirmed bool
 		removed   []string
 	}{
-		{"a", false, nil}, {"b", false, []string{"a"}}, {"c", true, []string{"a", "b"}}, {"c", true, nil},
+		{"a", false, nil}, {"b", false, []string{"a"}}, {"c", true, []string{"a", "b"}}, {"c", true, []string{"a", "b"}}, // again, in case the broker has rolled back
+
 	} {
 		h := newHarness(t, journal...)
 		h.Subscribe([]string{run.wanted})
@@ -164,7 +352,7 @@ func TestAFilterIsRememberedUntilItsRemovalIsConfirmed(t *testing.T) {
 			t.Errorf("wanting %q: added %q, removed %q", run.wanted, h.script.added, h.script.removed)
 		}
 		if run.confirmed {
-			h.happen(func(to Events) { to.Subscribed(nil) })
+			h.happen(func(to Events) { to.Subscribed(1, nil) })
 			h.commit()
 		}
 		journal = h.journal
@@ -172,9 +360,8 @@ func TestAFilterIsRememberedUntilItsRemovalIsConfirmed(t *testing.T) {
 }
 
 func FuzzProgress(f *testing.F) {
-	sample := entries{bytes: appendSubscription(nil, subscription{Session: "s", Filters: []string{"a"}})}
-	sample.addReceipt(receipt{id: 7})
-	f.Add(sample.bytes)
+	f.Add([]byte(format1Progress))
+	f.Add([]byte(storedProgress))
 	f.Fuzz(func(t *testing.T, progress []byte) {
 		h := newHarness(t)
 		if h.Restore(progress) != nil {

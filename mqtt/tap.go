@@ -18,6 +18,7 @@ const (
 	readBuffer    = 64 << 10
 	maxPacket     = 268_435_455 // what MQTT's length field can say
 	maxControl    = 1 << 17     // no packet but PUBLISH comes near this
+	hashedBytes   = 4096        // of a payload go into its receipt; a message past the size limit keeps this much
 	dupFlag       = 0x08
 	retainFlag    = 0x01
 	topicLenBytes = 2

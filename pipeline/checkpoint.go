@@ -84,6 +84,7 @@ func (p *progress) code(c *wire.Codec) {
 func (g *Graph) Save(w state.Writer) {
 	g.saveDecoders(w, g.saved.stored)
 	g.listening.save(w)
+	g.stamps.Save(w.Put)
 	g.table.Save(w)
 	g.history.Save(w)
 	var c wire.Codec
@@ -99,6 +100,7 @@ func (g *Graph) Save(w state.Writer) {
 func (g *Graph) Saved(ok bool) {
 	if ok {
 		g.saved.committed = g.saved.pending
+		g.stamps.Saved()
 	}
 	g.table.Saved(ok)
 	g.history.Saved(ok)
@@ -118,6 +120,9 @@ func (g *Graph) restore(stored state.Reader, spec Spec) (progresses []*progress,
 	g.saved.stored = stored
 	if stored == nil {
 		return nil, nil
+	}
+	if err := g.stamps.Restore(stored.Get); err != nil {
+		return nil, err
 	}
 	var refusal error
 	err = stored.Get([]byte(GraphRecord), func(record []byte) {

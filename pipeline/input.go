@@ -28,6 +28,7 @@ type input struct {
 	consumers  []consumer
 	accept     func(*stream.Reading)
 	timeFaults timeFaults
+	stamper    stamper
 }
 
 type consumer struct {
@@ -76,7 +77,9 @@ func (in *input) connect(pipelines []*pipeline, hooks *Hooks) {
 	for _, c := range in.Consumers {
 		in.consumers = append(in.consumers, consumer{pipeline: pipelines[c.Pipeline], reads: c.Reads, refusedTopics: streaks{}, refusedDevices: streaks{}})
 	}
+	in.stamper = newStamper(in.consumers)
 	in.accept = func(r *stream.Reading) {
+		in.stamper.note(r)
 		in.timeFaults.note(r)
 		for i := range in.consumers {
 			c, arrived := &in.consumers[i], r.Time

@@ -28,6 +28,7 @@ type router struct {
 	graph  *common
 	inputs []*input
 	ledger Ledger
+	stamps source.Stamps
 
 	byTopic topics.Index // of places in inputs
 	all     []int
@@ -60,6 +61,9 @@ func (r *router) Handle(m *source.Message) (stepped bool) { return r.HandleRow(m
 
 // HandleRow is Handle for a table's row, whose cells are in a document. With none, the message's payload is decoded.
 func (r *router) HandleRow(m *source.Message, row *document.Document) (stepped bool) {
+	if r.stamps.Repeats(m, r.graph.now.Running.Duration()) {
+		return false
+	}
 	r.ledger.Received++
 	if m.Retained {
 		r.ledger.Ignored++
@@ -68,12 +72,14 @@ func (r *router) HandleRow(m *source.Message, row *document.Document) (stepped b
 	}
 	tooLarge := r.checkSize(m)
 	var verdicts verdictSet
+	var stamp source.Stamp
 	for _, place := range r.candidates(m.Topic) {
 		in := r.inputs[place]
 		outcome := in.offer(m, row, r.graph.now.Wall, tooLarge)
 		if outcome.Verdict == payload.Unmatched {
 			continue
 		}
+		stamp = max(stamp, in.stamper.take())
 		if outcome.Request != nil && r.Hooks.Requested != nil {
 			r.Hooks.Requested(outcome.Request)
 		}
@@ -81,6 +87,7 @@ func (r *router) HandleRow(m *source.Message, row *document.Document) (stepped b
 			verdicts.add(r.settle(&in.consumers[i], m, outcome))
 		}
 	}
+	r.stamps.Add(m, stamp, r.graph.now.Running.Duration())
 	r.ledger.count(verdicts, m.Topic)
 	return verdicts != 0 && tooLarge == nil
 }

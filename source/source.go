@@ -1,17 +1,44 @@
 // Package source says what the agent needs of a place that messages come from.
 package source
 
-import "time"
+import (
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
 
 // Message is one delivery. Its bytes are valid only during the call that hands it over.
 type Message struct {
 	Topic, Payload []byte
 	Size           int  // of the whole payload; more than len(Payload) if it was past the limit
 	Retained       bool // an old message, sent again because of a subscription
+
+	// A source that cannot itself tell every repeat sets these, for Stamps.
+	Digest      uint64 // its Hash
+	Resend      Resend
+	Reconnected bool // it is the first of its connection
 }
 
-// A Source hands each message over exactly once, given that its progress is stored
-// atomically with the messages. Only the agent's goroutine calls it, and no call waits
+// Hash is of the topic and the payload. It is part of the disk format.
+func (m *Message) Hash() uint64 {
+	return xxhash.Sum64(m.Topic)*31 + xxhash.Sum64(m.Payload) + uint64(m.Size)
+}
+
+// Resend is the evidence that a message may have been sent before. The values are part of the disk format.
+type Resend uint8
+
+// The kinds of evidence.
+const (
+	NotResent  Resend = iota
+	InBacklog         // it was waiting for a connection that does not go on from where the last one stopped
+	RolledBack        // the same, and the broker has gone back to an earlier state
+	Marked            // the broker says that it has tried to send it before
+	Copy              // it is marked, and this connection has had the like under the same id
+	Twin              // an old filter and a new one may both match it
+)
+
+// A Source hands each message over once, or with its evidence of a resend, given that its progress is
+// stored atomically with the messages. Only the agent's goroutine calls it, and no call waits
 // on the network for long. Times are the agent's running time.
 type Source interface {
 	// Restore takes back what AppendProgress gave, in order, before Start.
@@ -56,7 +83,10 @@ type Health struct {
 	Connections  uint64
 	SessionsLost uint64 // the broker had forgotten weir, and whatever it had queued
 	Redelivered  uint64 // repeats that were acknowledged and not counted again
-	SkippedIDs   uint64 // gaps in packet ids: on mosquitto, a hint that its queue overflowed
+	SkippedIDs   uint64 // gaps in mosquitto's packet ids: its queue overflowed
 	AtMostOnce   uint64 // QoS 0 messages, which the guarantee does not cover
-	AtLeastOnce  bool   // the redelivery rule is off
+	Guarantee    Guarantee
+	Advice       []string // about this broker, as sentences
+	AtLeastOnce  bool     // some repeats go unrecognised
+	Settled      bool     // the source is closed, and the broker has confirmed every acknowledgement
 }

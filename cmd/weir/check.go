@@ -58,6 +58,8 @@ func checkCommand() *cobra.Command {
 		}
 		ctx, stop := untilStopped(cmd)
 		defer stop()
+		report := examineBroker(ctx, cfg, *wait)
+		defer report(out)
 		return errors.Join(probeUpstreams(ctx, out, cfg), showMessages(ctx, out, cfg, trial, &findings, *wait))
 	}
 	return cmd

@@ -39,7 +39,7 @@ func Parse(text string) (Pattern, error) {
 		return Pattern{}, errors.New(`the topic is empty; write it in quotes, such as "sensors/{device}/env"`)
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
 		return Pattern{}, errors.New("the topic has a control character or invalid UTF-8, which brokers refuse; remove it")
-	case strings.HasPrefix(text, "$share/"):
+	case strings.HasPrefix(text, "$share/"), strings.HasPrefix(text, "$queue/"):
 		return Pattern{}, errors.New("a shared subscription splits a device's readings between agents; give each agent its own topics")
 	}
 	var p Pattern

@@ -38,7 +38,7 @@ func TestMatch(t *testing.T) {
 func TestParseRefuses(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"": "empty", "a/#/b": "must come last", "a/dev{id}": "whole level", "a+": "whole level",
-		"{a}/{a}": "twice", "a\x00": "control", "$share/g/a": "shared",
+		"{a}/{a}": "twice", "a\x00": "control", "$share/g/a": "shared", "$queue/a": "shared",
 	} {
 		if _, err := Parse(pattern); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", pattern, err, want)

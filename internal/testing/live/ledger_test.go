@@ -33,10 +33,10 @@ pipelines:
 	g.send("c", now) // past the limit on keys
 	g.devices.Publish("sensors/a/env", `{"temperature":-1}`)
 	g.devices.Publish("sensors/broken/env", `{"temp`)
-	g.awaitMessages(9)
+	g.awaitMessages(8)
 	s := g.await("deliveries and a checkpoint", func(s *status.Snapshot) bool { return s.Upstreams[0].Results.Delivered == 2 && len(s.Disk.Recent) > 0 })
 
-	if want := (status.Messages{Received: 9, Decoded: 6, Ignored: 1, Refused: 2, Retained: 1}); s.Messages != want {
+	if want := (status.Messages{Received: 8, Decoded: 6, Refused: 2}); s.Messages != want { // the retained one is not even sent
 		t.Errorf("messages = %+v, want %+v", s.Messages, want)
 	}
 	p := s.Pipelines[0]

@@ -6,5 +6,6 @@
 //
 // The faults are kills and power cuts at any write or sync (recovery's and a checkpoint's too), a full
 // disk, failed writes, dropped links, lost acknowledgements, upstream outages, lost replies, reloads and
-// steps of the gateway's clock. The broker keeps its session, as the guarantee requires.
+// steps of the gateway's clock. The broker keeps its session, as the guarantee requires, and each seed gives it
+// the habits of some real one. Some of them share the power cuts, and roll back.
 package sim

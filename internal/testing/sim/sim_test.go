@@ -82,15 +82,17 @@ func simulate(seed uint64, s sabotage) (crashes int, err error) {
 		return 0, err
 	}
 	tidy := seed/uint64(len(jobs))%2 == 0
-	feed := newFeed(seed, tidy)
+	broker := makeOf(seed)
+	feed := broker.carries(newFeed(seed, tidy))
 	faulty := newWorld(seed, variants, s)
+	faulty.broker.become(broker)
 	if err := faulty.live(feed, true); err != nil {
 		return 0, err
 	}
 	for _, j := range chosen {
-		err = errors.Join(err, j.verify(feed, faulty.database.points))
+		err = errors.Join(err, broker.verify(j, feed, faulty.database.points))
 	}
-	if err != nil || !tidy {
+	if err != nil || !tidy || !broker.keepsOrder() {
 		return faulty.crashes, err
 	}
 	calm := newWorld(seed, variants, sabotage{})
@@ -111,7 +113,7 @@ func TestSimulation(t *testing.T) {
 		n, err := simulate(seed, sabotage{})
 		if crashes += n; err != nil {
 			failures++
-			t.Errorf("seed %d: %v", seed, err)
+			t.Errorf("seed %d, on %s: %v", seed, makeOf(seed).name, err)
 		}
 	}
 	t.Logf("%d seeds, %d kills and power cuts", *seeds, crashes)

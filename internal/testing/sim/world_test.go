@@ -52,15 +52,13 @@ var quiet = slog.New(slog.DiscardHandler)
 
 func newWorld(seed uint64, variants []*configs.Config, s sabotage) *world {
 	random := rand.New(rand.NewPCG(seed, 1))
-	return &world{
+	w := &world{
 		random: random, configs: variants, config: variants[0], sabotage: s, wall: epoch, disk: fakedisk.New(seed),
 		journalRoom: []int64{3 << 10, math.MaxInt64, math.MaxInt64}[random.IntN(3)],
 		database:    &database{random: random, points: map[point]map[string]float64{}},
-		broker: &broker{
-			random: random, window: []int{1, 5, 20, 1000}[random.IntN(4)], ackOnDelivery: s.ackBeforeSync,
-			lastID: uint16(65535 - random.IntN(200)), // most runs see the ids wrap
-		},
 	}
+	w.broker = newBroker(random, w, s)
+	return w
 }
 
 func (w *world) Uptime() time.Duration { return w.uptime }
@@ -88,7 +86,7 @@ func (w *world) boot() (err error) {
 		NewSource: func(cfg *configs.Config, _ agent.Identity) (source.Source, error) {
 			c := cfg.MQTT
 			c.AtLeastOnce = w.sabotage.noRedeliveryRule
-			return mqtt.NewSession(c.Spec(), w.broker, quiet), nil
+			return widening{mqtt.NewSession(c.Spec(), w.broker, quiet), w}, nil
 		},
 	})
 	if err == nil {
@@ -112,11 +110,12 @@ var errDamage = errors.New("a crash was taken for damage")
 func (w *world) crash() {
 	w.crashes++
 	w.agent, w.checkpoint, w.sleep = nil, nil, 0
-	w.broker.Close()
+	w.broker.abandon()
 	if w.random.IntN(2) == 0 {
 		w.disk.Restart()
 	} else {
 		w.disk.PowerCut()
+		w.broker.losePower()
 		w.uptime = 0
 	}
 }
@@ -200,7 +199,10 @@ func (w *world) heal() {
 // live publishes the feed, and then waits in silence until every result has been delivered.
 func (w *world) live(feed []message, faults bool) error {
 	w.database.flaky = faults
-	for len(feed) > 0 {
+	for steps := 0; len(feed) > 0; steps++ {
+		if steps == 5000 {
+			return errors.New("no progress: the agent has not subscribed")
+		}
 		if faults {
 			if err := w.misbehave(); err != nil {
 				return err
