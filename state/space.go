@@ -34,7 +34,7 @@ func (sp *Space) survey() {
 	sp.table.fail(sp.table.stored.Scan(prefix, after(prefix), func(key, record []byte) bool {
 		head, _ := splitRecord(record)
 		if head.unindexed {
-			sp.restore(key[len(prefix):], record)
+			sp.table.markClean(sp.restore(key[len(prefix):], record))
 			return true
 		}
 		sp.partial = true
@@ -67,6 +67,7 @@ func (sp *Space) Find(name []byte) (*Slot, Value) {
 		if s = sp.load(name); s == nil {
 			return nil, nil
 		}
+		sp.table.markClean(s)
 	}
 	return sp.unpack(s)
 }
@@ -101,14 +102,13 @@ func (sp *Space) load(name []byte) (s *Slot) {
 	return s
 }
 
-// restore makes a stored entry resident.
+// restore makes a stored entry resident. It stays so until it is marked clean.
 func (sp *Space) restore(name, record []byte) *Slot {
 	head, packed := splitRecord(record)
 	s := &Slot{name: string(name), space: sp, packed: bytes.Clone(packed), due: unset, indexedDue: head.indexedDue(), inStore: true}
 	sp.admit(s)
 	sp.schedule(s, head.due)
 	sp.table.measure(s)
-	sp.table.markClean(s)
 	return s
 }
 

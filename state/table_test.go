@@ -136,6 +136,32 @@ func TestEntriesOnDiskComeInOrderAndWithinTheLimit(t *testing.T) {
 	}
 }
 
+// countingStore counts the lookups.
+type countingStore struct {
+	*memstore.Store
+	gets int
+}
+
+func (s *countingStore) Get(key []byte, visit func([]byte)) error {
+	s.gets++
+	return s.Store.Get(key, visit)
+}
+
+func TestAFullTableReadsEachDueEntryOnce(t *testing.T) {
+	const entries = 500
+	store := &countingStore{Store: storeWith(entries)}
+	table := state.NewTable(store, 1, nil)
+	space := table.Space(1, new(packer))
+	for range entries {
+		slot, _ := space.Due(state.Running, entries)
+		space.Changed(slot, unset)
+		table.Trim()
+	}
+	if store.gets != entries {
+		t.Errorf("waking %d entries took %d lookups", entries, store.gets)
+	}
+}
+
 func TestALargeDroppedSpaceIsDeletedAtOnce(t *testing.T) {
 	store := storeWith(10_000)
 	table := state.NewTable(store, 0, nil)

@@ -147,6 +147,10 @@ func (sp *Space) loadDue(h *timers, now int64) {
 		if s == nil {
 			s = sp.load([]byte(at.name))
 		}
+		// One that is due must stay until it has woken. In a full table it would be the first to leave, and be read again.
+		if s != nil && s.due[h.clock] > now {
+			t.markClean(s)
+		}
 		if t.err == nil && (s == nil || s.due[h.clock] != at.due) {
 			t.orphans = append(t.orphans, string(sp.appendTimerKey(nil, h.clock, at)))
 		}

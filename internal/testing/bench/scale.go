@@ -28,7 +28,7 @@ func (b *bench) withDevices(devices int, length time.Duration) traffic {
 func (b *bench) someDevices() {
 	for _, devices := range []int{10_000, 15_000, 30_000} {
 		tr := b.withDevices(devices, time.Minute)
-		tr.window, tr.silentEnd = time.Minute, true
+		tr.window = time.Minute
 		b.interleave([]program{b.weirWith(tr.job())}, func(t *trial, p program) {
 			s := newSite(t, p, roomyBroker)
 			s.publish(tr)
@@ -43,10 +43,10 @@ func (b *bench) manyDevices() {
 	b.interleave(b.everyone(), func(t *trial, p program) { b.steady(t, p, roomyBroker, tr) })
 }
 
-// manyDevicesHourly ends with a preview for each device, which it spreads over twelve readings and not 360.
+// manyDevicesHourly ends by closing a window for each device, which it spreads over twelve readings and not 360.
 func (b *bench) manyDevicesHourly() {
 	tr := b.withDevices(100_000, 2*time.Minute)
-	tr.window, tr.silentEnd = time.Hour, true
+	tr.window = time.Hour
 	b.interleave([]program{b.weirWith(tr.job())}, func(t *trial, p program) { b.steady(t, p, roomyBroker, tr) })
 }
 
@@ -62,10 +62,11 @@ func (b *bench) million() {
 // restart kills weir just short of a checkpoint, when its journal is at its longest.
 func (b *bench) restart() {
 	tr := b.withDevices(100_000, 0)
-	tr.length, tr.window, tr.silentEnd = 39*time.Second, time.Hour, true
+	tr.length, tr.window = 39*time.Second, time.Hour
 	b.interleave([]program{b.weirWith(tr.job())}, func(t *trial, p program) {
 		s := newSite(t, p, roomyBroker)
-		s.publish(tr)
+		s.prepare(tr)
+		s.publisher.sendUpTo(t, s.broker.Addr, tr.readings())
 		s.awaitIntake()
 		time.Sleep(time.Second)
 		s.process.Kill()
@@ -76,6 +77,7 @@ func (b *bench) restart() {
 			time.Sleep(5 * time.Millisecond)
 		}
 		took, cpu := time.Since(start), cpuTime(t, s.pid())
+		s.publisher.sendUpTo(t, s.broker.Addr, tr.messages())
 		s.awaitAll()
 		s.mustBeExact()
 		b.report.add(p.name, figure{name: "ms until ready"}, took.Seconds()*1000)
