@@ -30,6 +30,7 @@ type list struct {
 type entry struct {
 	time     stream.Time
 	from, to uint32 // in values
+	room     uint32 // up to where it may grow
 }
 
 func newBuffer() *buffer { return &buffer{byOwner: map[owner]int32{}} }
@@ -49,14 +50,23 @@ func (b *buffer) put(whose owner, t stream.Time, value []byte) {
 		b.lists[at] = list{whose, b.lists[at].entries[:0]}
 		b.byOwner[whose] = at
 	}
-	l, added := &b.lists[at], entry{t, uint32(len(b.values)), uint32(len(b.values) + len(value))}
-	b.values = append(b.values, value...)
-	if i, found := l.search(t); found {
-		l.entries[i] = added
-	} else {
-		l.entries = slices.Insert(l.entries, i, added)
+	l := &b.lists[at]
+	switch i, found := l.search(t); {
+	case !found:
+		l.entries = slices.Insert(l.entries, i, b.add(t, value, 0))
 		b.records++
+	case len(value) <= int(l.entries[i].room-l.entries[i].from):
+		e := &l.entries[i]
+		e.to = e.from + uint32(copy(b.values[e.from:], value))
+	default: // a backlog rewrites one record with each of its readings
+		l.entries[i] = b.add(t, value, len(value)/2)
 	}
+}
+
+func (b *buffer) add(t stream.Time, value []byte, slack int) entry {
+	from := len(b.values)
+	b.values = append(append(b.values, value...), make([]byte, slack)...)
+	return entry{t, uint32(from), uint32(from + len(value)), uint32(len(b.values))}
 }
 
 func (b *buffer) record(e entry) Record { return Record{e.time, b.values[e.from:e.to:e.to]} }
@@ -76,7 +86,7 @@ func (b *buffer) has(epoch uint32) bool {
 	return slices.ContainsFunc(b.lists, func(l list) bool { return l.epoch == epoch })
 }
 
-func (b *buffer) size() int { return len(b.values) + 16*b.records + 96*len(b.lists) }
+func (b *buffer) size() int { return len(b.values) + 24*b.records + 96*len(b.lists) }
 
 // emptied returns the buffer for reuse, or nil if it has grown too large to keep.
 func (b *buffer) emptied() *buffer {

@@ -165,15 +165,26 @@ func (l *Log) First(name string, from, to stream.Time) (Record, bool) {
 }
 
 func (l *Log) firstOrHidden(name string, from, to stream.Time) (first Record, found bool) {
-	for _, e := range l.epochs { // oldest first, so that a newer record of the same time wins
-		if e.times.Overlaps(from, to) {
+	for _, e := range slices.Backward(l.epochs) { // newest first, so that an older one counts only with an earlier time
+		if from <= to && e.times.Overlaps(from, to) {
 			l.store.visit(e.id, name, from, to, func(t stream.Time, value []byte) bool {
-				first, found, to = Record{t, bytes.Clone(value)}, true, t
+				first, found, to = Record{t, bytes.Clone(value)}, true, t-1
 				return false
 			})
 		}
 	}
 	return first, found
+}
+
+// FirstUnsaved is First among only the records that are still in memory, and much quicker. It is for a caller that
+// can tell from a value whether it is the one it wants. The value may be empty, and lasts until the log next changes.
+func (l *Log) FirstUnsaved(name string, from, to stream.Time) (value []byte) {
+	for _, e := range slices.Backward(l.epochs) {
+		if r, found := l.store.firstUnsaved(owner{e.id, name}, from, to); found {
+			value, to = r.Value, r.Time-1
+		}
+	}
+	return value
 }
 
 // All returns a name's records from one time to another, both included, in order.

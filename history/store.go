@@ -59,6 +59,12 @@ func (s *Store) put(epoch uint32, name string, t stream.Time, value []byte) {
 // visit shows one epoch's records of a name in order of time, until it is told to stop. It shows hidden ones, as empty.
 func (s *Store) visit(epoch uint32, name string, from, to stream.Time, show func(stream.Time, []byte) bool) {
 	whose := owner{epoch, name}
+	if from == to {
+		if r, found := s.firstUnsaved(whose, from, to); found {
+			show(r.Time, r.Value)
+			return
+		}
+	}
 	// Records in memory go between those of the checkpoint, and hide them.
 	showUnsavedUpTo := func(t stream.Time) (more, hides bool) {
 		for from <= t {

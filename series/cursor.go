@@ -46,18 +46,25 @@ func search(samples []sample, t stream.Time) int {
 // load moves to the first block that ends after t, if there is one.
 func (c *cursor) load(t stream.Time) bool {
 	c.samples = &c.series.tail
-	record, found := c.store.log.First(c.series.name, t+1, c.series.tail[0].time)
-	if !found {
-		return false
-	}
-	var codec wire.Codec
-	codec.Read(record.Value)
-	codeSamples(&codec, &c.block)
-	if codec.Err() != nil || len(c.block) < 2 {
-		return false
+	log, name, end := c.store.log, c.series.name, c.series.tail[0].time
+	// A backlog mostly wants the block that it has just written. Blocks do not overlap, so one that holds t is the first.
+	holdsIt := c.unpack(log.FirstUnsaved(name, t+1, end)) && c.block[0].time <= t
+	if !holdsIt {
+		record, _ := log.First(name, t+1, end)
+		if !c.unpack(record.Value) {
+			return false
+		}
 	}
 	c.samples = &c.block
 	return true
+}
+
+// unpack reads a block, and reports whether it is sound.
+func (c *cursor) unpack(packed []byte) bool {
+	var codec wire.Codec
+	codec.Read(packed)
+	codeSamples(&codec, &c.block)
+	return codec.Err() == nil && len(c.block) >= 2
 }
 
 func (c *cursor) inTail() bool { return c.samples != &c.block }
