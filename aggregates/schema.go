@@ -80,6 +80,11 @@ func (s *Schema) Find(name string) int {
 // OwnSize is about how many bytes a key is to be charged for its schema. The first few that a pipeline meets are shared by many.
 func (s *Schema) OwnSize() int { return s.ownSize }
 
+// selectsAt reports that a field has that number, and that the pipeline takes it.
+func (s *Schema) selectsAt(number int, name string) bool {
+	return number < len(s.Names) && s.Names[number] == name && s.fields[number].selected
+}
+
 // numbering hands out field numbers, and collects the names that its schema lacks.
 type numbering struct {
 	*Schema
@@ -115,8 +120,11 @@ func (n *numbering) schema() *Schema {
 	return n.selection.Schema(n.extended)
 }
 
-// With returns a field's number, and the schema or the extension of it that has the field.
-func (s *Schema) With(name string) (int, *Schema) {
+// With returns a field's number, and the schema or the extension of it that has the field. It looks at likely first.
+func (s *Schema) With(name string, likely int) (int, *Schema) {
+	if s.selectsAt(likely, name) {
+		return likely, s
+	}
 	n := numbering{Schema: s}
 	i := n.number(name)
 	return i, n.schema()
@@ -124,9 +132,12 @@ func (s *Schema) With(name string) (int, *Schema) {
 
 // Arrange sets a row's columns to the selected fields, and returns the schema that numbers them.
 func (s *Schema) Arrange(row *Row, fields []stream.Field) *Schema {
-	n := numbering{Schema: s}
-	row.Columns = row.Columns[:0]
-	for i := range fields {
+	same := s.arrangeInOrder(row, fields)
+	if same == len(fields) {
+		return s
+	}
+	n := numbering{Schema: s, next: same}
+	for i := same; i < len(fields); i++ {
 		f := &fields[i]
 		if !f.Value.IsNumber() {
 			continue
@@ -136,6 +147,20 @@ func (s *Schema) Arrange(row *Row, fields []stream.Field) *Schema {
 		}
 	}
 	return n.schema()
+}
+
+// arrangeInOrder sets a row's columns to the first fields, as far as they are the schema's own first. Mostly that is all.
+func (s *Schema) arrangeInOrder(row *Row, fields []stream.Field) (count int) {
+	row.Columns = slices.Grow(row.Columns[:0], len(fields))[:len(fields)]
+	for ; count < len(fields); count++ {
+		f, column := &fields[count], &row.Columns[count]
+		if !f.Value.IsNumber() || !s.selectsAt(count, f.Name) {
+			break
+		}
+		column.Field, column.Value = count, f.Value
+	}
+	row.Columns = row.Columns[:count]
+	return count
 }
 
 // Renumber sets into to a partial's selected fields, and returns the schema that numbers them.

@@ -55,7 +55,13 @@ func (s *Set) Add(r *Row, plans []Plan) {
 	s.Readings++
 	for i := range r.Columns {
 		c := &r.Columns[i]
-		s.Cell(c.Field, len(plans)).Add(Observation{r.Time, c.Value, r.Weight}, plans[c.Field])
+		cell, plan := s.Cell(c.Field, len(plans)), plans[c.Field]
+		if plan.Parts&^Credited == 0 { // as is usual, and then there is no need for an Observation
+			v := c.Value.Float()
+			cell.include(1, v, v, v)
+		} else {
+			cell.Add(Observation{r.Time, c.Value, r.Weight}, plan)
+		}
 	}
 }
 

@@ -21,6 +21,7 @@ type load struct {
 	readings []*stream.Reading
 	sent     int64
 	emitted  int64
+	rises    bool // the values are meters, and not noise
 	spills   bool // history goes nowhere, as a checkpoint would take it
 }
 
@@ -49,7 +50,11 @@ func (l *load) step(t testing.TB) {
 	r := l.readings[l.sent%int64(len(l.readings))]
 	r.Time = stream.Time(epoch + int64(now) - l.sent*7919%1000*1e6)
 	for i := range r.Fields {
-		r.Fields[i].Value = stream.Float(float64(20 + (l.sent*31+int64(i))%97))
+		value := float64(20 + (l.sent*31+int64(i))%97)
+		if l.rises {
+			value = float64((int64(r.Time) - epoch + 1e9) / 1e6)
+		}
+		r.Fields[i].Value = stream.Float(value)
 	}
 	if l.spills && l.sent%10_000 == 0 {
 		l.graph.SaveHistory(discard{})
@@ -93,7 +98,10 @@ var benchmarked = []struct{ name, pipeline string }{
 }
 
 func benchmarkAdd(b *testing.B, devices int, pipelines ...string) {
-	l := newLoad(b, devices, nil, settingsOf(b, pipelines...))
+	newLoad(b, devices, nil, settingsOf(b, pipelines...)).benchmark(b)
+}
+
+func (l *load) benchmark(b *testing.B) {
 	for range 300_000 {
 		l.step(b)
 	}
@@ -107,6 +115,11 @@ func BenchmarkAdd(b *testing.B) {
 	for _, tc := range benchmarked {
 		b.Run(tc.name, func(b *testing.B) { benchmarkAdd(b, 1000, tc.pipeline) })
 	}
+	b.Run("increase of meters", func(b *testing.B) {
+		l := newLoad(b, 1000, nil, settingsOf(b, tenSeconds+", aggregates: [increase]"))
+		l.rises = true
+		l.benchmark(b)
+	})
 	b.Run("cascade", func(b *testing.B) { benchmarkAdd(b, 1000, tenSeconds, "from: p, window: {type: tumbling, size: 1m}") })
 	b.Run("100,000 devices", func(b *testing.B) { benchmarkAdd(b, 100_000, tenSeconds) })
 }

@@ -94,11 +94,11 @@ func FloorDiv[T ~int64](a, b T) T {
 
 func plus(a, b int64) int64 {
 	sum := a + b
-	switch {
-	case b > 0 && sum < a:
+	switch overflows := (sum^a)&(sum^b) < 0; {
+	case !overflows:
+		return sum
+	case b > 0:
 		return math.MaxInt64
-	case b < 0 && sum > a:
-		return -math.MaxInt64
 	}
-	return sum
+	return -math.MaxInt64
 }

@@ -39,17 +39,17 @@ type Generator struct {
 }
 
 // Mark is the watermark that judges a device's readings.
-func (g Generator) Mark(device *Clock) stream.Time { return g.judge(device).Mark(g.OutOfOrderness) }
+func (g *Generator) Mark(device *Clock) stream.Time { return g.judge(device).Mark(g.OutOfOrderness) }
 
 // SharedMark is the pipeline's watermark, or -stream.Forever if each device has its own.
-func (g Generator) SharedMark() stream.Time {
+func (g *Generator) SharedMark() stream.Time {
 	if !g.Shared {
 		return -stream.Forever
 	}
 	return g.Pipeline.Mark(g.OutOfOrderness)
 }
 
-func (g Generator) judge(device *Clock) *Clock {
+func (g *Generator) judge(device *Clock) *Clock {
 	if g.Shared {
 		return g.Pipeline
 	}
@@ -57,7 +57,7 @@ func (g Generator) judge(device *Clock) *Clock {
 }
 
 // Observe moves the clocks for a reading.
-func (g Generator) Observe(device *Clock, r *stream.Reading, now stream.Running) Timing {
+func (g *Generator) Observe(device *Clock, r *stream.Reading, now stream.Running) Timing {
 	behind, lateBefore := g.OutOfOrderness, -stream.Forever
 	if g.AllowedLateness != nil {
 		behind += *g.AllowedLateness
@@ -79,7 +79,7 @@ func (g Generator) Observe(device *Clock, r *stream.Reading, now stream.Running)
 
 // Follow takes the mark of a key in the pipeline below, which has no more to say for as long as quiet.
 // A mark of -stream.Forever is none.
-func (g Generator) Follow(device *Clock, mark stream.Time, quiet time.Duration, now stream.Running) Timing {
+func (g *Generator) Follow(device *Clock, mark stream.Time, quiet time.Duration, now stream.Running) Timing {
 	if mark == -stream.Forever {
 		return Silent(device)
 	}

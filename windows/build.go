@@ -52,6 +52,8 @@ func (s *Spec) Build(env operator.Env) operator.Operator {
 	switch {
 	case slices:
 		o.placement = c.slicer
+	case grid != nil && traits.Overlap == 1:
+		o.placement = &inTumblingPanes{inAlignedPanes{panes, timeline}, grid}
 	case timeline != nil:
 		o.placement = inAlignedPanes{panes, timeline}
 	case unaligned != nil:

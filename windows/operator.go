@@ -213,8 +213,11 @@ func (o *Operator) count(k *Key, in *input, credits []aggregates.Credit) (taken 
 }
 
 func (o *Operator) book(k *Key, credits []aggregates.Credit, b booking) {
-	for _, b.Credit = range credits {
-		b.field, k.schema = k.schema.With(b.Field)
+	likely := 0 // fields mostly come in the schema's order
+	for i := range credits {
+		b.Credit = credits[i]
+		b.field, k.schema = k.schema.With(b.Field, likely)
+		likely = b.field + 1
 		if b.field >= 0 {
 			o.placement.credit(k, b)
 		}

@@ -22,6 +22,14 @@ type booking struct {
 	own   *pane // the pane of the reading that caused it, if there is one
 }
 
+// liesIn reports that a window has all of the credit.
+func (c *booking) liesIn(w Window) bool {
+	if c.Part&aggregates.Spread != 0 {
+		return w.Start <= c.From && c.From < c.To && c.To <= w.End
+	}
+	return w.Start <= c.To && c.To < w.End
+}
+
 // inPanes gives each window a pane. It serves any assigner.
 type inPanes struct {
 	*paneStore
@@ -60,11 +68,11 @@ func (s *inPanes) credit(k *Key, c booking) {
 		p = k.panes[len(k.panes)-1]
 	}
 	if p != nil {
-		s.creditPane(k, p, c)
+		s.creditPane(k, p, &c)
 	}
 }
 
-func (s *inPanes) creditPane(k *Key, p *pane, c booking) {
+func (s *inPanes) creditPane(k *Key, p *pane, c *booking) {
 	p.contents.(creditable).accumulatedFor(c.from.Key).credit(c.Credit, c.field, len(k.schema.Names))
 	switch {
 	case !p.bounded():
@@ -110,11 +118,36 @@ func (s inAlignedPanes) credit(k *Key, c booking) {
 	}
 }
 
+// inTumblingPanes is inAlignedPanes with short cuts for the usual case: one window, which is the key's latest.
+type inTumblingPanes struct {
+	inAlignedPanes
+	grid *Grid
+}
+
+func (s *inTumblingPanes) place(to []*pane, k *Key, in *input) ([]*pane, bool) {
+	if len(k.panes) > 0 {
+		latest, w := k.panes[len(k.panes)-1], s.grid.sliceAt(in.Time).latest
+		isItsWindow := latest.Window == w && in.Time < w.End
+		if isItsWindow && w.End > in.LateBefore {
+			return append(to, latest), true
+		}
+	}
+	return s.inPanes.place(to, k, in)
+}
+
+func (s *inTumblingPanes) credit(k *Key, c booking) {
+	if c.own != nil && c.liesIn(c.own.Window) {
+		s.creditPane(k, c.own, &c)
+		return
+	}
+	s.inAlignedPanes.credit(k, c)
+}
+
 func (s *inPanes) creditWindows(k *Key, windows []Window, c booking) {
 	near := len(k.panes)
 	for _, w := range windows {
 		if at := s.open(k, w, c.from.Doubtful(), near-1); at >= 0 {
-			s.creditPane(k, k.panes[at], c)
+			s.creditPane(k, k.panes[at], &c)
 			near = at
 		}
 	}
