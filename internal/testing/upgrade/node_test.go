@@ -27,21 +27,28 @@ type node struct {
 // open starts a node on dir, with its wall clock at the start of a round.
 func open(t *testing.T, name, config, dir string, round int) *node {
 	t.Helper()
-	cfg, err := configs.Parse(name+".yaml", []byte(config), configs.ForRun)
-	must(t, err)
-	quiet := slog.New(slog.DiscardHandler)
 	store, err := snapshots.Open(dir, snapshots.Options{Log: quiet})
 	must(t, err)
-	n := &node{t: t, config: cfg, clock: clock{booted: epoch*1e6 + int64(round)*1e9}}
 	t.Cleanup(func() { must(t, store.Close()) })
+	n, err := start(t, name, config, store, round)
+	must(t, err)
+	return n
+}
+
+var quiet = slog.New(slog.DiscardHandler)
+
+func start(t *testing.T, name, config string, store *snapshots.Store, round int) (*node, error) {
+	t.Helper()
+	cfg, err := configs.Parse(name+".yaml", []byte(config), configs.ForRun)
+	must(t, err)
+	n := &node{t: t, config: cfg, clock: clock{booted: epoch*1e6 + int64(round)*1e9}}
 	n.Agent, err = agent.Open(cfg, agent.Parts{
 		Store: store, Clock: &n.clock, Log: quiet, Identity: agent.Identity{ClientID: name, Host: name},
 		// A state that has lost the name by which its hub knows it gets another.
 		Random:    func() uint64 { return uint64(crc32.ChecksumIEEE([]byte(name))) + uint64(round) },
 		NewSource: func(*configs.Config, agent.Identity) (source.Source, error) { return &n.inbox, nil },
 	})
-	must(t, err)
-	return n
+	return n, err
 }
 
 // newGateway starts a gateway on an empty dir, and takes it up to the first round.
