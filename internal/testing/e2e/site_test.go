@@ -16,12 +16,13 @@ const epochMillis = 1767225600000 // 2026-01-01
 
 // site is a broker, a database and an agent between them.
 type site struct {
-	t       *testing.T
-	broker  *rig.Server
-	influx  *rig.InfluxServer
-	mqtt    string // the inside of the config's mqtt mapping
-	agent   *rig.Agent
-	devices *rig.Client
+	t         *testing.T
+	broker    *rig.Server
+	influx    *rig.InfluxServer
+	mqtt      string   // the inside of the config's mqtt mapping
+	upstreams []string // besides the database, each a YAML flow mapping
+	agent     *rig.Agent
+	devices   *rig.Client
 }
 
 func newSite(t *testing.T, brokerConfig ...string) *site {
@@ -35,10 +36,10 @@ func (s *site) configure(pipelines ...string) {
 	s.agent.Configure(fmt.Sprintf(`state_dir: state
 status: {listen: "off"}
 mqtt: {%s}
-upstreams: [{name: db, type: influxdb, url: %q, database: %s}]
+upstreams: [{name: db, type: influxdb, url: %q, database: %s}, %s]
 pipelines:
   - {%s}
-`, s.mqtt, s.influx.URL, rig.Database, strings.Join(pipelines, "}\n  - {")))
+`, s.mqtt, s.influx.URL, rig.Database, strings.Join(s.upstreams, ", "), strings.Join(pipelines, "}\n  - {")))
 }
 
 func (s *site) publish(topic string, seconds int, fields string) {

@@ -22,7 +22,7 @@ type EdgeNode struct {
 func (n *EdgeNode) Birth(temperature, pressure float64) {
 	n.seq = 0
 	n.births++
-	n.send("NBIRTH/"+n.Name, field(2, field(1, "bdSeq")+varint(4, 4)+varint(11, 0)))
+	n.send("NBIRTH/"+n.Name, session)
 	n.send("DBIRTH/"+n.Name+"/d", n.metric(0, temperature, field(1, "temperature"))+n.metric(1, pressure, field(1, "pressure")))
 }
 
@@ -31,12 +31,28 @@ func (n *EdgeNode) Data(temperature, pressure float64) {
 	n.send("DDATA/"+n.Name+"/d", n.metric(0, temperature, "")+n.metric(1, pressure, ""))
 }
 
+// History publishes a temperature that the device had at an earlier time, marked as historical.
+func (n *EdgeNode) History(at time.Time, temperature float64) {
+	n.send("DDATA/"+n.Name+"/d", n.metric(0, temperature, varint(3, uint64(at.UnixMilli()))+varint(5, 1)))
+}
+
+// DeviceDeath says that the node has lost its device.
+func (n *EdgeNode) DeviceDeath() { n.send("DDEATH/"+n.Name+"/d", "") }
+
+// Death says that the node is leaving.
+func (n *EdgeNode) Death() {
+	n.Publish("spBv1.0/"+n.Group+"/NDEATH/"+n.Name, varint(1, uint64(n.Now().UnixMilli()))+session)
+}
+
+// session is the metric that pairs a death with its birth.
+var session = field(2, field(1, "bdSeq")+varint(4, 4)+varint(11, 0))
+
 // Lose uses up a sequence number, as a message does that the network drops.
 func (n *EdgeNode) Lose() { n.seq++ }
 
-func (n *EdgeNode) metric(index uint64, value float64, name string) string {
+func (n *EdgeNode) metric(index uint64, value float64, more string) string {
 	double := protowire.AppendFixed64(protowire.AppendTag(nil, 13, protowire.Fixed64Type), math.Float64bits(value))
-	return field(2, name+varint(2, 1+(index+n.births)%2)+string(double))
+	return field(2, more+varint(2, 1+(index+n.births)%2)+string(double))
 }
 
 func (n *EdgeNode) send(topic, metrics string) {
