@@ -121,7 +121,11 @@ func (t *Trial) problem(topic string, reason error) {
 // Add takes one message. Running time follows the arrival times, and stands still where there are none.
 func (t *Trial) Add(m *recording.Message) error {
 	if arrival := stream.Time(m.Arrival); arrival != 0 && arrival != t.now.Wall {
-		t.began = cmp.Or(t.began, arrival)
+		if t.began == 0 {
+			t.began = arrival
+			t.graph.SetNow(stream.Now{Wall: arrival})
+			t.graph.ExpectDevices()
+		}
 		t.now = stream.Now{Running: max(t.now.Running, stream.Running(arrival.Sub(t.began))), Wall: arrival}
 		t.catchUp()
 		t.graph.Advance(t.now)

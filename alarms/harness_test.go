@@ -146,8 +146,10 @@ func (s *site) outage(until time.Duration) {
 	s.graph.SetListening(true, stream.Running(s.running))
 }
 
-func (s *site) edit(inside string) {
-	s.job = jobOf(s.t, inside)
+func (s *site) edit(inside string) { s.adopt(jobOf(s.t, inside)) }
+
+func (s *site) adopt(job configs.Job) {
+	s.job = job
 	must(s.t, s.graph.Reconfigure(s.spec()))
 	s.stepped()
 }

@@ -278,8 +278,8 @@ func (j *judge) Retire(key operator.Key, cause operator.Cause, _ operator.Now) (
 	}
 	end := k.clock.shows(j.listening.Now())
 	j.judgeBefore(k, end+1)
-	if cause == operator.Edited {
-		j.withdraw(&k.standing, end)
+	if cause != operator.Finished {
+		j.withdraw(&k.standing, cause, end)
 	}
 	return false
 }

@@ -44,40 +44,61 @@ func resized(values *[]stream.Value, width int) []stream.Value {
 type queue struct {
 	ring        []entry // those that wait are ring[head:head+count], wrapping around. Its length is a power of two
 	head, count int
-	values      []stream.Value // width of them for each slot
+	values      []stream.Value // width of them for each slot; nil until a sample is more than one number
 	width       int
+	lone        [1]stream.Value // memory for valuesOf
+	read        []stream.Value  // and for code
 }
 
-// entry is a sample but for its values. Each of a ring has a slot of its own.
+// entry is a sample. Its values are in its slot, which is its own, unless they are one plain number, as is usual.
 type entry struct {
-	time    stream.Time
-	slot    int32
-	verdict verdict
+	time     stream.Time
+	number   float64
+	slot     int32
+	isNumber bool
+	verdict  verdict
 }
 
 func (q *queue) at(i int) *entry { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
 
-func (q *queue) valuesOf(e *entry) []stream.Value { return q.values[int(e.slot)*q.width:][:q.width] }
+// valuesOf is valid until the next call.
+func (q *queue) valuesOf(e *entry) []stream.Value {
+	if e.isNumber {
+		q.lone[0] = stream.Float(e.number)
+		return q.lone[:]
+	}
+	return q.values[int(e.slot)*q.width:][:q.width]
+}
+
+// setValues must be given as many as those that wait have.
+func (q *queue) setValues(e *entry, values []stream.Value) {
+	e.number = values[0].Float()
+	e.isNumber = len(values) == 1 && values[0] == stream.Float(e.number)
+	if e.isNumber {
+		return
+	}
+	if short := len(q.ring)*len(values) - len(q.values); short > 0 {
+		q.values = append(q.values, make([]stream.Value, short)...)
+	}
+	q.width = len(values)
+	copy(q.valuesOf(e), values)
+}
 
 // push adds an entry at the end, with whatever it last held.
-func (q *queue) push(width int) *entry {
+func (q *queue) push() *entry {
 	if q.count == len(q.ring) {
 		q.ring, q.head = slices.Concat(q.ring[q.head:], q.ring[:q.head], make([]entry, max(q.count, 2))), 0
 		for i := q.count; i < len(q.ring); i++ {
 			q.ring[i].slot = int32(i)
 		}
 	}
-	if short := len(q.ring)*width - len(q.values); short > 0 {
-		q.values = append(q.values, make([]stream.Value, short)...)
-	}
-	q.count, q.width = q.count+1, width
+	q.count++
 	return q.at(q.count - 1)
 }
 
-// insert adds a sample, which must have as many values as those that wait.
 func (q *queue) insert(s *sample) {
-	added := entry{s.time, q.push(len(s.values)).slot, s.verdict}
-	copy(q.valuesOf(&added), s.values)
+	added := entry{time: s.time, slot: q.push().slot, verdict: s.verdict}
+	q.setValues(&added, s.values)
 	i := q.count - 1
 	for ; i > 0 && q.at(i-1).time > s.time; i-- {
 		*q.at(i) = *q.at(i - 1)
@@ -102,13 +123,18 @@ func (q *queue) code(c *wire.Codec, width int) {
 	if c.Reading() {
 		q.head, q.count = 0, 0
 		for range n {
-			q.push(width)
+			q.push()
 		}
 	}
 	for i := range n {
 		e := q.at(i)
 		c.Time(&e.time)
 		wire.Byte(c, &e.verdict)
-		codeValues(c, q.valuesOf(e))
+		if !c.Reading() {
+			codeValues(c, q.valuesOf(e))
+			continue
+		}
+		codeValues(c, resized(&q.read, width))
+		q.setValues(e, q.read)
 	}
 }

@@ -15,8 +15,9 @@ import (
 
 // Why an alarm was cleared, if not by its condition.
 const (
-	ReasonChanged = "the alarm was changed"
-	ReasonRemoved = "the alarm was removed"
+	ReasonChanged  = "the alarm was changed"
+	ReasonRemoved  = "the alarm was removed"
+	ReasonRelisted = "its row in the lookup was changed or removed"
 )
 
 // reporter sends one alarm's events, and keeps the record of its episodes.
@@ -135,13 +136,20 @@ func (r *reporter) report(s *standing, e event) {
 }
 
 // withdraw clears a key, if it is raised, because of an edit. The alarm's successor will find when that was.
-func (r *reporter) withdraw(s *standing, now stream.Time) {
-	if raising, _ := readNotice(r.board.Get(s.name)); raising.raised {
-		e := event{since: now, time: now, fields: raising.fields, reason: ReasonChanged}
-		if r.board.Abandoned() {
-			e.reason = ReasonRemoved
-		}
-		r.report(s, e)
+func (r *reporter) withdraw(s *standing, cause operator.Cause, now stream.Time) {
+	raising, _ := readNotice(r.board.Get(s.name))
+	if !raising.raised {
+		return
+	}
+	e := event{since: now, time: now, fields: raising.fields, reason: ReasonChanged}
+	switch {
+	case cause == operator.Relisted:
+		e.reason = ReasonRelisted
+	case r.board.Abandoned():
+		e.reason = ReasonRemoved
+	}
+	r.report(s, e)
+	if e.reason == ReasonChanged {
 		r.post(s.name, notice{event: event{time: s.last}})
 	}
 }

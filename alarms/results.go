@@ -50,7 +50,12 @@ func (a *resultsAlarm) OnResult(key operator.Key, r *stream.Result, partial bool
 	if partial || unfinished && !bounded {
 		return
 	}
-	a.reading = stream.Reading{Device: append(a.reading.Device[:0], k.name...), Time: r.Start, Fields: r.Fields}
+	a.reading = stream.Reading{Device: append(a.reading.Device[:0], k.name...), Time: r.Start, Fields: append(a.reading.Fields[:0], r.Fields...)}
+	if a.spec.Lookup != nil {
+		device := a.reading.Device
+		a.spec.Lookup.Apply(&a.reading)
+		a.reading.Device = device
+	}
 	if bounded {
 		a.reading.Time = r.End
 	}

@@ -116,8 +116,8 @@ func (a *silenceAlarm) OnTimer(key operator.Key, now operator.Now) {
 // Retire implements operator.Operator. A device that has expired is silent, so it is raised or about to be.
 func (a *silenceAlarm) Retire(key operator.Key, cause operator.Cause, now operator.Now) (keep bool) {
 	switch k := key.(*speaker); cause {
-	case operator.Edited:
-		a.withdraw(&k.standing, now.Wall)
+	case operator.Edited, operator.Relisted:
+		a.withdraw(&k.standing, cause, now.Wall)
 	case operator.Finished:
 		a.raiseIfSilentAt(k, a.recorded)
 	}

@@ -14,6 +14,7 @@ import (
 	"weir/census"
 	"weir/operator"
 	"weir/placeholders"
+	"weir/stages"
 	"weir/stream"
 )
 
@@ -60,6 +61,7 @@ func (s *OnReadings) Build(env operator.Env) operator.Operator {
 type OnResults struct {
 	Identity
 	*Rule
+	Lookup    *stages.Lookup // gives a result the values of its key; may be nil
 	Census    *census.Census // is shown each result that is judged
 	Early     bool           // a result that a trigger fires is whole, as in a global window or with purge
 	OnArrival bool           // readings are stamped as they come, so a window whose time is over gets no more

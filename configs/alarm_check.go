@@ -112,6 +112,9 @@ func (p *Pipeline) checkAlarmCondition(c checker, a *Alarm, source string) {
 
 // checkAlarmField checks a name in a condition or a message. A reading's field need not be listed, so only a likely slip is refused.
 func (p *Pipeline) checkAlarmField(c checker, a *Alarm, name string) {
+	if slices.Contains(p.supplied(), name) && (a.Watch == WatchReadings || p.rowFollowsFrom(p.KeyLabels())) {
+		return
+	}
 	if a.Watch == WatchResults {
 		p.checkEmitted(c, name)
 		return

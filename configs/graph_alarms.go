@@ -68,7 +68,17 @@ func (p *part) alarmSpec(a *Alarm, tags []stream.Label) (operator.Spec, error) {
 		return &alarms.OnReadings{Identity: id, Rule: rule}, nil
 	}
 	firesWhole := p.Window.Type == Global || p.Trigger != nil && p.Trigger.Purge
-	return &alarms.OnResults{Identity: id, Rule: rule, Census: p.alarming.onResults, Early: firesWhole, OnArrival: p.stampsOnArrival()}, nil
+	return &alarms.OnResults{Identity: id, Rule: rule, Lookup: p.lookupByKey(), Census: p.alarming.onResults, Early: firesWhole, OnArrival: p.stampsOnArrival()}, nil
+}
+
+// lookupByKey returns the stage that gives a result the values of its key's row, or nil.
+func (p *part) lookupByKey() *stages.Lookup {
+	if !p.rowFollowsFrom(p.KeyLabels()) {
+		return nil
+	}
+	spec := p.lookup.LookupSpec
+	spec.OwnLabels = p.KeyLabels()
+	return stages.NewLookup(spec)
 }
 
 // stampsOnArrival reports that no reading can have a time of its own.

@@ -22,6 +22,9 @@ type Expecter interface {
 	OnRepeat(k Key, now Now)
 }
 
+// Relisted is the Cause, for an Observer only, when an edit of a lookup has changed or removed a device's row.
+const Relisted = Finished + 1
+
 // ListeningClock tells the time in which weir could have heard its devices.
 type ListeningClock interface {
 	Now() stream.Listening

@@ -23,6 +23,7 @@ func (p *PipelineSpec) appendName(to, device stream.Labels) stream.Labels {
 
 // renameDevices moves each device to the name that it has in the pipeline's heir, which keeps its devices.
 func (p *pipeline) renameDevices(heir *pipeline) {
+	p.stopExpectingDelisted(heir)
 	if p.Lookup.NamesAs(heir.Lookup) {
 		return
 	}
@@ -53,7 +54,11 @@ func (p *pipeline) rename(s *store, from, to stream.Labels) {
 		return
 	}
 	for _, b := range s.operators {
-		b.retire(old.record, operator.Edited, p.now())
+		if b.observer != nil {
+			b.retire(old.record, operator.Relisted, p.now())
+		} else {
+			b.retire(old.record, operator.Edited, p.now())
+		}
 	}
 	// It goes through its stored form, which has nothing of its old name.
 	var c wire.Codec
@@ -65,5 +70,8 @@ func (p *pipeline) rename(s *store, from, to stream.Labels) {
 	moved.isDevice, moved.due, *moved.device = true, due, devices.Device{}
 	c.Read(c.Bytes())
 	moved.device.Code(&c)
+	if s == p.devices && !p.Lookup.NamesWholeDevices() { // otherwise the new table says whether it is expected
+		p.expect(moved, p.expecters)
+	}
 	s.release(moved)
 }

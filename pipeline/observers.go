@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"slices"
 
 	"weir/alarms"
@@ -72,8 +73,58 @@ func (p *pipeline) noteRepeat(d held) {
 	}
 }
 
+// ExpectDevices starts the wait for those that lookups list. Reconfigure does so too.
+func (g *Graph) ExpectDevices() {
+	for _, p := range g.pipelines {
+		p.expectKnownDevices()
+	}
+}
+
+func (p *pipeline) expect(d held, expecters []*binding) {
+	for _, b := range expecters {
+		b.open(d, nil, p.now())
+	}
+}
+
+// expectListed has the expecters wait for each device that the lookup lists. One that never spoke has a record with only their keys.
+func (p *pipeline) expectListed() {
+	if len(p.expecters) == 0 {
+		return
+	}
+	for name := range p.Lookup.Devices() {
+		d := p.devices.findOrCreate(name, p.graph.now.Running)
+		if slices.ContainsFunc(p.expecters, func(b *binding) bool { return d.keys[b.index] == nil }) {
+			p.expect(d, p.expecters)
+			p.devices.release(d)
+		}
+		p.graph.table.Trim()
+	}
+}
+
+// stopExpectingDelisted retires the expecters' keys for the devices that the heir's lookup no longer lists by that name.
+func (p *pipeline) stopExpectingDelisted(heir *pipeline) {
+	if len(p.expecters) == 0 {
+		return
+	}
+	for name := range p.Lookup.Devices() {
+		if heir.Lookup.Lists(name) && bytes.Equal(heir.appendName(nil, name), name) {
+			continue
+		}
+		d, _ := p.devices.find(name) // a failure to read is the graph's to report
+		if d.record == nil || d.isDevice && !heir.Lookup.NamesWholeDevices() {
+			continue
+		}
+		for _, b := range p.expecters {
+			b.retire(d.record, operator.Relisted, p.now())
+		}
+		p.devices.release(d)
+		p.graph.table.Trim()
+	}
+}
+
 // expectKnownDevices has each expecter that is new wait for the devices that were heard before it, since some may be dead already.
 func (p *pipeline) expectKnownDevices() {
+	defer p.expectListed()
 	fresh := slices.DeleteFunc(slices.Clone(p.expecters), func(b *binding) bool { return b.progress.keys > 0 })
 	if len(fresh) == 0 {
 		return
@@ -88,9 +139,7 @@ func (p *pipeline) expectKnownDevices() {
 	})
 	for _, name := range names {
 		d := p.devices.findOrCreate([]byte(name), p.graph.now.Running)
-		for _, b := range fresh {
-			b.open(d, nil, p.now())
-		}
+		p.expect(d, fresh)
 		p.devices.release(d)
 		p.graph.table.Trim()
 	}
