@@ -37,6 +37,13 @@ type LineEncoder struct {
 	text    []byte // this line's escaped names and values
 	tags    []tag
 	gaps    []gap
+	recent  []escapedName // by place in a result, as most have the fields of the one before
+}
+
+type escapedName struct {
+	name    string
+	dialect Dialect
+	escaped []byte
 }
 
 // A gap is a place in a line, between two quotes, where a field's text belongs.
@@ -71,7 +78,7 @@ func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
 			line.AddTagRaw(t.name, t.value)
 		}
 	}
-	for _, f := range r.Fields {
+	for i, f := range r.Fields {
 		if !e.stores(f) {
 			continue
 		}
@@ -79,7 +86,7 @@ func (e *LineEncoder) Append(b []byte, r *stream.Result) ([]byte, error) {
 		if !ok {
 			return b, fmt.Errorf("field %q is %v, which line protocol cannot carry", f.Name, f.Value)
 		}
-		line.AddFieldRaw(e.fieldName(f.Name, r), value)
+		line.AddFieldRaw(e.fieldName(i, f.Name, r), value)
 		if f.Value.Kind() == stream.KindText {
 			e.gaps = append(e.gaps, gap{at: len(line.Bytes()) - len(`"`), text: f.Value.String()})
 		}
@@ -165,17 +172,30 @@ func (e *LineEncoder) addTag(name, value string) {
 
 func stemOf(name string) string { return strings.TrimRight(name, "_") }
 
-func (e *LineEncoder) fieldName(name string, r *stream.Result) []byte {
+// fieldName escapes the name of the field at a place in r. It lasts until the next call.
+func (e *LineEncoder) fieldName(place int, name string, r *stream.Result) []byte {
+	for place >= len(e.recent) {
+		e.recent = append(e.recent, escapedName{})
+	}
+	known := &e.recent[place]
+	if known.escaped == nil || known.name != name || known.dialect != e.Dialect {
+		*known = escapedName{name, e.Dialect, append(known.escaped[:0], e.escapeFieldName(name)...)}
+	}
+	if e.Dialect == InfluxDB3 && (hasStem(r.Key, stemOf(name)) || hasStem(r.Tags, stemOf(name))) {
+		from := len(e.text)
+		e.text = append(append(e.text, known.escaped...), '_')
+		return e.text[from:]
+	}
+	return known.escaped
+}
+
+func (e *LineEncoder) escapeFieldName(name string) []byte {
 	also := ""
 	if e.Dialect == VictoriaMetrics {
 		also = `"`
 	}
-	from, stem := len(e.text), stemOf(name)
-	e.name(name, stem == "time" || stem == supersededField, also)
-	if e.Dialect == InfluxDB3 && (hasStem(r.Key, stem) || hasStem(r.Tags, stem)) {
-		e.text = append(e.text, '_')
-	}
-	return e.text[from:]
+	stem := stemOf(name)
+	return e.name(name, stem == "time" || stem == supersededField, also)
 }
 
 func hasStem(labels []stream.Label, stem string) bool {
