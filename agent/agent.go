@@ -77,6 +77,7 @@ type Agent struct {
 	damageSeen  int
 	journal     Activity
 	checkpoints checkpoints
+	keys        keyMeasure
 }
 
 // Activity is how one kind of disk write has gone since the process started.
@@ -125,6 +126,7 @@ func (a *Agent) Step() (time.Duration, error) {
 	a.listen(now)
 	if !a.waitsForDisk() {
 		a.timed = false
+		a.measureKeys()
 		a.keepTime(now)
 		a.fireDue(now)
 		if !a.graph.Backlogged() {
@@ -287,6 +289,7 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 // adopt puts s in force and in the journal, unless it is in force already.
 func (a *Agent) adopt(s settings, always bool) error {
 	s.History.MaxSize = a.historyThatFits(s.History.MaxSize)
+	s.succeed(&a.settings)
 	s.Queues = a.identifyQueues(s.Queues)
 	text, err := json.Marshal(s)
 	if err != nil {

@@ -17,6 +17,7 @@ const (
 	outboxEntry    = 'O' // how far the upstreams have got
 	settingsEntry  = 'S' // settings, as JSON
 	distrustEntry  = 'D' // the salt, 8 bytes
+	keyBytesEntry  = 'K' // what the keys take on disk, 8 bytes
 	listeningEntry = 'L' // from which running time, 8 bytes; a byte if the source can be heard, and otherwise none
 )
 

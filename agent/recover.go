@@ -169,6 +169,8 @@ func (r *recovery) replay(record []byte) error {
 			return r.apply(s)
 		case tag == listeningEntry && len(first) == 8:
 			r.graph.SetListening(len(second) > 0, stream.Running(binary.LittleEndian.Uint64(first)))
+		case tag == keyBytesEntry && len(first) == 8:
+			r.graph.SetKeyBytes(int64(binary.LittleEndian.Uint64(first)))
 		case tag == distrustEntry && len(first) == 8:
 			r.graph.Distrust(binary.LittleEndian.Uint64(first))
 		default:

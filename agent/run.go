@@ -55,10 +55,14 @@ func openParts(cfg *configs.Config, log *slog.Logger) (Parts, error) {
 	if err != nil {
 		return Parts{}, err
 	}
+	return partsOn(store, cfg, log), nil
+}
+
+func partsOn(store *snapshots.Store, cfg *configs.Config, log *slog.Logger) Parts {
 	return Parts{
 		Store: store, Clock: systemClock{time.Now()}, Log: log, Random: rand.Uint64, Identity: spareIdentity(cfg.StateDir),
 		NewSource: func(cfg *configs.Config, id Identity) (source.Source, error) { return newSource(cfg, id, log) },
-	}, nil
+	}
 }
 
 // Run is the agent. When ctx ends it saves its state and returns.

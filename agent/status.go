@@ -75,6 +75,8 @@ func (m *monitor) serve() (statusAddress string, stop func()) {
 		switch request.URL.Path {
 		case SavepointPath:
 			m.serveSavepoint(w, request)
+		case planPath:
+			m.servePlan(w, request)
 		case outboxPath:
 			m.serveOutbox(w, request)
 		default:

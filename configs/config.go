@@ -24,6 +24,7 @@ type Config struct {
 	Pipelines   []Pipeline `json:"pipelines"`
 
 	Overrides Overrides `json:"-"`
+	Zone      string    `json:"-"` // the machine's, when the config was loaded
 }
 
 // Duration is a length of time, written with a unit.
@@ -82,9 +83,10 @@ type History struct {
 type Limits struct {
 	MessageSize Size `json:"message_size"`
 	Nesting     int  `json:"nesting"`
-	Fields      int  `json:"fields"`       // for each key
-	Keys        int  `json:"keys"`         // for each pipeline
-	RawReadings int  `json:"raw_readings"` // for each window that must keep them
+	Fields      int  `json:"fields"`               // for each key
+	Keys        int  `json:"keys"`                 // for each pipeline
+	StateSize   Size `json:"state_size,omitempty"` // of all keys on disk
+	RawReadings int  `json:"raw_readings"`         // for each window that must keep them
 }
 
 // Tag is put on every point.

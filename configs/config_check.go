@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"weir/internal/zone"
 )
 
 // check fills in the defaults of the whole config, and applies the rules.
@@ -44,6 +46,7 @@ func (cfg *Config) checkState(c checker) {
 		cfg.StateDir = c.loader.besideConfig(cfg.StateDir)
 	}
 	positive(c.at("state_ttl"), &cfg.StateTTL, Duration(7*day))
+	cfg.Zone = zone.Machine()
 	positive(c.at("memory_limit"), &cfg.MemoryLimit, 64<<20)
 	positive(c.at("outbox").at("max_size"), &cfg.Outbox.MaxSize, 256<<20)
 	positive(c.at("history").at("max_size"), &cfg.History.MaxSize, 128<<20)
@@ -87,6 +90,7 @@ func (l *Limits) check(c checker) {
 	positive(c.at("nesting"), &l.Nesting, 32)
 	positive(c.at("fields"), &l.Fields, 2000)
 	positive(c.at("keys"), &l.Keys, 2_000_000)
+	positive(c.at("state_size"), &l.StateSize, defaultStateSize())
 	positive(c.at("raw_readings"), &l.RawReadings, 100_000)
 }
 

@@ -26,6 +26,9 @@ type Job struct {
 	MemoryLimit Size       `json:"memory_limit"`
 	Tags        []Tag      `json:"tags"`
 	History     History    `json:"history"`
+	// IDs has, by name, those of the pipelines whose ID is not their name.
+	IDs  map[string]string `json:"ids,omitempty"`
+	Zone string            `json:"zone,omitempty"` // the machine's, as package zone writes it
 }
 
 const defaultHistory Size = 128 << 20
@@ -36,7 +39,7 @@ func (j *Job) ofFormat1() bool { return j.History.MaxSize == 0 }
 
 // Job returns the config's job on a gateway of that name.
 func (cfg *Config) Job(host string) Job {
-	j := Job{Pipelines: cfg.Pipelines, Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags, History: cfg.History}
+	j := Job{Pipelines: cfg.Pipelines, Limits: cfg.Limits, StateTTL: cfg.StateTTL, MemoryLimit: cfg.MemoryLimit, Tags: cfg.Tags, History: cfg.History, Zone: cfg.Zone}
 	if cfg.AddsHostTag() {
 		j.Tags = append(slices.Clone(cfg.Tags), Tag{Name: HostTag, Value: host})
 	}
@@ -57,6 +60,7 @@ func (cfg *Config) Job(host string) Job {
 func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 	spec := pipeline.Spec{
 		Origin: origin, Tags: labelsOf(j.Tags), TTL: time.Duration(j.StateTTL),
+		MaxKeyBytes: int64(j.Limits.StateSize),
 		MemoryLimit: int64(j.MemoryLimit), MaxMessage: int64(j.Limits.MessageSize), MaxHistory: int64(cmp.Or(j.History.MaxSize, defaultHistory)),
 	}
 	parts, err := j.parts()
@@ -73,6 +77,7 @@ func (j *Job) Graph(origin string) (pipeline.Spec, error) {
 // part is a pipeline in its place among the others, with its expressions compiled.
 type part struct {
 	*Pipeline
+	id          string
 	limits      Limits
 	memoryLimit Size
 	needs       Needs
@@ -89,7 +94,7 @@ type part struct {
 
 func (j *Job) parts() (parts []*part, err error) {
 	for i := range j.Pipelines {
-		p := &part{Pipeline: &j.Pipelines[i], limits: j.Limits, memoryLimit: j.MemoryLimit, ofFormat1: j.ofFormat1()}
+		p := &part{Pipeline: j.Pipelines[i].inZone(j.Zone), id: j.ID(j.Pipelines[i].Name), limits: j.Limits, memoryLimit: j.MemoryLimit, ofFormat1: j.ofFormat1()}
 		p.tags = labelsOf(slices.Concat(j.Tags, p.Tags))
 		if i < len(j.Needs) {
 			p.needs = j.Needs[i]
@@ -160,7 +165,8 @@ func (p *part) selectionSpec() aggregates.SelectionSpec {
 // spec must wait until every pipeline is compiled, as those above add to what it keeps.
 func (p *part) spec() pipeline.PipelineSpec {
 	s := pipeline.PipelineSpec{
-		Name: p.Name, From: p.From, KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
+		ID: p.id, Name: p.Name, Measurement: p.Output.Measurement, LabelSources: p.labelSources(), Timing: p.timing(),
+		KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
 		Tags: p.tags, Lookup: p.lookup, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
 		Stages: p.withCensus(p.refining.stages, p.alarming.subjects), DeviceStages: p.refining.deviceStages, Operators: append(p.operators(), p.alarming.operators...),
@@ -170,10 +176,11 @@ func (p *part) spec() pipeline.PipelineSpec {
 		s.DeviceLabels = hub.DeviceLabels
 		return s
 	case p.below != nil:
-		s.DeviceLabels, s.MaxDevices = p.below.KeyLabels(), 0
+		s.From, s.DeviceLabels, s.MaxDevices = p.below.id, p.below.KeyLabels(), 0
 	}
 	s.KeyBy = stages.KeyBy(s.KeyLabels, s.DeviceLabels)
 	s.Series = p.tracker(s.KeysAreDevices(s.Operators[0]))
+	s.HasMeters = s.Series != nil && p.selection.Parts()&aggregates.Credited&^aggregates.Spread != 0
 	return s
 }
 

@@ -3,6 +3,7 @@ package configs_test
 import (
 	"encoding/json"
 	"reflect"
+	"strconv"
 	"testing"
 	"time"
 
@@ -60,7 +61,8 @@ func TestDefaults(t *testing.T) {
 	equal(t, "status", cfg.Status, configs.Status{Listen: "127.0.0.1:9476"})
 	equal(t, "checkpoint", cfg.Checkpoint, configs.Checkpoint{Interval: 300 * second, MinPause: second})
 	equal(t, "outbox", cfg.Outbox.MaxSize, 256<<20)
-	equal(t, "limits", cfg.Limits, configs.Limits{MessageSize: 1 << 20, Nesting: 32, Fields: 2000, Keys: 2_000_000, RawReadings: 100_000})
+	stateSize := map[int]configs.Size{32: 64 << 20, 64: 256 << 20}[strconv.IntSize]
+	equal(t, "limits", cfg.Limits, configs.Limits{MessageSize: 1 << 20, Nesting: 32, Fields: 2000, Keys: 2_000_000, StateSize: stateSize, RawReadings: 100_000})
 	equal(t, "upstream", cfg.Upstreams[0].Type, "stdout")
 	p := cfg.Pipelines[0]
 	equal(t, "watermark", p.Watermark, configs.Watermark{OutOfOrderness: 5 * second, Scope: "device", IdleTimeout: 30 * second})

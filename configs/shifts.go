@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"weir/payload/clock"
 	"weir/windows"
 )
 
@@ -43,7 +44,7 @@ func (s *Shift) spec() windows.Shift {
 }
 
 func (w *Window) rota() (*windows.Rota, error) {
-	zone, err := time.LoadLocation(w.Zone)
+	zone, err := clock.LoadZone(w.Zone)
 	r := &windows.Rota{Zone: zone}
 	for i := range w.Shifts {
 		r.Shifts = append(r.Shifts, w.Shifts[i].spec())

@@ -27,6 +27,8 @@ type graphState struct {
 	spaces   int64 // started so far
 	points   points.Registry
 	sequence int64 // of the last message to a hub
+	legacy   legacy
+	room     room
 }
 
 // savedGraph is where the graph is stored, and its own record as that has it.
@@ -56,10 +58,14 @@ func (g *Graph) code(c *wire.Codec, progresses *[]*progress) {
 		}
 		(*progresses)[i].code(c)
 	}
+	if !c.Reading() || c.More() { // a record that migrate has made ends here
+		g.legacy.code(c)
+		c.Int(&g.room.used)
+	}
 }
 
 func (p *progress) code(c *wire.Codec) {
-	c.String(&p.name)
+	c.String(&p.id)
 	c.String(&p.fingerprint)
 	wire.Small(c, &p.devicesID)
 	c.Int(&p.devices)
@@ -85,6 +91,7 @@ func (g *Graph) Save(w state.Writer) {
 	g.saveDecoders(w, g.saved.stored)
 	g.listening.save(w)
 	g.stamps.Save(w.Put)
+	g.room.saving = g.room.unsaved
 	g.table.Save(w)
 	g.history.Save(w)
 	var c wire.Codec
@@ -102,6 +109,7 @@ func (g *Graph) Saved(ok bool) {
 		g.saved.committed = g.saved.pending
 		g.stamps.Saved()
 	}
+	g.room.saved(ok)
 	g.table.Saved(ok)
 	g.history.Saved(ok)
 }
@@ -161,6 +169,6 @@ func (g *Graph) dropUnreadable(p *progress, spec Spec) bool {
 }
 
 func (p *progress) isOf(spec PipelineSpec) bool {
-	return p.name == spec.Name && p.fingerprint == spec.Fingerprint() &&
+	return p.id == spec.ID && p.fingerprint == spec.Fingerprint() &&
 		slices.EqualFunc(p.operators, spec.Operators, func(o *operatorProgress, op operator.Spec) bool { return o.fingerprint == spec.FingerprintOf(op) })
 }

@@ -14,14 +14,14 @@ import (
 
 // progress is a pipeline's state apart from its devices and keys.
 type progress struct {
-	name, fingerprint string
-	devicesID         uint32 // the space of its devices
-	devices           int64
-	clock             watermark.Clock // for a shared watermark
-	inbox             hub.Inbox
-	samples           *history.Log // what its devices' series no longer hold
-	operators         []*operatorProgress
-	stats             Stats // not stored
+	id, fingerprint string
+	devicesID       uint32 // the space of its devices
+	devices         int64
+	clock           watermark.Clock // for a shared watermark
+	inbox           hub.Inbox
+	samples         *history.Log // what its devices' series no longer hold
+	operators       []*operatorProgress
+	stats           Stats // not stored
 }
 
 // operatorProgress is an operator's state apart from its keys.
@@ -44,7 +44,7 @@ func (p *progress) logs() []*history.Log {
 
 // emptied is the progress of a pipeline that has forgotten every device and key.
 func (p *progress) emptied() *progress {
-	return &progress{name: p.name, inbox: p.inbox, stats: p.stats}
+	return &progress{id: p.id, inbox: p.inbox, stats: p.stats}
 }
 
 func (g *Graph) progresses() (all []*progress) {
@@ -56,10 +56,10 @@ func (g *Graph) progresses() (all []*progress) {
 
 // succeed returns the progress that a pipeline starts from. It shares what it can read with its predecessor's.
 func (g *Graph) succeed(before *progress, spec *PipelineSpec) *progress {
-	next := &progress{name: spec.Name, fingerprint: spec.Fingerprint(), devicesID: before.devicesID, samples: before.samples}
+	next := &progress{id: spec.ID, fingerprint: spec.Fingerprint(), devicesID: before.devicesID, samples: before.samples}
 	keepsDevices := next.fingerprint == before.fingerprint
 	if !keepsDevices {
-		next.devicesID, next.samples = g.newID(next.name, next.fingerprint), new(history.Log)
+		next.devicesID, next.samples = g.newID(next.id, next.fingerprint), new(history.Log)
 	}
 	next.inherit(before)
 	for _, op := range spec.Operators {
@@ -73,7 +73,7 @@ func (g *Graph) succeed(before *progress, spec *PipelineSpec) *progress {
 		}
 		moves := !keepsDevices && (keysAreDevices || o.keysAreDevices)
 		if i < 0 || moves {
-			o.id = g.newID(next.name, fingerprint)
+			o.id = g.newID(next.id, fingerprint)
 		}
 		o.keysAreDevices = keysAreDevices
 		next.operators = append(next.operators, o)
@@ -107,6 +107,10 @@ func digest(text string) uint32 {
 func (p *pipeline) handOver(heir *pipeline, cause operator.Cause) {
 	p.edited = cause == operator.Edited
 	emptyRegisters := p.abandonRegisters(heir)
+	p.noteRetiming(heir)
+	if heir != nil && heir.devices.space != p.devices.space {
+		heir.legacy.kin = nil
+	}
 	for _, s := range p.stores {
 		p.handOverStore(s, heir, cause)
 	}
@@ -133,10 +137,12 @@ func (p *pipeline) handOverStore(s *store, heir *pipeline, cause operator.Cause)
 	if stays && len(leaving) == 0 {
 		return
 	}
+	flush := p.lastCredits(cause)
 	s.space.Each(func(_ string, v state.Value) bool {
 		h := held{record: v.(*record)}
 		if !stays {
-			p.flushSeries(h, cause != operator.Edited) // at an edit, the rest of a window has yet to come
+			flush(h)
+			p.bequeathMeters(h, heir)
 		}
 		for _, b := range leaving {
 			if successor := heir.successorOf(b); successor != nil {

@@ -67,7 +67,7 @@ func (g *Graph) Reconfigure(spec Spec) error {
 	}
 	next := g.compile(spec, g.progresses())
 	for _, old := range g.pipelines {
-		heir := named(next, old.Name)
+		heir := withID(next, old.ID)
 		if heir == nil || heir.devices.space != old.devices.space {
 			old.finishWaiting()
 		} else {
@@ -75,6 +75,8 @@ func (g *Graph) Reconfigure(spec Spec) error {
 		}
 		old.handOver(heir, operator.Edited)
 	}
+	g.changeTenants(next)
+	g.legacy.keepOnly(next)
 	inheritDecoders(inputs, g.inputs)
 	g.adopt(spec, inputs, next)
 	for _, p := range next {
@@ -96,18 +98,18 @@ func (g *Graph) Finish() {
 	g.adopt(g.spec, g.inputs, g.compile(g.spec, blank))
 }
 
-// compile builds the pipelines, each on what earlier state of its name it can read. It touches no key.
+// compile builds the pipelines, each on what earlier state of its ID it can read. It touches no key.
 func (g *Graph) compile(spec Spec, earlier []*progress) []*pipeline {
 	spec.TTL = cmp.Or(spec.TTL, math.MaxInt64)
 	pipelines := make([]*pipeline, len(spec.Pipelines))
 	for i := range spec.Pipelines {
 		s := &spec.Pipelines[i]
 		before := new(progress)
-		if j := slices.IndexFunc(earlier, func(p *progress) bool { return p.name == s.Name }); j >= 0 {
+		if j := slices.IndexFunc(earlier, func(p *progress) bool { return p.id == s.ID }); j >= 0 {
 			before = earlier[j]
 		}
 		pipelines[i] = newPipeline(g.common, s, spec.TTL, g.succeed(before, s))
-		if below := named(pipelines[:i], s.From); below != nil {
+		if below := withID(pipelines[:i], s.From); below != nil {
 			below.out.above = append(below.out.above, pipelines[i])
 		}
 	}
@@ -158,13 +160,6 @@ func (g *Graph) shareHistory() {
 	for _, log := range logs {
 		log.Attach(g.history, rest/int64(len(logs)))
 	}
-}
-
-func named(pipelines []*pipeline, name string) *pipeline {
-	if i := slices.IndexFunc(pipelines, func(p *pipeline) bool { return p.Name == name }); i >= 0 {
-		return pipelines[i]
-	}
-	return nil
 }
 
 // Now is the time of the latest step.

@@ -23,7 +23,7 @@ const decoderPrefix = "a/decoder/"
 type input struct {
 	*InputSpec
 	name       string           // of its first pipeline
-	readers    []string         // the names of all its pipelines
+	readers    []string         // the IDs of all its pipelines
 	decoder    *payload.Decoder // nil for the accumulators of gateways
 	consumers  []consumer
 	accept     func(*stream.Reading)
@@ -58,9 +58,9 @@ func newInputs(spec Spec) ([]*input, error) {
 	for i := range spec.Inputs {
 		in := &input{InputSpec: &spec.Inputs[i], timeFaults: timeFaults{}}
 		for _, c := range in.Consumers {
-			in.readers = append(in.readers, spec.Pipelines[c.Pipeline].Name)
+			in.readers = append(in.readers, spec.Pipelines[c.Pipeline].ID)
 		}
-		in.name = in.readers[0]
+		in.name = spec.Pipelines[in.Consumers[0].Pipeline].Name
 		if in.Decoder != nil {
 			var err error
 			if in.decoder, err = payload.NewDecoder(*in.Decoder); err != nil {
@@ -163,7 +163,7 @@ func (in *input) predecessor(old []*input) (best *input) {
 func (in *input) likeness(other *input) int {
 	overlaps := func(p topics.Pattern) bool { return slices.ContainsFunc(other.Patterns, p.Overlaps) }
 	switch {
-	case slices.ContainsFunc(in.readers, func(name string) bool { return slices.Contains(other.readers, name) }):
+	case slices.ContainsFunc(in.readers, func(id string) bool { return slices.Contains(other.readers, id) }):
 		return 3
 	case reflect.DeepEqual(in.Patterns, other.Patterns):
 		return 2

@@ -21,6 +21,7 @@ type pipeline struct {
 	*PipelineSpec
 	graph       *common
 	progress    *progress
+	legacy      *pipelineLegacy
 	marks       watermark.Generator
 	out         output
 	appointment appointment
@@ -43,6 +44,7 @@ type pipeline struct {
 
 func newPipeline(graph *common, spec *PipelineSpec, ttl time.Duration, progress *progress) *pipeline {
 	p := &pipeline{PipelineSpec: spec, graph: graph, progress: progress, marks: watermark.Generator{Strategy: spec.Watermark, Pipeline: &progress.clock}}
+	p.legacy = graph.legacy.of(spec.ID)
 	p.out = output{graph: graph, pipeline: p}
 	p.devices = p.newStore(progress.devicesID, ttl)
 	for i, op := range spec.Operators {
@@ -177,6 +179,9 @@ func (p *pipeline) findDevice(name stream.Labels) (held, error) {
 	if p.MaxDevices > 0 && p.progress.devices >= int64(p.MaxDevices) {
 		return d, fmt.Errorf("%w: pipeline %q has %d; raise limits.keys, or shorten state_ttl", operator.ErrTooManyKeys, p.Name, p.progress.devices)
 	}
+	if err := p.checkRoom(name); err != nil {
+		return d, err
+	}
 	return held{record: p.devices.newRecord(p.graph.now.Running)}, nil
 }
 
@@ -187,8 +192,8 @@ func (p *pipeline) settleDevice(d held, name stream.Labels) held {
 	if !d.isDevice {
 		d.isDevice = true
 		p.progress.devices++
-		if p.remnants != nil {
-			p.reclaimRemnant(d, name)
+		if p.remnants != nil && !p.reclaimRemnant(d, name) {
+			p.inheritMeters(d)
 		}
 	}
 	return d
@@ -228,6 +233,10 @@ func (p *pipeline) admit(d held, r *stream.Reading) (trimmed error) {
 // deliver moves the device's clock, and gives the reading to each operator.
 func (p *pipeline) deliver(d held, r *stream.Reading) {
 	now, device, e := p.now(), d.device, &p.element
+	e.Credits = e.Credits[:0]
+	if p.isRetimed(d) {
+		e.Credits = p.retime(e.Credits, d, r)
+	}
 	device.Tally.Count(&device.Clock, devices.Arrival{Time: r.Time, Mark: p.marks.Mark(&device.Clock), Wall: now.Wall, Pause: now.Running.Sub(d.heard), Historical: r.Historical})
 	d.heard = now.Running
 	e.Device, e.Key, e.Reading = r.Device, r.Key, r
@@ -237,7 +246,7 @@ func (p *pipeline) deliver(d held, r *stream.Reading) {
 		e.Timing = p.marks.Observe(&device.Clock, r, now.Running)
 	}
 	if p.Series != nil {
-		e.Credits = p.Series.Track(e.Credits[:0], tracked(device, r.Device), r, &e.Timing)
+		e.Credits = p.Series.Track(e.Credits, tracked(device, r.Device), r, &e.Timing)
 		d.due.Lower(p.Series.Due(&device.Series, e.Lag))
 	}
 	tooLate := false

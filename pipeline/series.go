@@ -106,10 +106,12 @@ func (p *pipeline) leaveRemnant(d held) {
 	p.remnants.release(h)
 }
 
-// reclaimRemnant gives a device that has come back the last values of its meters.
-func (p *pipeline) reclaimRemnant(d held, name stream.Labels) {
-	if h, _ := p.remnants.find(name); h.record != nil {
+// reclaimRemnant gives a device that has come back the last values of its meters, if there are any of that name.
+func (p *pipeline) reclaimRemnant(d held, name stream.Labels) (found bool) {
+	h, _ := p.remnants.find(name)
+	if h.record != nil {
 		d.device.Series, h.device.Series = h.device.Series, series.Fields{}
 		p.remnants.space.Delete(h.slot)
 	}
+	return h.record != nil
 }

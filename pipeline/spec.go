@@ -32,6 +32,7 @@ type Spec struct {
 	TTL         time.Duration  // of a silent device or key
 	MemoryLimit int64          // for resident keys; 0 is none
 	MaxHistory  int64          // bytes, shared equally by the operators and trackers
+	MaxKeyBytes int64          // on disk, past which new devices are refused; 0 is no limit
 	MaxMessage  int64          // bytes; 0 is no limit
 }
 
@@ -52,13 +53,18 @@ type Consumer struct {
 
 // PipelineSpec is one pipeline.
 type PipelineSpec struct {
+	ID           string // names its state, and outlives its name
 	Name         string
-	From         string // the pipeline whose windows it merges, whose keys are then its devices
+	From         string // the ID of the pipeline whose windows it merges, whose keys are then its devices
+	Measurement  string
+	Timing       string // how it reads a reading's time, as text to compare
 	KeyLabels    []string
 	DeviceLabels []string
+	LabelSources []string       // where each of those comes from, whatever it is called
 	MaxDevices   int            // 0 is no limit
 	Tags         []stream.Label // on its results
 	Merges       bool
+	HasMeters    bool // it books moves from one reading to the next
 	ToHub        bool // its windows also go out as messages of accumulators
 	// OfFormat1 says that it is stepping the rest of a journal of format 1, which had history only on a hub.
 	OfFormat1, NoHistory bool

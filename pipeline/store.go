@@ -25,6 +25,7 @@ type record struct {
 	heard    stream.Running
 	due      stream.Due // no later than its expiry, or its device's next work
 	isDevice bool
+	isNew    bool            // the room that it takes on disk is yet to be counted
 	device   *devices.Device // nil in a store of keys alone
 	waiting  waitingReadings
 	keys     []operator.Key // by the store's operators; nil where one has none
@@ -60,9 +61,9 @@ type store struct {
 	ttl        time.Duration
 	sharedMark bool // event-time timers are set only under a shared watermark
 
-	spares      []*record
-	whole, part wire.Codec
-	packedKey   []byte
+	spares             []*record
+	whole, part        wire.Codec
+	packedKey, weighed []byte
 }
 
 func (p *pipeline) newStore(id uint32, ttl time.Duration) *store {
@@ -105,12 +106,15 @@ func (s *store) blank() *record {
 }
 
 func (s *store) insert(name string, r *record) held {
-	r.name = name
+	r.name, r.isNew = name, true
 	return held{s.space.Create(name, r), r}
 }
 
 // release hands a record back to the table after a step.
 func (s *store) release(h held) {
+	if h.isNew {
+		s.weigh(h.record)
+	}
 	due := h.due
 	for _, k := range h.keys {
 		if k != nil {

@@ -29,7 +29,7 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate a config",
-		Long: "Validate a config, and report every mistake in it.\n\n" +
+		Long: "Validate a config, and report every mistake in it. If there is a state, say what the config would do to it.\n\n" +
 			"--connect stores nothing, and leaves a running agent's session alone.",
 		Args: cobra.NoArgs,
 	}
@@ -53,6 +53,7 @@ func checkCommand() *cobra.Command {
 		}
 		fmt.Fprintf(out, "%s is valid\n", *path)
 		printOverrides(cmd, cfg.Overrides)
+		printPlan(cmd, cfg)
 		if !*connect {
 			return nil
 		}
@@ -63,6 +64,18 @@ func checkCommand() *cobra.Command {
 		return errors.Join(probeUpstreams(ctx, out, cfg), showMessages(ctx, out, cfg, trial, &findings, *wait))
 	}
 	return cmd
+}
+
+// printPlan never fails the check, which is about the config.
+func printPlan(cmd *cobra.Command, cfg *configs.Config) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), probeTimeout)
+	defer cancel()
+	plan, err := agent.PlanEdit(ctx, cfg)
+	if err != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "cannot tell what it does to the state in %s: %s\n", cfg.StateDir, status.Printable(err.Error()))
+	} else if plan != "" {
+		fmt.Fprintf(cmd.OutOrStdout(), "applied to the state in %s:\n%s", cfg.StateDir, plan)
+	}
 }
 
 func printOverrides(cmd *cobra.Command, o configs.Overrides) {

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,7 +70,7 @@ func Load(text string) (*time.Location, error) {
 		if err != nil {
 			return nil, err
 		}
-		return time.LoadLocationFromTZData("Local", data)
+		return time.LoadLocationFromTZData(fmt.Sprintf("Local-%08x", crc32.ChecksumIEEE(data)), data) // two zones never have one name
 	}
 	named, err := time.LoadLocation(text)
 	if err == nil && text != "" && text != "Local" {

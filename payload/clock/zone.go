@@ -3,9 +3,11 @@ package clock
 import (
 	"strings"
 	"time"
+
+	"weir/internal/zone"
 )
 
-// LoadZone returns a zone of the tz database, or a fixed one such as UTC+05:30.
+// LoadZone returns a zone of the tz database, a fixed one such as UTC+05:30, or a machine's as package zone writes it.
 func LoadZone(name string) (*time.Location, error) {
 	if strings.HasPrefix(name, "UTC+") || strings.HasPrefix(name, "UTC-") {
 		text := isoText{rest: []byte(name)}
@@ -14,5 +16,8 @@ func LoadZone(name string) (*time.Location, error) {
 			return time.FixedZone(name, offset), nil
 		}
 	}
-	return time.LoadLocation(name)
+	if name == "" || name == "Local" {
+		return time.LoadLocation(name)
+	}
+	return zone.Load(name)
 }
