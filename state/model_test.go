@@ -61,7 +61,7 @@ type twins struct {
 
 func TestATableBehavesAsAMap(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(30) {
+	for seed := range uint64(50) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := &twins{
 				T: t, random: rand.New(rand.NewPCG(seed, 0)), packer: new(packer), store: &pacedStore{Store: memstore.New()},

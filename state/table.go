@@ -68,6 +68,7 @@ const (
 	// So only the busiest are left unpacked, and a fixed choice of the others, which shrinks as it helps less.
 	fewEntries = 8192
 	busiest    = 512
+	alwaysHot  = 16 // even past the memory limit
 
 	smallValue  = 2 << 10 // a larger one costs too much to unpack for each reading,
 	middleValue = 8 << 10 // unless memory is short
@@ -150,7 +151,12 @@ func (t *Table) Trim() {
 	for t.full() && len(t.clean) > 0 {
 		t.evictOne()
 	}
+	for t.overflows() && t.hot.len() > alwaysHot { // the rest cannot leave until it is saved, but takes less room packed
+		t.pack(t.hot.pop())
+	}
 }
+
+func (t *Table) overflows() bool { return t.limit > 0 && t.resident > t.limit }
 
 // reviewChosen packs one if there are too many, and now and then one that is no longer used.
 func (t *Table) reviewChosen(room int) {
@@ -198,7 +204,9 @@ func (t *Table) pack(s *Slot) {
 	if s.value == nil || s.space == nil {
 		return
 	}
-	if size := int(s.size) - slotOverhead - cap(s.packed); size <= smallValue || size <= middleValue && t.resident > plenty {
+	size := int(s.size) - slotOverhead - cap(s.packed)
+	worthPacking := size <= smallValue || size <= middleValue && t.resident > plenty
+	if worthPacking || t.overflows() {
 		t.packNow(s)
 	} else {
 		s.packed = nil
