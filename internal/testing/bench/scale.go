@@ -147,6 +147,7 @@ func (b *bench) pipelinesOnOneTopic() {
 	b.interleave([]program{b.weirWith(job(pipelines...))}, func(t *trial, p program) {
 		s, total := newSite(t, p, roomyBroker), int64(manyPipelines*tr.readings())
 		s.publish(tr)
+		s.awaitIntake()
 		s.awaitResults(total, time.Minute)
 		t.must(sumsUp.verify(s.ledger, nil, total))
 		b.report.add(p.name, cpuFigure, s.cpuPerReading())

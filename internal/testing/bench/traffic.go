@@ -75,13 +75,17 @@ func (tr *traffic) due(i int) time.Duration {
 }
 
 // end is later than any reading, and earlier than any window that holds a closing one.
-func (tr *traffic) end() int64 { return tr.firstStamp() + tr.length.Milliseconds() + tr.leap()/4 }
+func (tr *traffic) end() int64 { return tr.firstStamp() + tr.length.Milliseconds() + closingLeap/4 }
 
-// leap is closingLeap, or more for long windows.
-func (tr *traffic) leap() int64 { return max(closingLeap, 4*tr.window.Milliseconds()) }
-
-// firstStamp puts traffic with long windows in the past, so that its closing readings are not far in the future.
-func (tr *traffic) firstStamp() int64 { return tr.start - (tr.leap() - closingLeap) }
+// firstStamp is start, unless the closing readings could not leap out of the window. Then the traffic is stamped to end just before one does.
+func (tr *traffic) firstStamp() int64 {
+	const margin = 5000
+	window := tr.window.Milliseconds()
+	if window < closingLeap {
+		return tr.start
+	}
+	return tr.start - tr.start%window - tr.length.Milliseconds() - margin
+}
 
 // past stamps the traffic as if it had just ended.
 func (tr traffic) past() traffic {
@@ -94,7 +98,7 @@ func (tr *traffic) reading(i int) reading {
 	r := reading{index: i, device: i % tr.devices, time: tr.firstStamp() + tr.due(i).Milliseconds()}
 	r.values = [...]int{1500 + int(noise%1500), 3000 + int(noise>>12%4000), 98000 + int(noise>>24%5000)}
 	if i >= tr.readings() {
-		r.time += tr.leap()
+		r.time += closingLeap
 		return r
 	}
 	r.time -= int64(noise >> 36 % uint64(tr.disorder.Milliseconds()+1))
