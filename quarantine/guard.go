@@ -16,8 +16,6 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"weir/source"
 )
 
@@ -119,9 +117,7 @@ func (g *Guard) SetSwelling(bytes int64) {
 func (g *Guard) Careful() bool { return g.careful }
 
 // Identify names a message by its bytes. place tells equal messages of the journal apart, and is 0 for a live one.
-func Identify(m *source.Message, place uint64) ID { return cmp.Or(ID(hash(m)^place), 1) }
-
-func hash(m *source.Message) uint64 { return xxhash.Sum64(m.Topic)*31 + xxhash.Sum64(m.Payload) }
+func Identify(m *source.Message, place uint64) ID { return cmp.Or(ID(m.Hash()^place), 1) }
 
 // Watch runs step, which takes a batch of messages.
 func (g *Guard) Watch(step func()) {

@@ -17,7 +17,7 @@ const (
 
 // Keep writes a message to a file of its own, as a recording that `weir replay` reads, and returns the file's name.
 func (g *Guard) Keep(m *source.Message, arrival time.Time) (name string, err error) {
-	name = fmt.Sprintf("%s%016x.json", keptPrefix, hash(m))
+	name = fmt.Sprintf("%s%016x.json", keptPrefix, m.Hash())
 	if g.kept[name] {
 		return name, nil
 	}
