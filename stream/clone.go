@@ -8,5 +8,8 @@ func (r *Result) Clone() *Result {
 	own.Key, own.Tags = slices.Clone(r.Key), slices.Clone(r.Tags)
 	own.Fields, own.Increment = slices.Clone(r.Fields), slices.Clone(r.Increment)
 	own.Accumulators = slices.Clone(r.Accumulators)
+	if r.Event != nil {
+		own.Event = new(*r.Event)
+	}
 	return &own
 }
