@@ -341,7 +341,7 @@ func (k *subject) Pack(c *wire.Codec) {
 	wire.Byte(c, &k.latest)
 	k.live.code(c, width)
 	c.Time(&k.unbroken)
-	k.standing.code(c, hasReported)
+	k.code(c, hasReported)
 	if present(&k.backlog, hasBacklog) {
 		k.backlog.code(c, width)
 	}

@@ -146,5 +146,5 @@ func (k *speaker) Pack(c *wire.Codec) {
 	c.Flags(&k.raised, &hasReported)
 	c.Since((*int64)(&k.heard), 0)
 	c.Time(&k.heardAt)
-	k.standing.code(c, hasReported)
+	k.code(c, hasReported)
 }

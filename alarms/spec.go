@@ -91,7 +91,7 @@ type OnSilence struct {
 
 // Fingerprint implements operator.Spec.
 func (s *OnSilence) Fingerprint() string {
-	return fmt.Sprintf("%s, silent for %d", s.Identity.fingerprint(), s.For)
+	return fmt.Sprintf("%s, silent for %d", s.fingerprint(), s.For)
 }
 
 // Scope implements operator.Spec.

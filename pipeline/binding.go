@@ -31,7 +31,7 @@ func (p *pipeline) bind(spec operator.Spec, progress *operatorProgress, ttl time
 		Tags: p.Tags, OfFormat1: p.OfFormat1, History: &progress.history, Damaged: func() { p.graph.damaged++ },
 		Listening: &p.graph.listening, Register: p.openRegister,
 	})
-	p.audience.seat(b)
+	p.seat(b)
 	return b
 }
 

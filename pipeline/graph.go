@@ -124,7 +124,7 @@ func (g *Graph) adopt(spec Spec, inputs []*input, pipelines []*pipeline) {
 	}
 	g.spec, g.pipelines, g.agenda = spec, pipelines, newAgenda(pipelines)
 	g.shareHistory()
-	g.router.connect(g.common, inputs, pipelines)
+	g.connect(g.common, inputs, pipelines)
 	g.table.SetLimit(spec.MemoryLimit)
 }
 

@@ -190,7 +190,7 @@ func reading(p *configs.Pipeline, device string, at int64, values ...stream.Fiel
 	labels := map[string]string{"site": site, "device": name}
 	r := &stream.Reading{Time: stream.Time(at), Fields: values}
 	for _, label := range p.DeviceLabels() {
-		r.Device = stream.Labels(r.Device).Append([]byte(labels[label]))
+		r.Device = r.Device.Append([]byte(labels[label]))
 	}
 	return r
 }

@@ -100,7 +100,7 @@ func (f *firer) noteArrival(p *pane, in *input) {
 	case !p.changed() || p.previewAt < soonest:
 		p.previewAt = soonest
 	}
-	p.newest, p.stray = max(p.newest, in.until), p.stray && in.Placing.Doubtful
+	p.newest, p.stray = max(p.newest, in.until), p.stray && in.Doubtful
 }
 
 func (f *firer) triggers(k *Key, p *pane, in *input) bool {
