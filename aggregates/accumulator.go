@@ -47,7 +47,7 @@ type Credit struct {
 }
 
 // amount is Is less Was.
-func (c *Credit) amount() float64 { return orZero(c.Is) - orZero(c.Was) }
+func (c *Credit) amount() Amount { return AmountOf(c.Is).Minus(AmountOf(c.Was)) }
 
 // span is the nanoseconds that the credit newly covers, or takes back.
 func (c *Credit) span() (nanoseconds int64) {
@@ -81,11 +81,17 @@ const (
 	Level   // the field as a step function of time
 	Counter // the field as a meter
 	Change  // the field as something that moves both ways
+	Typed   // what floats cannot hold; no plan has it
+	States  // the time at each value
+	Transitions
+	Directions
 
 	// Credited is the parts that are creditors.
-	Credited = Level | Counter | Change
+	Credited = Level | Counter | Change | States | Transitions
 	// Spread is those of them whose credits are spread over time.
-	Spread = Level
+	Spread = Level | States
+	// OfText is the parts that have a use for text.
+	OfText = Level | Distincts | States | Transitions
 )
 
 // partDefinitions is in the order of the bits.
@@ -102,6 +108,10 @@ var partDefinitions = [...]struct {
 	{func() Accumulator { return new(level) }, Level},
 	{func() Accumulator { return new(counter) }, Counter},
 	{func() Accumulator { return new(change) }, Change},
+	{func() Accumulator { return new(typed) }, Typed},
+	{func() Accumulator { return new(states) }, States},
+	{func() Accumulator { return new(transitions) }, Transitions},
+	{func() Accumulator { return new(directions) }, Directions},
 }
 
 // all gives the parts one by one, lowest first.

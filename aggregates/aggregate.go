@@ -39,6 +39,9 @@ const (
 	Increase
 	Rate
 	Difference
+	CircularMean
+	TimeIn
+	TransitionCount
 	Percentile
 )
 
@@ -48,6 +51,10 @@ type definition struct {
 	part     Parts // the accumulator that it reads, if any
 	counts   bool  // it is a number of things
 	additive bool  // the values of two windows add up to that of both
+	ofText   bool  // it applies to text too
+	ownType  bool  // the value has the field's type, where others are floats
+	// exact, if there is one, takes the place of result for a field that is not of floats.
+	exact func(*typed) stream.Value
 	// result is null where there is none. It is called only if the cell has the part.
 	result func(c *Cell, a Aggregate) stream.Value
 	// held is the result of a window with no readings, through which a value stood. If nil, result serves.
@@ -55,25 +62,28 @@ type definition struct {
 }
 
 var definitions = [...]definition{
-	Count:        {name: "count", counts: true, additive: true, result: (*Cell).countOf},
-	Sum:          {name: "sum", additive: true, result: (*Cell).sumOf},
-	Mean:         {name: "mean", result: (*Cell).meanOf, held: itself},
-	Min:          {name: "min", result: (*Cell).minOf, held: itself},
-	Max:          {name: "max", result: (*Cell).maxOf, held: itself},
-	First:        {name: "first", part: Ends, result: from(Ends, (*ends).firstValue), held: itself},
-	Last:         {name: "last", part: Ends, result: from(Ends, (*ends).lastValue), held: itself},
-	Stddev:       {name: "stddev", part: Moments, result: from(Moments, (*moments).stddev), held: zero},
-	Variance:     {name: "variance", part: Moments, result: from(Moments, (*moments).variance), held: zero},
-	RMS:          {name: "rms", part: Moments, result: from(Moments, (*moments).rms), held: math.Abs},
-	WeightedMean: {name: "weighted_mean", part: Weighted, result: from(Weighted, (*weighted).mean), held: itself},
-	Median:       {name: "median", part: Values, result: from(Values, (*values).median), held: itself},
-	Distinct:     {name: "distinct", part: Distincts, counts: true, result: from(Distincts, (*distincts).count), held: zero},
-	TimeMean:     {name: "time_mean", part: Level, result: from(Level, (*level).mean)},
-	Integral:     {name: "integral", part: Level, additive: true, result: from(Level, (*level).integral)},
-	Increase:     {name: "increase", part: Counter, additive: true, result: from(Counter, (*counter).increase)},
-	Rate:         {name: "rate", part: Counter, result: from(Counter, (*counter).rate)},
-	Difference:   {name: "difference", part: Change, additive: true, result: from(Change, (*change).difference)},
-	Percentile:   {name: "p", part: Quantiles, result: percentile, held: itself},
+	Count:           {name: "count", counts: true, additive: true, ofText: true, result: (*Cell).countOf},
+	Sum:             {name: "sum", additive: true, ownType: true, exact: (*typed).sum, result: (*Cell).sumOf},
+	Mean:            {name: "mean", result: (*Cell).meanOf, held: itself},
+	Min:             {name: "min", ownType: true, exact: (*typed).least, result: (*Cell).minOf, held: itself},
+	Max:             {name: "max", ownType: true, exact: (*typed).greatest, result: (*Cell).maxOf, held: itself},
+	First:           {name: "first", part: Ends, ofText: true, ownType: true, exact: (*typed).firstValue, result: from(Ends, (*ends).firstValue), held: itself},
+	Last:            {name: "last", part: Ends, ofText: true, ownType: true, exact: (*typed).lastValue, result: from(Ends, (*ends).lastValue), held: itself},
+	Stddev:          {name: "stddev", part: Moments, result: from(Moments, (*moments).stddev), held: zero},
+	Variance:        {name: "variance", part: Moments, result: from(Moments, (*moments).variance), held: zero},
+	RMS:             {name: "rms", part: Moments, result: from(Moments, (*moments).rms), held: math.Abs},
+	WeightedMean:    {name: "weighted_mean", part: Weighted, result: from(Weighted, (*weighted).mean), held: itself},
+	Median:          {name: "median", part: Values, result: from(Values, (*values).median), held: itself},
+	Distinct:        {name: "distinct", part: Distincts, counts: true, ofText: true, result: from(Distincts, (*distincts).count), held: zero},
+	TimeMean:        {name: "time_mean", part: Level, result: from(Level, (*level).mean)},
+	Integral:        {name: "integral", part: Level, additive: true, result: from(Level, (*level).integral)},
+	Increase:        {name: "increase", part: Counter, additive: true, ownType: true, result: from(Counter, (*counter).increase)},
+	Rate:            {name: "rate", part: Counter, result: from(Counter, (*counter).rate)},
+	Difference:      {name: "difference", part: Change, additive: true, ownType: true, result: from(Change, (*change).difference)},
+	CircularMean:    {name: "circular_mean", part: Directions, result: from(Directions, (*directions).mean), held: bearing},
+	TimeIn:          {name: "time_in", part: States, additive: true, ofText: true, result: timeIn},
+	TransitionCount: {name: "transitions", part: Transitions, counts: true, additive: true, ofText: true, result: from(Transitions, (*transitions).total)},
+	Percentile:      {name: "p", part: Quantiles, result: percentile, held: itself},
 }
 
 func itself(stood float64) float64 { return stood }
@@ -92,20 +102,27 @@ func finite(v float64) stream.Value {
 	return stream.Float(v)
 }
 
-// Aggregate is a Kind, with the quantile that a Percentile asks for.
+// Aggregate is a Kind, with the quantile that a Percentile asks for, or the state that TimeIn does.
 type Aggregate struct {
 	Kind     Kind
 	Quantile float64
+	State    string
 	// Holds gives a window with no readings the value that stood through it.
 	Holds bool
 }
 
-// Parse reads a name such as mean or p99.9.
+// statePrefix and a state make the name of its time.
+const statePrefix = "time_in_"
+
+// Parse reads a name such as mean, p99.9 or time_in_RUN.
 func Parse(name string) (Aggregate, bool) {
 	for kind := range Percentile {
 		if definitions[kind].name == name {
 			return Aggregate{Kind: kind}, true
 		}
+	}
+	if state, found := strings.CutPrefix(name, statePrefix); found {
+		return Aggregate{Kind: TimeIn, State: state}, true
 	}
 	digits, found := strings.CutPrefix(name, "p")
 	percent, err := strconv.ParseFloat(digits, 64)
@@ -140,3 +157,22 @@ func (a Aggregate) Counts() bool { return definitions[a.Kind].counts }
 
 // Additive reports whether adding the values of two windows gives that of both.
 func (a Aggregate) Additive() bool { return definitions[a.Kind].additive }
+
+// AppliesTo reports whether a field of that type has the aggregate. Of a type that is not known yet, it may.
+func (a Aggregate) AppliesTo(field stream.Kind) bool {
+	if field == stream.KindText {
+		return definitions[a.Kind].ofText
+	}
+	return a.Kind != TimeIn || field != stream.KindFloat
+}
+
+// TypeFor gives the value's type for a field's. Counts are the pipeline's to choose.
+func (a Aggregate) TypeFor(field stream.Kind) stream.Kind {
+	switch d := &definitions[a.Kind]; {
+	case !d.ownType:
+		return stream.KindFloat
+	case d.additive && field == stream.KindBoolean:
+		return stream.KindInteger
+	}
+	return field
+}

@@ -10,7 +10,7 @@ import (
 
 // Cell accumulates one field. The zero value is empty.
 type Cell struct {
-	count         int64
+	count         int64 // of numbers
 	sum, min, max float64
 	more          *accumulators
 }
@@ -54,22 +54,61 @@ func (c *Cell) Empty() bool { return c.count == 0 && c.used() == 0 }
 
 // Add counts one value.
 func (c *Cell) Add(o Observation, plan Plan) {
-	v := o.Value.Float()
-	c.include(1, v, v, v)
-	for part := range (plan.Parts &^ Credited).all() {
+	parts := plan.Parts &^ Credited
+	switch o.Value.Kind() {
+	case stream.KindText:
+		parts = parts&OfText | Typed
+	case stream.KindInteger, stream.KindBoolean:
+		parts |= Typed
+		fallthrough
+	default:
+		v := o.Value.Float()
+		c.include(1, v, v, v)
+	}
+	for part := range parts.all() {
 		c.use(part).(adder).Add(o, plan)
 	}
 }
 
 // Credit books a change between two values.
-func (c *Cell) Credit(credit Credit) { c.use(credit.Part).(creditor).Credit(credit) }
+func (c *Cell) Credit(credit Credit) {
+	c.use(credit.Part).(creditor).Credit(credit)
+	if kind := max(credit.Is.Kind(), credit.Was.Kind()); kind > stream.KindFloat { // the cell may get no reading to tell its type
+		t := c.use(Typed).(*typed)
+		t.kind = max(t.kind, kind)
+	}
+}
+
+// kind is the type of the cell's values. Where an edit or a hub has mixed floats with others, they are floats.
+func (c *Cell) kind() stream.Kind {
+	if c.used()&Typed == 0 {
+		return stream.KindFloat
+	}
+	t := c.accumulator(Typed).(*typed)
+	numbers := t.count
+	if t.kind == stream.KindText {
+		numbers = 0
+	}
+	if numbers != c.count {
+		return stream.KindFloat
+	}
+	return t.kind
+}
+
+// values counts the numbers, or else the texts.
+func (c *Cell) values() int64 {
+	if c.count == 0 && c.used()&Typed != 0 {
+		return c.accumulator(Typed).(*typed).count
+	}
+	return c.count
+}
 
 // Merge adds from's readings, keeping what plan asks for.
 func (c *Cell) Merge(from *Cell, plan Plan) {
 	if from.count > 0 {
 		c.include(from.count, from.sum, from.min, from.max)
 	}
-	for part := range plan.Parts.all() {
+	for part := range (plan.Parts | from.used()&Typed).all() {
 		if from.used()&partDefinitions[part.number()].sources != 0 {
 			c.use(part).Merge(from, plan)
 		}
@@ -99,12 +138,14 @@ func (c *Cell) reset() {
 
 // Value computes an aggregate. It is null where there is none, or it would not be finite.
 func (c *Cell) Value(a Aggregate) stream.Value {
-	d := &definitions[a.Kind]
+	d, kind := &definitions[a.Kind], c.kind()
 	switch {
-	case c.Empty():
+	case c.Empty() || kind == stream.KindText && !d.ofText:
 		return stream.Value{}
-	case c.count == 0 && d.held != nil:
+	case d.held != nil && c.values() == 0:
 		return c.heldValue(d, a.Holds)
+	case d.exact != nil && kind != stream.KindFloat:
+		return d.exact(c.accumulator(Typed).(*typed))
 	case c.used()&d.part == d.part:
 		return d.result(c, a)
 	case d.additive:
@@ -121,10 +162,13 @@ func (c *Cell) heldValue(d *definition, holds bool) stream.Value {
 	if l.covered <= 0 {
 		return stream.Value{}
 	}
-	return finite(d.held(l.stood()))
+	if d.ownType {
+		return l.stood()
+	}
+	return finite(d.held(l.stood().Float()))
 }
 
-func (c *Cell) countOf(Aggregate) stream.Value { return stream.Float(float64(c.count)) }
+func (c *Cell) countOf(Aggregate) stream.Value { return stream.Float(float64(c.values())) }
 func (c *Cell) sumOf(Aggregate) stream.Value   { return finite(c.sum) }
 func (c *Cell) meanOf(Aggregate) stream.Value  { return finite(c.sum / float64(c.count)) }
 func (c *Cell) minOf(Aggregate) stream.Value   { return finite(c.min) }

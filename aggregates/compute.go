@@ -9,8 +9,8 @@ type computed struct {
 }
 
 // Compute adds a field to the results. Its expression may name those that were added before it, and later conditions may name it.
-func (s *Selection) Compute(name, source string) error {
-	c, err := s.Condition(source)
+func (s *Selection) Compute(name, source string, kind stream.Kind) error {
+	c, err := s.compile(source, kind)
 	if err == nil {
 		s.computed = append(s.computed, computed{name, c})
 	}
@@ -23,7 +23,7 @@ func (s *Selection) Computes() bool { return len(s.computed) > 0 }
 // AppendComputed appends those that have a value.
 func (s *Selection) AppendComputed(fields []stream.Field, w Summary) []stream.Field {
 	for _, c := range s.computed {
-		if v := c.Value(w); v.IsNumber() {
+		if v := c.Value(w); v.Kind() != stream.KindNull {
 			fields = append(fields, stream.Field{Name: c.name, Value: v})
 		}
 	}

@@ -30,6 +30,17 @@ type meaning struct {
 	Aggregate
 }
 
+// startsAtZero reports that nothing gives 0: a count of nothing, or the time in a state that never occurred.
+func (m meaning) startsAtZero() bool { return m.Counts() || m.Kind == TimeIn }
+
+func (m meaning) valueIn(c *Cell) stream.Value {
+	v := c.Value(m.Aggregate)
+	if kind := c.kind(); kind != stream.KindFloat {
+		return v.Rounded(m.TypeFor(kind))
+	}
+	return v
+}
+
 // Refer resolves a name, and has the pipeline keep what that needs. What results have under that
 // name comes first, so cycle_time_mean is the mean of cycle_time if that is emitted.
 func (s *Selection) Refer(name string) Reference {
@@ -46,11 +57,11 @@ func (s *Selection) Refer(name string) Reference {
 	return func(w Summary) stream.Value {
 		for _, m := range meanings {
 			if i := w.Schema.Find(m.field); i >= 0 && w.Set.Has(i) {
-				return w.Set.Value(i, m.Aggregate)
+				return m.valueIn(w.Set.peek(i))
 			}
 		}
-		if slices.ContainsFunc(meanings, meaning.Counts) {
-			return stream.Float(0) // a count of nothing
+		if slices.ContainsFunc(meanings, meaning.startsAtZero) {
+			return stream.Float(0)
 		}
 		return stream.Value{}
 	}
@@ -63,6 +74,9 @@ func (s *Selection) meaningsOf(name string) []meaning {
 	}
 	var emitted, others []meaning
 	Split(name, func(field, aggregate string, a Aggregate) {
+		if a.Kind == TimeIn && (a.State == "" || !a.AppliesTo(s.typeOf(field))) { // as in cycle_time_in_ms_mean
+			return
+		}
 		s.referred[field] |= a.Parts()
 		a.Holds = s.holds()
 		if s.emits(field, aggregate) {
@@ -82,7 +96,11 @@ type Condition struct {
 
 // Condition compiles one.
 func (s *Selection) Condition(source string) (*Condition, error) {
-	e, err := expression.Compile(source)
+	return s.compile(source, stream.KindFloat)
+}
+
+func (s *Selection) compile(source string, kind stream.Kind) (*Condition, error) {
+	e, err := expression.CompileAs(source, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +113,7 @@ func (s *Selection) Condition(source string) (*Condition, error) {
 
 func (c *Condition) bind(w Summary) {
 	for i, in := range c.expression.Inputs {
-		in.Clear()
-		in.Number = c.references[i](w).Float()
+		in.Set(c.references[i](w))
 	}
 }
 
@@ -112,8 +129,5 @@ func (c *Condition) Holds(w Summary) bool {
 // Value evaluates the expression, which is null if an input is missing or it is not finite.
 func (c *Condition) Value(w Summary) stream.Value {
 	c.bind(w)
-	if v, ok := c.expression.Value(); ok {
-		return stream.Float(v)
-	}
-	return stream.Value{}
+	return c.expression.Result()
 }

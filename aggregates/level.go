@@ -11,20 +11,20 @@ import (
 type level struct {
 	area    float64 // value × seconds
 	covered int64   // nanoseconds
-	held    Sample  // the latest value that stood in the window
+	held    stamped // the latest value that stood in the window
 	started bool
 }
 
 func (l *level) Credit(c Credit) {
-	area := float64(c.amount() * seconds(int64(c.To-c.From)))
+	area := float64((orZero(c.Is) - orZero(c.Was)) * seconds(int64(c.To-c.From)))
 	if c.Is.Kind() != stream.KindNull {
-		l.include(level{area: area, covered: c.span(), held: Sample{c.To, orZero(c.Is)}})
+		l.include(level{area: area, covered: c.span(), held: stamped{c.To, c.Is}})
 		return
 	}
 	l.area += area
 	l.covered += c.span()
-	if l.held.Time <= c.To { // the value has turned out to end sooner
-		l.held.Time = min(l.held.Time, c.From)
+	if l.held.time <= c.To { // the value has turned out to end sooner
+		l.held.time = min(l.held.time, c.From)
 	}
 }
 
@@ -33,20 +33,20 @@ func (l *level) Merge(from *Cell, _ Plan) { l.include(*from.accumulator(Level).(
 func (l *level) include(other level) {
 	l.area += other.area
 	l.covered += other.covered
-	if !l.started || other.held.Time >= l.held.Time {
+	if !l.started || other.held.time >= l.held.time {
 		l.held = other.held
 	}
 	l.started = true
 }
 
 // stood is the value of a window with no readings. Where a key gathers devices that hold different values, it is their mean.
-func (l *level) stood() float64 {
+func (l *level) stood() stream.Value {
 	const rounding = 1e-9
 	mean := l.area / seconds(l.covered)
-	if math.Abs(mean-l.held.Value) <= rounding*max(math.Abs(mean), 1) {
-		return l.held.Value
+	if !l.held.value.IsNumber() || math.Abs(mean-l.held.value.Float()) <= rounding*max(math.Abs(mean), 1) {
+		return l.held.value
 	}
-	return mean
+	return finite(mean)
 }
 
 func (l *level) integral() stream.Value { return finite(l.area) }
@@ -59,11 +59,11 @@ func (l *level) mean() stream.Value {
 }
 
 func (l *level) Reset()    { *l = level{} }
-func (l *level) Size() int { return 40 }
+func (l *level) Size() int { return 64 }
 
 func (l *level) Code(c *wire.Codec) {
 	c.Float(&l.area)
 	c.Int(&l.covered)
-	l.held.Code(c)
+	l.held.code(c)
 	l.started = true
 }

@@ -17,6 +17,11 @@ func (n Naming) Field(field, aggregate string) string {
 	return n.rename(field+"_"+aggregate, filled)
 }
 
+// State names the time in one state of one field.
+func (n Naming) State(field, state string) string {
+	return n.rename(field+"_"+statePrefix+state, n.Field(field, definitions[TimeIn].name)+"_"+state)
+}
+
 // Forwarded names a field that goes up as it came.
 func (n Naming) Forwarded(field string) string { return n.rename(field, field) }
 

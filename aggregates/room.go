@@ -16,10 +16,10 @@ type Room struct {
 	limited       bool
 }
 
-// Room returns that of a key with this schema. There is no limit where the config lists the fields.
+// Room returns that of a key with this schema. There is no limit where the config names each field.
 func (s *Schema) Room() Room {
 	limit := s.selection.spec.MaxFields
-	return Room{s, limit - len(s.Names), maxNameBytes - len(s.Joined), limit > 0 && len(s.selection.listed) == 0}
+	return Room{s, limit - len(s.Names), maxNameBytes - len(s.Joined), limit > 0 && s.selection.isOpen()}
 }
 
 // Ample reports that the fields fit even if all are new.

@@ -24,7 +24,9 @@ type Schema struct {
 func (s *Selection) FirstSchema() *Schema {
 	var joined stream.Labels
 	for _, f := range s.spec.Listed {
-		joined = joined.AppendString(f.Name)
+		if !stream.IsGlob(f.Name) {
+			joined = joined.AppendString(f.Name)
+		}
 	}
 	return s.Schema(joined)
 }
@@ -139,22 +141,23 @@ func (s *Schema) Arrange(row *Row, fields []stream.Field) *Schema {
 	n := numbering{Schema: s, next: same}
 	for i := same; i < len(fields); i++ {
 		f := &fields[i]
-		if !f.Value.IsNumber() {
+		v := s.selection.Conform(f)
+		if v.Kind() == stream.KindNull {
 			continue
 		}
 		if number := n.number(f.Name); number >= 0 {
-			row.Columns = append(row.Columns, Column{number, f.Value})
+			row.Columns = append(row.Columns, Column{number, v})
 		}
 	}
 	return n.schema()
 }
 
-// arrangeInOrder sets a row's columns to the first fields, as far as they are the schema's own first. Mostly that is all.
+// arrangeInOrder sets a row's columns to the first fields, as far as they are floats and the schema's own first. Mostly that is all.
 func (s *Schema) arrangeInOrder(row *Row, fields []stream.Field) (count int) {
 	row.Columns = slices.Grow(row.Columns[:0], len(fields))[:len(fields)]
 	for ; count < len(fields); count++ {
 		f, column := &fields[count], &row.Columns[count]
-		if !f.Value.IsNumber() || !s.selectsAt(count, f.Name) {
+		if f.Value.Kind() != stream.KindFloat || !s.selectsAt(count, f.Name) {
 			break
 		}
 		column.Field, column.Value = count, f.Value
@@ -193,33 +196,4 @@ func (s *Schema) AddReferred(set *Set, row *Row) {
 			set.Cell(c.Field, len(s.fields)).Add(Observation{row.Time, c.Value, row.Weight}, f.Plan)
 		}
 	}
-}
-
-// AppendResults computes a result's fields.
-func (s *Schema) AppendResults(fields []stream.Field, set *Set) []stream.Field {
-	for i, f := range s.fields {
-		for j := range f.outputs {
-			o := &f.outputs[j]
-			v := set.Value(i, o.Aggregate)
-			if v.Kind() == stream.KindNull && o.always {
-				v = stream.Float(0)
-			}
-			if v.Kind() != stream.KindNull {
-				fields = append(fields, stream.Field{Name: o.name, Value: typed(v, o.integer)})
-			}
-		}
-	}
-	return fields
-}
-
-// AppendZeros gives the fields of a result that is withdrawn: 0 for each that adds up.
-func (s *Schema) AppendZeros(fields []stream.Field) []stream.Field {
-	for _, f := range s.fields {
-		for _, o := range f.outputs {
-			if o.Additive() {
-				fields = append(fields, stream.Field{Name: o.name, Value: typed(stream.Float(0), o.integer)})
-			}
-		}
-	}
-	return fields
 }

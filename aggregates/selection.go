@@ -17,6 +17,7 @@ type SelectionSpec struct {
 	Listed      []Listed // none: every field
 	Supplied    []string // what the pipeline itself adds to readings, which is taken only if it is listed by name
 	Aggregates  []string
+	KeepsTypes  bool // a field with no Type has that of its values, and is not a float
 	Naming      Naming
 	FloatCounts bool
 	ZeroCounts  bool  // a field with no value has the count 0, not none
@@ -26,10 +27,11 @@ type SelectionSpec struct {
 	MaxFields   int   // for each key; 0 is no limit
 }
 
-// Listed is a field that the config names.
+// Listed is a field that the config names, or a glob of them. A name goes before any glob, and a glob before those after it.
 type Listed struct {
 	Name       string
-	Aggregates []string // none: the pipeline's
+	Type       stream.Kind // null if the config gives none
+	Aggregates []string    // none: the pipeline's
 	Hidden     bool
 }
 
@@ -38,6 +40,7 @@ type Listed struct {
 type Selection struct {
 	spec     SelectionSpec
 	listed   map[string]*Listed
+	globs    []*Listed
 	referred map[string]Parts // what conditions need
 	computed []computed
 	below    *Selection
@@ -52,6 +55,7 @@ type Selection struct {
 // Field is what is kept and emitted for one field.
 type Field struct {
 	Name     string
+	Type     stream.Kind // null where its values tell
 	Plan     Plan
 	Shown    string // its name where it is forwarded as it came; empty if it is in no result
 	selected bool
@@ -62,14 +66,6 @@ type Field struct {
 // size is about how many bytes the field takes, in a schema.
 func (f *Field) size() int { return (2 + len(f.outputs)) * (80 + len(f.Name)) }
 
-// output is one field of a result.
-type output struct {
-	Aggregate
-	name    string
-	integer bool
-	always  bool // it is 0 where the field has no value
-}
-
 // NewSelection returns a pipeline's selection. below is that of the pipeline that feeds it, or nil.
 func NewSelection(spec SelectionSpec, below *Selection) *Selection {
 	s := &Selection{
@@ -77,7 +73,11 @@ func NewSelection(spec SelectionSpec, below *Selection) *Selection {
 		listed: map[string]*Listed{}, referred: map[string]Parts{}, known: map[string]*Field{}, schemas: map[string]*Schema{},
 	}
 	for i := range spec.Listed {
-		s.listed[spec.Listed[i].Name] = &spec.Listed[i]
+		if f := &spec.Listed[i]; stream.IsGlob(f.Name) {
+			s.globs = append(s.globs, f)
+		} else {
+			s.listed[f.Name] = f
+		}
 	}
 	if below != nil {
 		below.above = append(below.above, s)
@@ -85,14 +85,61 @@ func NewSelection(spec SelectionSpec, below *Selection) *Selection {
 	return s
 }
 
-// Selects reports whether the pipeline takes a field.
-func (s *Selection) Selects(name string) bool {
-	return s.listed[name] != nil || len(s.listed) == 0 && !slices.Contains(s.spec.Supplied, name)
+// listing returns what the config says of a field, or nil.
+func (s *Selection) listing(name string) *Listed {
+	if f := s.listed[name]; f != nil {
+		return f
+	}
+	for _, f := range s.globs {
+		if stream.MatchGlob(f.Name, name) && !slices.Contains(s.spec.Supplied, name) {
+			return f
+		}
+	}
+	return nil
 }
 
-// hides reports whether a field is in no result. One hidden below stays so, unless this pipeline lists it.
+// isOpen reports whether devices may bring fields that the config does not name.
+func (s *Selection) isOpen() bool { return len(s.spec.Listed) == 0 || len(s.globs) > 0 }
+
+// Selects reports whether the pipeline takes a field.
+func (s *Selection) Selects(name string) bool {
+	return s.listing(name) != nil || len(s.spec.Listed) == 0 && !slices.Contains(s.spec.Supplied, name)
+}
+
+// Takes reports whether a reading's field is a value of one of the pipeline's.
+func (s *Selection) Takes(f *stream.Field) bool {
+	return s.Conform(f).Kind() != stream.KindNull && s.Selects(f.Name)
+}
+
+// Conform returns a value in its field's type. That is null for text which only an expression reads.
+func (s *Selection) Conform(f *stream.Field) stream.Value {
+	if f.Value.Kind() <= stream.KindFloat {
+		return f.Value
+	}
+	return s.conformTyped(f)
+}
+
+func (s *Selection) conformTyped(f *stream.Field) stream.Value {
+	return f.Value.As(s.Field(f.Name).Type)
+}
+
+// typeOf is null where a field's values tell.
+func (s *Selection) typeOf(name string) stream.Kind {
+	f := s.listing(name)
+	switch {
+	case f != nil && f.Type != stream.KindNull:
+		return f.Type
+	case s.below != nil:
+		return s.below.typeOf(name)
+	case s.spec.KeepsTypes:
+		return stream.KindNull
+	}
+	return stream.KindFloat
+}
+
+// hides reports whether a field is in no result. One hidden below stays so, unless this pipeline names it.
 func (s *Selection) hides(name string) bool {
-	if f := s.listed[name]; f != nil {
+	if f := s.listing(name); f != nil && (f.Hidden || f.Name == name) {
 		return f.Hidden
 	}
 	return s.below != nil && s.below.hides(name)
@@ -102,10 +149,19 @@ func (s *Selection) aggregatesOf(name string) []string {
 	if !s.Selects(name) || s.hides(name) {
 		return nil
 	}
-	if f := s.listed[name]; f != nil && len(f.Aggregates) > 0 {
-		return f.Aggregates
+	all, kind := s.spec.Aggregates, s.typeOf(name)
+	if f := s.listing(name); f != nil && len(f.Aggregates) > 0 {
+		all = f.Aggregates
 	}
-	return s.spec.Aggregates
+	return Applicable(all, kind)
+}
+
+// Applicable returns those of the aggregates that a field of that type has.
+func Applicable(aggregates []string, kind stream.Kind) []string {
+	return slices.DeleteFunc(slices.Clone(aggregates), func(name string) bool {
+		a, known := Parse(name)
+		return known && !a.AppliesTo(kind)
+	})
 }
 
 // partsOf is what this pipeline, those that it feeds, and any hub need of a field.
@@ -158,18 +214,13 @@ func (s *Selection) Field(name string) *Field {
 }
 
 func (s *Selection) newField(name string) *Field {
-	f := &Field{Name: name, selected: s.Selects(name), Plan: Plan{s.partsOf(name) | s.spec.Merged, s.spec.MaxValues}}
+	f := &Field{Name: name, Type: s.typeOf(name), selected: s.Selects(name), Plan: Plan{s.partsOf(name) | s.spec.Merged, s.spec.MaxValues}}
 	_, f.referred = s.referred[name]
 	if f.selected && !s.hides(name) {
 		f.Shown = s.spec.Naming.Forwarded(name)
 	}
 	for _, aggregate := range s.aggregatesOf(name) {
-		a, _ := Parse(aggregate)
-		a.Holds = s.holds()
-		f.outputs = append(f.outputs, output{
-			Aggregate: a, name: s.spec.Naming.Field(name, aggregate),
-			integer: a.Counts() && !s.spec.FloatCounts, always: a.Counts() && s.spec.ZeroCounts,
-		})
+		f.outputs = append(f.outputs, s.newOutput(f, aggregate))
 	}
 	return f
 }
@@ -184,14 +235,14 @@ func (s *Selection) holds() bool {
 
 // Count gives a number of things the type that the pipeline writes counts in.
 func (s *Selection) Count(n int) stream.Value {
-	return typed(stream.Float(float64(n)), !s.spec.FloatCounts)
+	return stream.Integer(int64(n)).As(s.countKind())
 }
 
-func typed(v stream.Value, integer bool) stream.Value {
-	if integer {
-		return stream.Integer(v.Integer())
+func (s *Selection) countKind() stream.Kind {
+	if s.spec.FloatCounts {
+		return stream.KindFloat
 	}
-	return v
+	return stream.KindInteger
 }
 
 // emits reports whether results have that aggregate of a field of that name.

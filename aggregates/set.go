@@ -56,7 +56,7 @@ func (s *Set) Add(r *Row, plans []Plan) {
 	for i := range r.Columns {
 		c := &r.Columns[i]
 		cell, plan := s.Cell(c.Field, len(plans)), plans[c.Field]
-		if plan.Parts&^Credited == 0 { // as is usual, and then there is no need for an Observation
+		if plan.Parts&^Credited == 0 && c.Value.Kind() == stream.KindFloat { // as is usual, and then there is no need for an Observation
 			v := c.Value.Float()
 			cell.include(1, v, v, v)
 		} else {
@@ -77,11 +77,16 @@ func (s *Set) Merge(from *Set, plans []Plan) {
 func (s *Set) Has(field int) bool { return field < len(s.Cells) && !s.Cells[field].Empty() }
 
 // Value computes an aggregate of a field, as Cell.Value does.
-func (s *Set) Value(field int, a Aggregate) stream.Value {
+func (s *Set) Value(field int, a Aggregate) stream.Value { return s.peek(field).Value(a) }
+
+var emptyCell Cell
+
+// peek returns a field's cell, which must not be changed.
+func (s *Set) peek(field int) *Cell {
 	if field >= len(s.Cells) {
-		return stream.Value{}
+		return &emptyCell
 	}
-	return s.Cells[field].Value(a)
+	return &s.Cells[field]
 }
 
 // Empty reports whether nothing was added or credited.

@@ -11,8 +11,9 @@ const maxComputed, maxComputeSteps = 64, 10_000
 
 // Computed is a field of results that comes from their other fields.
 type Computed struct {
-	Name string `json:"name"`
-	Expr string `json:"expr"`
+	Name string    `json:"name"`
+	Expr string    `json:"expr"`
+	Type FieldType `json:"type,omitempty"`
 }
 
 func (p *Pipeline) computes(name string) bool {
@@ -35,8 +36,9 @@ func (p *Pipeline) checkCompute(c checker) {
 		if computed.Expr == "" {
 			at.at("expr").fail(`an expression is needed; write one such as "parts_increase / window_seconds"`)
 		}
+		computed.Type.check(at.at("type"))
 		own := 1
-		for _, in := range inputsOf(at.at("expr"), computed.Expr) {
+		for _, in := range inputsAs(at.at("expr"), computed.Expr, computed.Type) {
 			if p.computes(in.Name) && steps[in.Name] == 0 {
 				at.at("expr").fail("%s is computed here or further down the list; move it above this one", in.Name)
 			}
@@ -53,11 +55,11 @@ func (p *Pipeline) checkCompute(c checker) {
 func (p *Pipeline) checkComputedName(c checker, name string, repeated bool) {
 	c.name(name)
 	reserved := name == aggregates.CountName || name == aggregates.WindowSecondsName || name == "rank" && p.Top != nil
-	emitted := slices.ContainsFunc(p.aggregateFields(p.namedFields()...), func(f resultField) bool { return f.name == name })
+	emitted := slices.ContainsFunc(p.aggregateFields(p.namedFields()...), func(f resultField) bool { return f.mayBeNamed(name) })
 	switch {
 	case repeated || reserved || emitted:
 		c.fail("results or their expressions have a %q already; choose another name", name)
-	case len(p.Fields) == 0 && p.mayProduce(name):
+	case p.hasOpenFields() && p.mayProduce(name):
 		c.fail("a device's field could give a %q too; choose another name, or list the fields", name)
 	}
 }

@@ -9,9 +9,10 @@ import (
 	"weir/aggregates"
 )
 
-// Field is one measured quantity. A bare name in the file sets Name alone.
+// Field is one measured quantity, or with * in its name, many. A bare name in the file sets Name alone.
 type Field struct {
 	Name       string    `json:"name"`
+	Type       FieldType `json:"type,omitempty"` // empty: as the pipeline's types says
 	Path       string    `json:"path,omitempty"`
 	Expr       string    `json:"expr,omitempty"`
 	Valid      *Range    `json:"valid,omitempty"`
@@ -105,7 +106,7 @@ func (p *Pipeline) checkFields(c checker) {
 			f.Counter.check(at.at("counter"))
 		}
 	}
-	if len(p.Fields) > 0 && len(p.shownFields()) == 0 {
+	if len(p.Fields) > 0 && len(p.shownFields())+len(p.Compute) == 0 {
 		c.at("fields").fail("every field is hidden, so nothing would be emitted; list one that is not")
 	}
 	weighted := slices.Contains(p.usedAggregates(), "weighted_mean")

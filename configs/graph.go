@@ -145,10 +145,11 @@ func (p *part) onHub() bool { return p.isHub() || p.below != nil && p.below.onHu
 func (p *part) selectionSpec() aggregates.SelectionSpec {
 	s := aggregates.SelectionSpec{
 		Aggregates: p.Aggregates, Naming: p.Output.Naming(), FloatCounts: p.Output.Counts == "float", ZeroCounts: p.Output.ZeroCounts,
-		MaxValues: p.maxRows(), MaxFields: p.maxFields(), Supplied: p.supplied(),
+		KeepsTypes: p.keepsTypes() || p.isHub(),
+		MaxValues:  p.maxRows(), MaxFields: p.maxFields(), Supplied: p.supplied(),
 	}
 	for _, f := range p.Fields {
-		s.Listed = append(s.Listed, aggregates.Listed{Name: f.Name, Aggregates: f.Aggregates, Hidden: f.Hidden})
+		s.Listed = append(s.Listed, aggregates.Listed{Name: f.Name, Type: f.Type.kind(), Aggregates: f.Aggregates, Hidden: f.Hidden})
 	}
 	if p.needs.Accumulators {
 		s.Always |= aggregates.Moments | aggregates.Ends | aggregates.Quantiles
@@ -168,7 +169,7 @@ func (p *part) spec() pipeline.PipelineSpec {
 		ID: p.id, Name: p.Name, Measurement: p.Output.Measurement, LabelSources: p.labelSources(), Timing: p.timing(),
 		KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
 		Tags: p.tags, Lookup: p.lookup, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
-		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(),
+		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(), Relabeller: p.relabeller(),
 		Stages: p.withCensus(p.refining.stages, p.alarming.subjects), DeviceStages: p.refining.deviceStages, Operators: append(p.operators(), p.alarming.operators...),
 	}
 	switch {
@@ -220,7 +221,8 @@ func inputsFor(parts []*part, limits Limits) (inputs []pipeline.InputSpec) {
 func (p *part) decodesAs(other *part) bool {
 	mine, theirs := p.refining.wanted, other.refining.wanted
 	sameWants := mine.All == theirs.All && mine.Empty == theirs.Empty && mine.Ends == theirs.Ends && slices.Equal(mine.Texts, theirs.Texts)
-	if mine.All || mine.Empty {
+	sameWants = sameWants && slices.Equal(mine.Globs, theirs.Globs) && reflect.DeepEqual(mine.Types, theirs.Types)
+	if mine.All || mine.Empty || mine.Globs != nil {
 		sameWants = sameWants && slices.Equal(mine.Numbers, theirs.Numbers)
 	}
 	return sameWants && slices.Equal(p.decodedLabels(), other.decodedLabels()) && reflect.DeepEqual(p.decoding(), other.decoding())
@@ -245,9 +247,10 @@ func (p *Pipeline) decoding() decoding {
 // wantedByAll joins what a decoder's consumers read, and has each that reads less pick out its own.
 func wantedByAll(consumers []pipeline.Consumer, parts []*part) payload.Wanted {
 	all := parts[consumers[0].Pipeline].refining.wanted
-	all.Numbers = nil
+	all.Numbers, all.Sequences = nil, nil
 	for _, c := range consumers {
 		all.Numbers = appendNew(all.Numbers, parts[c.Pipeline].refining.wanted.Numbers...)
+		all.Sequences = appendNew(all.Sequences, parts[c.Pipeline].refining.wanted.Sequences...)
 	}
 	for i, c := range consumers {
 		if own := parts[c.Pipeline].refining.wanted; len(own.Numbers) < len(all.Numbers) {

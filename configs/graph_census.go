@@ -2,7 +2,6 @@ package configs
 
 import (
 	"slices"
-	"strings"
 
 	"weir/census"
 	"weir/stages"
@@ -17,8 +16,8 @@ func (p *Pipeline) withCensus(others []stages.Stage, ofAlarms []census.Subject) 
 	}
 	c := new(census.Census)
 	for _, f := range p.Fields {
-		if !strings.Contains(f.Name, "*") {
-			_, reads := p.fieldsRead(f.Expr)
+		if !f.IsGlob() {
+			_, reads := p.fieldsReadFor(f.Expr, f.Type)
 			c.Add(census.Field(f.Name, slices.DeleteFunc(reads, func(name string) bool { return name == f.Name })))
 		}
 	}
@@ -49,7 +48,11 @@ func dropsReadings(s stages.Stage) bool {
 
 // fieldsRead compiles an expression, if there is one, and names the fields that it reads.
 func (p *Pipeline) fieldsRead(source string) (formula *stages.Formula, names []string) {
-	formula, err := stages.Compile(source, p.DeviceLabels())
+	return p.fieldsReadFor(source, "")
+}
+
+func (p *Pipeline) fieldsReadFor(source string, result FieldType) (formula *stages.Formula, names []string) {
+	formula, err := stages.CompileAs(source, p.DeviceLabels(), result.OrFloat())
 	if err != nil {
 		return nil, nil
 	}

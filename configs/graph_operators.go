@@ -27,7 +27,7 @@ func (w *windowing) compile(p *Pipeline, selection *aggregates.Selection) (err e
 		return err
 	}
 	for _, c := range p.Compute {
-		if err := selection.Compute(c.Name, c.Expr); err != nil {
+		if err := selection.Compute(c.Name, c.Expr, c.Type.OrFloat()); err != nil {
 			return fmt.Errorf("compute %q: %w", c.Name, err)
 		}
 	}
@@ -127,10 +127,14 @@ func (p *part) operators() []operator.Spec {
 	if p.OnlyAlarms() {
 		return nil
 	}
-	if p.windowing.assigner == nil {
-		return []operator.Spec{forward.Spec{Selection: p.selection, Measurement: p.Output.Measurement, Upstreams: p.Upstreams}}
+	if p.windowing.assigner != nil {
+		return []operator.Spec{p.windowSpec()}
 	}
-	return []operator.Spec{p.windowSpec()}
+	forwarding := forward.Spec{Selection: p.selection, Measurement: p.Output.Measurement, Upstreams: p.Upstreams}
+	if p.passesLines() {
+		return []operator.Spec{forward.Lines{Spec: forwarding}}
+	}
+	return []operator.Spec{forwarding}
 }
 
 func (p *part) windowSpec() *windows.Spec {

@@ -22,7 +22,7 @@ func (p *part) tracker(keysAreDevices bool) *series.Tracker {
 		return nil
 	}
 	rules := series.Rules{
-		Selection: p.selection, Hold: time.Duration(p.Hold), Counters: p.counters(), MaxKept: p.maxRows(), MaxFields: p.limits.Fields,
+		Selection: p.selection, Hold: time.Duration(p.Hold), CounterOf: p.counterOf, MaxKept: p.maxRows(), MaxFields: p.limits.Fields,
 		StandsBeside: hasLevels, FollowsSetBacks: true, UsesHistory: true, MaxStride: series.Remembered,
 	}
 	if p.ofFormat1 {
@@ -38,13 +38,11 @@ func (p *part) tracker(keysAreDevices bool) *series.Tracker {
 	return &series.Tracker{Rules: rules}
 }
 
-func (p *Pipeline) counters() map[string]series.Counter {
-	resets := map[string]series.Resets{"always": series.ResetsAlways, "never": series.ResetsNever}
-	counters := map[string]series.Counter{}
-	for _, f := range p.Fields {
-		if f.Counter != nil {
-			counters[f.Name] = series.Counter{Wrap: f.Counter.Wrap, Resets: resets[f.Counter.Resets]}
-		}
+func (p *Pipeline) counterOf(name string) (_ series.Counter, found bool) {
+	f := p.listing(name)
+	if f == nil || f.Counter == nil {
+		return series.Counter{}, false
 	}
-	return counters
+	resets := map[string]series.Resets{"always": series.ResetsAlways, "never": series.ResetsNever}
+	return series.Counter{Wrap: f.Counter.Wrap, Resets: resets[f.Counter.Resets]}, true
 }

@@ -7,6 +7,7 @@ import (
 	"weir/aggregates"
 	"weir/payload"
 	"weir/stages"
+	"weir/stream"
 )
 
 // refining is a pipeline's stages, and what its decoder must read for them and for the window.
@@ -19,20 +20,17 @@ type refining struct {
 
 // compile puts the stages in this order: nulls, valid and ignore, derived fields as they are listed, the filter, dedup.
 func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
-	r.wanted.All = len(p.Fields) == 0
+	r.wanted.All, r.wanted.Types = len(p.Fields) == 0, p.wantedTypes()
 	if p.Nulls == NullsIgnore || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Nulls == NullsIgnore }) {
 		r.stages = append(r.stages, stages.IgnoreNulls{Of: p.ignoresNulls})
 	}
 	var derivations []stages.Stage
 	for _, f := range p.Fields {
 		if f.Expr == "" {
-			r.want(f.Name)
-			if f.Valid != nil || len(f.Ignore) > 0 {
-				r.stages = append(r.stages, &stages.Valid{Field: f.Name, Bounds: f.bounds()})
-			}
+			r.read(f, p)
 			continue
 		}
-		formula, err := r.formula(f.Expr, p)
+		formula, err := r.formulaAs(f.Expr, p, f.Type.OrFloat())
 		if err != nil {
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		}
@@ -48,21 +46,37 @@ func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 		}
 		r.stages = append(r.stages, stages.Filter{Formula: formula})
 	}
-	r.stages = append(r.stages, stages.Require{Selects: selection.Selects})
+	r.stages = append(r.stages, stages.Require{Takes: selection.Takes})
 	if p.Dedup != nil && p.Dedup.Keep > 0 {
 		r.want(p.Dedup.Sequence)
-		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep})
+		r.wanted.Sequences = []string{p.Dedup.Sequence}
+		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep, Takes: selection.Takes})
 	}
 	if p.Dedup != nil && p.Dedup.Unchanged {
-		r.deviceStages = append(r.deviceStages, stages.Unchanged{Selects: selection.Selects})
+		r.deviceStages = append(r.deviceStages, stages.Unchanged{Takes: selection.Takes})
 	}
 	r.wantForWindow(p)
 	return nil
 }
 
+// read asks the decoder for a field, or those of a glob, and has their values checked.
+func (r *refining) read(f Field, p *Pipeline) {
+	var valid stages.Stage = &stages.Valid{Field: f.Name, Bounds: f.bounds()}
+	if f.IsGlob() {
+		r.wanted.Globs = append(r.wanted.Globs, f.Name)
+		entry := p.listing(f.Name)
+		valid = &stages.ValidAmong{Includes: func(name string) bool { return p.listing(name) == entry }, Bounds: f.bounds()}
+	} else {
+		r.want(f.Name)
+	}
+	if f.Valid != nil || len(f.Ignore) > 0 {
+		r.stages = append(r.stages, valid)
+	}
+}
+
 func (p *Pipeline) ignoresNulls(name string) bool {
-	if i := slices.IndexFunc(p.Fields, func(f Field) bool { return f.Name == name }); i >= 0 && p.Fields[i].Nulls != "" {
-		return p.Fields[i].Nulls == NullsIgnore
+	if f := p.listing(name); f != nil && f.Nulls != "" {
+		return f.Nulls == NullsIgnore
 	}
 	return p.Nulls == NullsIgnore
 }
@@ -96,7 +110,11 @@ func (r *refining) want(name string) {
 }
 
 func (r *refining) formula(source string, p *Pipeline) (*stages.Formula, error) {
-	formula, err := stages.Compile(source, p.DeviceLabels())
+	return r.formulaAs(source, p, stream.KindFloat)
+}
+
+func (r *refining) formulaAs(source string, p *Pipeline, kind stream.Kind) (*stages.Formula, error) {
+	formula, err := stages.CompileAs(source, p.DeviceLabels(), kind)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	p.checkWindow(c)
 	p.checkTiming(c)
 	p.checkFields(c)
+	p.checkTypes(c, earlier)
 	p.checkFiring(c)
 	p.checkExpressions(c)
 	p.checkTop(c.at("top"))
@@ -51,10 +52,13 @@ func (p *Pipeline) checkTiming(c checker) {
 
 // mayProduce reports whether a result can have the field <field>_<aggregate>.
 func (p *Pipeline) mayProduce(name string) bool {
+	fields := p.shownFields()
 	if len(p.Fields) == 0 {
-		return slices.ContainsFunc(p.Aggregates, func(a string) bool { return strings.HasSuffix(name, "_"+a) })
+		fields = []Field{{Name: "*"}}
 	}
-	return slices.Contains(p.listedResults(), name)
+	return slices.ContainsFunc(fields, func(f Field) bool {
+		return slices.ContainsFunc(p.aggregatesOf(f), func(a string) bool { return resultField{f.Name + "_" + a, f.Name, a}.mayBeNamed(name) })
+	})
 }
 
 func (p *Pipeline) shownFields() []Field {
@@ -100,10 +104,7 @@ func (p *Pipeline) checkTop(c checker) {
 
 func (p *Pipeline) checkOutput(c checker, earlier []Pipeline) {
 	o := &p.Output
-	orDefault(c.at("measurement"), &o.Measurement, p.Name)
-	if c.at("measurement").set() {
-		c.at("measurement").name(o.Measurement)
-	}
+	p.checkMeasurement(c.at("measurement"))
 	if p.Window.Type == Cumulate {
 		orDefault(c.at("timestamp"), &o.Timestamp, "end")
 		if o.Timestamp == "start" {
@@ -147,7 +148,7 @@ func (p *Pipeline) checkFieldName(c checker) {
 	switch hasField := strings.Contains(template, "{field}"); {
 	case strings.ContainsAny(sample, "{}"):
 		c.fail(`only {field} and {aggregate} can be filled in; write a template such as "{field}_{aggregate}"`)
-	case !hasField && len(p.shownFields()) != 1:
+	case !hasField && (len(p.Fields) == 0 || len(p.shownFields()) > 1 || slices.ContainsFunc(p.shownFields(), Field.IsGlob)):
 		c.fail("several fields would get one name; put {field} in the template")
 	case !strings.Contains(template, "{aggregate}") && len(used) > 1 && !oneEach && p.Window.Type != NoWindow:
 		c.fail("several aggregates would get one name; put {aggregate} in the template, or keep one aggregate")

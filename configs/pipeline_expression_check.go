@@ -1,6 +1,8 @@
 package configs
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +14,7 @@ func (p *Pipeline) checkExpressions(c checker) {
 	inputsOf(c.at("filter"), p.Filter)
 	for i, f := range p.Fields {
 		at := c.at("fields").index(i).at("expr")
-		for _, in := range inputsOf(at, f.Expr) {
+		for _, in := range inputsAs(at, f.Expr, f.Type) {
 			if slices.ContainsFunc(p.Fields[i+1:], func(later Field) bool { return later.Name == in.Name && later.Expr != "" }) {
 				at.fail("%s is derived further down the list; move it above this field", in.Name)
 			}
@@ -25,11 +27,14 @@ func (p *Pipeline) checkExpressions(c checker) {
 }
 
 // inputsOf compiles an expression, if there is one, and returns the names that it reads.
-func inputsOf(c checker, source string) []*expression.Input {
+func inputsOf(c checker, source string) []*expression.Input { return inputsAs(c, source, "") }
+
+// inputsAs is inputsOf for an expression whose result has a type.
+func inputsAs(c checker, source string, result FieldType) []*expression.Input {
 	if source == "" {
 		return nil
 	}
-	e, err := expression.Compile(source)
+	e, err := expression.CompileAs(source, result.OrFloat())
 	if err != nil {
 		c.fail("%v", err)
 		return nil
@@ -57,8 +62,17 @@ func (p *Pipeline) checkCondition(c checker, source string) {
 func (p *Pipeline) checkAggregateName(c checker, name string) {
 	known := name == aggregates.CountName || name == aggregates.WindowSecondsName || p.computes(name) ||
 		slices.ContainsFunc(p.Output.Rename, func(r Rename) bool { return r.To == name && p.mayProduce(r.From) })
-	aggregates.Split(name, func(field, _ string, _ aggregates.Aggregate) {
-		known = known || len(p.Fields) == 0 || slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Name == field })
+	unfit := ""
+	aggregates.Split(name, func(field, aggregate string, a aggregates.Aggregate) {
+		switch kind := p.kindOf(field); {
+		case len(p.Fields) > 0 && p.listing(field) == nil:
+		case a.Kind == aggregates.TimeIn && a.State == "":
+			unfit = "name a state, as in " + field + "_time_in_RUN"
+		case !a.AppliesTo(kind):
+			unfit = fmt.Sprintf("%s is of type %s, which has no %s; give it another type", field, kind, aggregate)
+		default:
+			known = true
+		}
 	})
 	if known {
 		return
@@ -67,5 +81,5 @@ func (p *Pipeline) checkAggregateName(c checker, name string) {
 	if len(p.Fields) > 0 {
 		advice = "write count, or <field>_<aggregate> for one of the listed fields: " + advise(name, p.listedResults())
 	}
-	c.fail("a window has no aggregate %q; %s", name, advice)
+	c.fail("a window has no aggregate %q; %s", name, cmp.Or(unfit, advice))
 }

@@ -62,14 +62,14 @@ func (p *Pipeline) checkCascade(c checker, earlier []Pipeline) {
 		offered = append(offered, f.Name)
 	}
 	for j, f := range p.Fields {
-		if offered != nil && !slices.Contains(offered, f.Name) {
+		if offered != nil && below.listing(f.Name) == nil && !f.IsGlob() {
 			c.at("fields").index(j).fail("pipeline %q has no field %q; %s", below.Name, f.Name, advise(f.Name, offered))
 		}
 	}
 	if p.Weight != "" && p.Weight != below.Weight {
 		c.at("weight").fail("readings are weighed as they arrive; give %q the same weight, and the aggregate weighted_mean", below.Name)
 	}
-	if below.Window.Type == Adaptive && p.usesAny("time_mean", "integral") != "" {
+	if below.Window.Type == Adaptive && p.usesAny("time_mean", "integral", "time_in") != "" {
 		c.at("from").fail("the adaptive windows of %q carry no value across their edges; read from a tumbling pipeline", below.Name)
 	}
 	switch why := below.CannotFeed(); {

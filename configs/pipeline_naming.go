@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"weir/aggregates"
+	"weir/stream"
 )
 
 // Naming returns the rule that names the fields of results.
@@ -17,6 +18,14 @@ func (o *Output) Naming() aggregates.Naming {
 
 // resultField is a field of a pipeline's results, and what it is made of.
 type resultField struct{ name, field, aggregate string }
+
+// mayBeNamed reports whether a field of results, of a glob or in some state, can have that name.
+func (f resultField) mayBeNamed(name string) bool {
+	if f.aggregate == "time_in" {
+		return stream.MatchGlob(f.name+"_*", name)
+	}
+	return stream.MatchGlob(f.name, name)
+}
 
 // anyField stands for a field that the config does not name.
 const anyField = "\x00"
@@ -33,9 +42,12 @@ func (p *Pipeline) resultFields(unlisted ...string) []resultField {
 // aggregateFields is resultFields without those that are computed.
 func (p *Pipeline) aggregateFields(unlisted ...string) (all []resultField) {
 	fields, naming := p.shownFields(), p.Output.Naming()
-	if len(p.Fields) == 0 {
-		for _, name := range appendNew(nil, unlisted...) {
+	for _, name := range appendNew(nil, unlisted...) {
+		switch glob := p.listing(name); {
+		case len(p.Fields) == 0:
 			fields = append(fields, Field{Name: name})
+		case glob != nil && glob.Name != name && !glob.Hidden:
+			fields = append(fields, Field{Name: name, Type: glob.Type, Aggregates: glob.Aggregates})
 		}
 	}
 	for _, f := range fields {
@@ -54,7 +66,7 @@ func (p *Pipeline) aggregatesOf(f Field) []string {
 	if len(f.Aggregates) > 0 {
 		return f.Aggregates
 	}
-	return p.Aggregates
+	return aggregates.Applicable(p.Aggregates, f.Type.kind())
 }
 
 // namedFields is the fields that the config mentions, and anyField for all others.
@@ -81,7 +93,7 @@ func (p *Pipeline) sameName(involving func(resultField) bool) (a, b resultField,
 	for _, f := range p.aggregateFields(p.namedFields()...) {
 		earlier, taken := seen[f.name]
 		// Unless the fields are listed, one spelling can be read two ways, of which a device sends only one.
-		twoReadings := len(p.Fields) == 0 && earlier.field+"_"+earlier.aggregate == f.field+"_"+f.aggregate
+		twoReadings := p.hasOpenFields() && earlier.field+"_"+earlier.aggregate == f.field+"_"+f.aggregate
 		if taken && !twoReadings && (involving(f) || involving(earlier)) {
 			return earlier, f, true
 		}

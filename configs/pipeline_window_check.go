@@ -188,11 +188,11 @@ func (p *Pipeline) usesAny(names ...string) string {
 func (p *Pipeline) checkNeighbours(c checker) {
 	w := &p.Window
 	evicts := p.Evictor != nil || w.slidesByCount()
-	if name := p.usesAny("time_mean", "integral", "increase", "rate", "difference"); name != "" && evicts {
+	if name := p.usesAny("time_mean", "integral", "increase", "rate", "difference", "time_in", "transitions"); name != "" && evicts {
 		c.at("aggregates").fail("%s comes from the time between readings, which evicting one cannot take back; use a sliding time window", name)
 	}
 	unaligned := w.Type == Session || w.Type == Adaptive
-	if name := p.usesAny("time_mean", "integral"); name != "" && unaligned {
+	if name := p.usesAny("time_mean", "integral", "time_in"); name != "" && unaligned {
 		c.at("aggregates").fail("%s carries a value from one window into the next, which %s windows cannot do; use a tumbling window", name, w.Type)
 	}
 	switch step := cmp.Or(w.Slide.nominal(), w.Size.nominal()); {

@@ -110,6 +110,9 @@ func (m schemaMaker) value(t reflect.Type, path string) *schema {
 	case strings.HasSuffix(path, ".aggregates[0]"):
 		return &schema{AnyOf: []*schema{{Enum: append(slices.Clone(m.choices["pipelines[0].aggregates[0]"]), "p50", "p99")}, text(`p[0-9.]+`)}}
 	}
+	if t == reflect.TypeFor[FieldType]() {
+		path = "pipelines[0].fields[0].type"
+	}
 	if allowed := m.choices[strings.Replace(path, ".also[0]", "", 1)]; allowed != nil {
 		return &schema{AnyOf: []*schema{{Enum: allowed}, text("")}}
 	}

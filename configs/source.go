@@ -20,6 +20,7 @@ type Source struct {
 	Preset     string   `json:"preset,omitempty"`
 	Format     string   `json:"format,omitempty"`
 	Decimal    string   `json:"decimal,omitempty"` // point or comma: the mark of numbers that come as text
+	Types      string   `json:"types,omitempty"`   // float or keep: of the fields that have no type of their own
 	Time       Time     `json:"time"`
 	Key        []string `json:"key"` // nil: every label; empty: one window for everything
 

@@ -15,7 +15,7 @@ import (
 func (p *Pipeline) checkSource(c checker) {
 	if p.From != "" {
 		c.refuse("a pipeline with from reads another's results, not messages",
-			"topic", "topic_label", "exclude", "preset", "format", "decimal", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "rebirth",
+			"topic", "topic_label", "exclude", "preset", "format", "types", "decimal", "time", "records", "labels", "values", "skip", "quality", "samples", "csv", "rebirth",
 			"item_names", "origin", "repeats", "also")
 		return
 	}
@@ -58,8 +58,8 @@ func (s *Source) checkTopicLabel(c checker) {
 }
 
 func (p *Pipeline) checkAlso(c checker, s *Source) {
-	c.refuse("this belongs to the whole pipeline", "key", "preset", "also", "topic_label", "rebirth", "repeats")
-	s.TopicLabel, s.Rebirth = p.TopicLabel, p.Rebirth
+	c.refuse("this belongs to the whole pipeline", "key", "preset", "also", "topic_label", "rebirth", "repeats", "types")
+	s.TopicLabel, s.Rebirth, s.Types = p.TopicLabel, p.Rebirth, p.Types
 	s.checkShape(c)
 	if s.Format == FormatAccumulators || p.Format == FormatAccumulators {
 		c.fail("accumulators come on one topic; remove also")

@@ -21,6 +21,7 @@ type sourceFormat struct {
 	new      func() payload.Format
 	hasPaths bool // its messages are records in which paths can be followed
 	nests    bool // and those hold objects and arrays
+	typing   payload.Typing
 
 	labels func(s *Source) []string              // those that the format itself provides, if any
 	adjust func(s *Source, spec *payload.Source) // for its own settings and defaults, if any
@@ -28,12 +29,12 @@ type sourceFormat struct {
 
 var sourceFormats = []sourceFormat{
 	{name: FormatJSON, new: jsonformat.New, hasPaths: true, nests: true},
-	{name: FormatValue, new: value.New},
-	{name: FormatLine, new: line.New, hasPaths: true, labels: lineLabels, adjust: adjustLine},
-	{name: FormatCSV, hasPaths: true, adjust: adjustCSV},
-	{name: FormatCBOR, new: cbor.New, hasPaths: true, nests: true},
+	{name: FormatValue, new: value.New, typing: payload.Untyped},
+	{name: FormatLine, new: line.New, typing: payload.Typed, hasPaths: true, labels: lineLabels, adjust: adjustLine},
+	{name: FormatCSV, typing: payload.Untyped, hasPaths: true, adjust: adjustCSV},
+	{name: FormatCBOR, new: cbor.New, typing: payload.Typed, hasPaths: true, nests: true},
 	{name: FormatSenML, new: senml.New, labels: senmlLabels, adjust: adjustSenML},
-	{name: FormatSparkplug, labels: sparkplugLabels, adjust: adjustSparkplug},
+	{name: FormatSparkplug, typing: payload.Typed, labels: sparkplugLabels, adjust: adjustSparkplug},
 	{name: FormatAccumulators}, // another weir's results, which need no decoder
 }
 
@@ -62,16 +63,19 @@ func (s *Source) FormatLabels() []string {
 	return nil
 }
 
-// lineLabels keeps series apart, unless something else tells devices apart.
+// lineLabels keeps series apart, unless something else tells devices apart, and their tags are not kept.
 func lineLabels(s *Source) []string {
 	listsLabels := slices.ContainsFunc(s.Labels, func(l Label) bool { return l.Name != FieldLabel })
-	if listsLabels || namesDevice(topicLabels(s.Topic)) {
+	if (listsLabels || namesDevice(topicLabels(s.Topic))) && !s.keepsTypes() {
 		return nil
 	}
-	return []string{"series"}
+	return []string{seriesLabel}
 }
 
-func adjustLine(_ *Source, spec *payload.Source) {
+func adjustLine(s *Source, spec *payload.Source) {
+	if s.keepsTypes() {
+		spec.Encoding.New, spec.FieldsApart = line.NewSorted, true
+	}
 	spec.Time.Field = cmp.Or(spec.Time.Field, line.TimePath)
 	spec.Values = line.FieldsPath + "|." // a bare row is its own fields
 }

@@ -37,7 +37,7 @@ func (s *Source) spec() payload.Source {
 	format := s.format()
 	spec := payload.Source{
 		Topic: s.Topic, NamedTopic: s.NamedTopic(), TopicLabel: s.TopicLabel, Exclude: s.Exclude,
-		Encoding:  payload.Encoding{Name: format.name, New: format.new},
+		Encoding:  payload.Encoding{Name: format.name, New: format.new, Typing: format.typing},
 		Bare:      payload.Encoding{Name: FormatJSON, New: jsonformat.New},
 		NewParser: jsonformat.NewParser, DecimalComma: s.Decimal == "comma",
 		FormatLabels: s.FormatLabels(),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"weir/flinksql"
+	"weir/stream"
 )
 
 // compileSQL writes the keys that a query stands for, as if the user had. It reports whether the pipeline can be checked further.
@@ -17,15 +18,20 @@ func (p *Pipeline) compileSQL(c checker, earlier []Pipeline) bool {
 	}
 	const why = "the query in sql decides this"
 	problems := len(c.loader.problems)
-	c.refuse(why, "window", "key", "filter", "having", "aggregates")
+	c.refuse(why, "window", "key", "filter", "having", "aggregates", "compute")
+	c.refuse("a column has its type before any value comes, and fields gives it", "types")
 	c.at("output").refuse(why, "rename", "field_name", "zero_counts")
-	for i := range p.Fields {
+	for i, f := range p.Fields {
 		c.at("fields").index(i).refuse(why, "aggregates", "hidden")
+		if f.IsGlob() {
+			c.at("fields").index(i).fail("a query names each of its columns, so a glob defines none; name each")
+		}
 	}
 	table := flinksql.Table{Labels: p.ownLabels(), TimeField: p.Time.Field, Merged: p.From != "" || p.Format == FormatAccumulators}
 	if i := slices.IndexFunc(earlier, func(e Pipeline) bool { return e.Name == p.From }); i >= 0 {
 		table.Labels = earlier[i].KeyLabels()
 	}
+	table.Types = p.columnTypes(earlier)
 	query, err := flinksql.Compile(p.SQL, table)
 	if err != nil {
 		at.fail("%v", err)
@@ -53,6 +59,18 @@ func (p *Pipeline) compileSQL(c checker, earlier []Pipeline) bool {
 	return true
 }
 
+// columnTypes gives the types of the fields that the pipeline lists, or those that feed it.
+func (p *Pipeline) columnTypes(earlier []Pipeline) map[string]stream.Kind {
+	if i := slices.IndexFunc(earlier, func(e Pipeline) bool { return e.Name == p.From }); i >= 0 {
+		return earlier[i].columnTypes(earlier[:i])
+	}
+	types := map[string]stream.Kind{}
+	for _, f := range p.Fields {
+		types[f.Name] = f.Type.kind()
+	}
+	return types
+}
+
 // queryKeys gives every key of a query but fields.
 func queryKeys(q *flinksql.Query) *node {
 	keys := &node{shape: mapping}
@@ -67,6 +85,12 @@ func queryKeys(q *flinksql.Query) *node {
 	for key, length := range map[string]time.Duration{"size": q.Window.Size, "slide": q.Window.Slide, "offset": q.Window.Offset, "gap": q.Window.Gap} {
 		if length != 0 {
 			putText(window, key, Duration(length).String())
+		}
+	}
+	if len(q.Computed) > 0 {
+		all := keys.put("compute", 0, &node{shape: list})
+		for _, computed := range q.Computed {
+			all.children = append(all.children, derivedNode(computed.Name, computed.Expr, computed.Type))
 		}
 	}
 	output := keys.put("output", 0, &node{shape: mapping})
@@ -112,12 +136,20 @@ func queryFields(q *flinksql.Query, own []Field, written *node) *node {
 		add(item, aggregates)
 	}
 	for _, f := range rest {
-		item := &node{shape: mapping}
-		putText(item, "name", f.Name)
-		putText(item, "expr", f.Expr)
-		add(item, f.Aggregates)
+		add(derivedNode(f.Name, f.Expr, f.Type), f.Aggregates)
 	}
 	return fields
+}
+
+// derivedNode is an item of fields or of compute.
+func derivedNode(name, expr string, kind stream.Kind) *node {
+	item := &node{shape: mapping}
+	putText(item, "name", name)
+	putText(item, "expr", expr)
+	if kind != stream.KindNull {
+		putText(item, "type", kind.String())
+	}
+	return item
 }
 
 // textNode holds text whose variables are filled in already.

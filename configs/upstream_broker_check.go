@@ -165,7 +165,7 @@ func (cfg *Config) checkPlaceholders(c checker, u *Upstream) {
 		everywhere = append(everywhere, HostTag)
 	}
 	for _, p := range cfg.Pipelines {
-		known := slices.Concat(p.KeyLabels(), everywhere)
+		known := slices.Concat(p.ResultLabels(), everywhere)
 		for _, name := range template.Labels() {
 			if p.SendsTo(u.Name) && !slices.Contains(known, name) {
 				c.fail("the results of pipeline %q have no {%s}; %s", p.Name, name, advise(name, known))

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"weir/stream"
 )
 
 // Input is a name that an expression reads. The caller sets its value before each evaluation.
@@ -20,11 +22,13 @@ type Input struct {
 	Text         []byte
 	HasText      bool
 
-	isExact bool // it equals no other spelling of its number, as the version "1.1" is not "1.10"
+	isExact bool         // it equals no other spelling of its number, as the version "1.1" is not "1.10"
+	value   stream.Value // as Set gave it
+	room    []byte       // for its Text
 }
 
 // Clear makes the input missing.
-func (in *Input) Clear() { in.Number, in.Text, in.HasText = math.NaN(), nil, false }
+func (in *Input) Clear() { in.Set(stream.Value{}) }
 
 func (in *Input) missing() bool { return !in.HasText && math.IsNaN(in.Number) }
 
@@ -32,21 +36,16 @@ func (in *Input) missing() bool { return !in.HasText && math.IsNaN(in.Number) }
 type Expression struct {
 	Inputs   []*Input
 	evaluate number
+
+	// For its Result.
+	kind    stream.Kind
+	choice  text   // if that is text
+	copied  *Input // if it is an integer, and nothing but this name
+	results map[string]string
 }
 
 // Compile returns the expression, or a mistake as "cause; fix".
-func Compile(source string) (*Expression, error) {
-	tree, err := Parse(source)
-	if err != nil {
-		return nil, err
-	}
-	c := compiler{Expression: new(Expression)}
-	c.evaluate = c.number(tree)
-	if c.err != nil {
-		return nil, c.err
-	}
-	return c.Expression, nil
-}
+func Compile(source string) (*Expression, error) { return CompileAs(source, stream.KindFloat) }
 
 // Value evaluates the expression. It reports false if the value is missing or not finite.
 func (e *Expression) Value() (float64, bool) {

@@ -7,14 +7,17 @@ import (
 	"strconv"
 
 	decimal "weir/payload/number"
+	"weir/stream"
 )
 
 // equals compiles ==, the one operator whose sides may be numbers, text or nil.
 func (c *compiler) equals(left, right *Node) number {
-	if left.Kind == Text || left.Kind == Nil {
+	if left.Kind == Text || left.Kind == Nil || isLongInteger(left) {
 		left, right = right, left
 	}
 	switch {
+	case isLongInteger(right) && left.Kind == Name:
+		return same(c.operand(left), literal(right.Value))
 	case right.Kind == Nil && mayBeText(left):
 		x := c.operand(left)
 		return func() float64 { return truth(x().missing()) }
@@ -27,6 +30,11 @@ func (c *compiler) equals(left, right *Node) number {
 		return same(c.operand(left), c.operand(right))
 	}
 	return compare(c.number(left), c.number(right), equal)
+}
+
+// isLongInteger reports whether a node is digits that a float may round.
+func isLongInteger(n *Node) bool {
+	return n.Kind == Number && n.Number >= stream.MaxExactFloat && decimal.CountDigits([]byte(n.Value)) == len(n.Value)
 }
 
 // operand is a compiled part that gives text, a number, or both.

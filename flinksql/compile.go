@@ -18,7 +18,8 @@ type compiler struct {
 	table     Table
 	call      *windowCall
 	results   []result
-	inHaving  bool
+	inHaving  bool // or anywhere else that names mean aggregates
+	inSelect  bool // of those, in a selected calculation
 	steps     int
 }
 
@@ -42,7 +43,12 @@ func compile(s *statement, table Table, r *refusal) *Query {
 	for _, item := range s.selected {
 		c.selection(item)
 	}
-	if len(c.results) == 0 {
+	for _, item := range s.selected {
+		if isComputed(item) && c.message == "" {
+			c.selectComputed(item)
+		}
+	}
+	if len(c.Fields) == 0 {
 		c.refuse(s.selected[0].at, "no aggregate is selected, so results would be empty; add one, such as COUNT(*)")
 	}
 	if s.where != nil {
@@ -54,7 +60,7 @@ func compile(s *statement, table Table, r *refusal) *Query {
 		c.Having = c.condition(s.having).Text
 	}
 	// A reading with none of the selected values still keeps its session open, and gives its window a count of 0.
-	if !table.Merged && (c.Window.Type == "session" || c.ZeroCounts) {
+	if !table.Merged && (c.Window.Type == "session" || c.ZeroCounts || len(c.Computed) > 0) {
 		c.field(everyReading, "1")
 	}
 	return &c.Query
@@ -82,9 +88,7 @@ func (c *compiler) selection(item selection) {
 		c.refuse(item.at, "this column is neither grouped by nor aggregated; add it to GROUP BY, or write an aggregate such as AVG of it")
 	case item.kind == columnNode && cmp.Or(item.alias.value, column) != column:
 		c.refuse(item.alias, "a key keeps its label's name; remove the alias, or rename the label in topic or labels")
-	case item.kind == columnNode:
-	case item.kind != callNode || isScalarFunction(item.name):
-		c.refuse(item.at, "a result holds aggregates as they are; move the calculation inside one, as in AVG(volts * amps)")
+	case item.kind == columnNode, isComputed(item):
 	default:
 		c.selectAggregate(item)
 	}
@@ -150,7 +154,9 @@ func (c *compiler) aggregate(n *node) result {
 	if plain {
 		r.name = r.fullName()
 	}
+	isTyped := argument.kind == columnNode && c.declaredKind(column) != columnValue
 	switch {
+	case isTyped && (aggregate == "count" || aggregate == "distinct" || aggregate == "first" || aggregate == "last"):
 	case aggregate != "count":
 		c.require(argument, value, numberValue)
 	case argument.kind == literalNode && value.kind != nullValue:
@@ -169,7 +175,12 @@ func (c *compiler) aggregate(n *node) result {
 	if len(value.Text) > MaxLength {
 		c.refuse(n.at, tooLong, MaxLength)
 	}
-	if r.field = c.field(derivedName(value.Text), value.Text).Name; r.field == everyReading && aggregate == "count" {
+	derived := c.field(derivedName(value.Text), value.Text)
+	if isTyped {
+		derived.Type = value.kind.fieldType()
+	}
+	r.field = derived.Name
+	if r.field == everyReading && aggregate == "count" {
 		r.name = "count"
 	}
 	return r
@@ -182,6 +193,8 @@ func (c *compiler) resultKind(n *node, aggregate string, argument valueKind) val
 	switch {
 	case aggregate == "count" || aggregate == "distinct":
 		return integerValue
+	case argument == textValue:
+		return textValue
 	case !exact || aggregate == "median":
 		return numberValue
 	case divides:
@@ -248,6 +261,9 @@ func (c *compiler) havingAggregate(n *node) code {
 }
 
 func (c *compiler) havingColumn(n *node) code {
+	if c.inSelect {
+		c.refuse(n.at, "a result is calculated from aggregates; aggregate this column, or move the calculation inside one, as in AVG(volts * amps)")
+	}
 	if i := slices.IndexFunc(c.results, func(r result) bool { return r.name == c.columnName(n) }); i >= 0 {
 		return c.results[i].reference()
 	}

@@ -35,7 +35,8 @@ func TestWholeQuery(t *testing.T) {
 	want := &Query{
 		TimeField: "meta.ts", Window: Window{Type: "tumbling", Size: time.Minute}, Key: []string{"device"}, Filter: "volts > 0",
 		Fields: []Field{
-			{power, "volts * amps", []string{"mean"}}, {"air temp", "", []string{"max"}}, {everyReading, "1", []string{"count"}}, {Name: "amps"},
+			{Name: power, Expr: "volts * amps", Aggregates: []string{"mean"}}, {Name: "air temp", Aggregates: []string{"max"}},
+			{Name: everyReading, Expr: "1", Aggregates: []string{"count"}}, {Name: "amps"},
 		},
 		Having:  "amps_min < 2 and watts > 1",
 		Renames: []Rename{{power + "_mean", "watts"}, {everyReading + "_count", "count"}},
@@ -108,8 +109,8 @@ func refusals() map[string]string {
 		selecting("^device"):                              "no aggregate",
 		selecting("SUM(v),\n  ^site"):                     "neither grouped",
 		selecting("device AS ^d, SUM(v)"):                 "keeps its label's name",
-		selecting("MAX(v) ^- MIN(v) AS spread"):           "as they are",
-		selecting("^ROUND(AVG(v)) AS r"):                  "as they are",
+		selecting("MAX(v) - ^v AS spread"):                "calculated from aggregates",
+		selecting("^ROUND(AVG(v))"):                       "needs a name",
 		selecting("^AVG(v * 2)"):                          "needs a name",
 		selecting("AVG(v) a, ^AVG(v) b"):                  "twice",
 		selecting("AVG(v) a, MAX(v) ^a"):                  "another result",

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"weir/expression"
+	"weir/stream"
 )
 
 const (
@@ -23,9 +24,10 @@ const (
 
 // Table is what a pipeline's other keys say about the table readings.
 type Table struct {
-	Labels    []string // the columns that are text
-	TimeField string   // time.field, if it is set
-	Merged    bool     // it holds accumulators, so there is no single reading to compute with
+	Labels    []string               // the columns that are text
+	Types     map[string]stream.Kind // of the columns that fields gives one
+	TimeField string                 // time.field, if it is set
+	Merged    bool                   // it holds accumulators, so there is no single reading to compute with
 }
 
 // Query is a query as a pipeline's keys.
@@ -35,6 +37,7 @@ type Query struct {
 	Key        []string
 	Filter     string
 	Fields     []Field
+	Computed   []Computed
 	Having     string
 	Renames    []Rename
 	ZeroCounts bool // a count is selected that may be of nothing
@@ -49,7 +52,14 @@ type Window struct {
 // Field is a column, or with Expr a derived value. Without Aggregates, it is kept but not emitted.
 type Field struct {
 	Name, Expr string
+	Type       stream.Kind // of a derived value, unless that is a float
 	Aggregates []string
+}
+
+// Computed is a result that is calculated from aggregates.
+type Computed struct {
+	Name, Expr string
+	Type       stream.Kind // unless it is a float
 }
 
 // Rename gives the result field <field>_<aggregate> its alias.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/flinksql/internal/infix"
+	"weir/stream"
 )
 
 const tooLong = "written out, this expression is longer than %d bytes; simplify it"
@@ -103,7 +104,7 @@ func (c *compiler) translate(n *node) (value code) {
 	case intervalNode:
 		c.refuse(n.at, "an interval gives a window's length, and is no value; write a number")
 	}
-	if value.kind == textValue && n.kind != literalNode && n.kind != columnNode {
+	if value.kind == textValue && n.kind != literalNode && !c.isName(n) {
 		c.requirePlainText([]*node{n})
 	}
 	if len(value.Text) > MaxLength || c.steps > 4*MaxLength {
@@ -136,6 +137,9 @@ func (c *compiler) literal(t token) code {
 	default:
 		kind = integerValue
 	}
+	if kind == integerValue && number >= stream.MaxExactFloat { // == compares all its digits
+		return code{infix.New(t.value, infix.Atom), kind}
+	}
 	return code{infix.New(strconv.FormatFloat(number, format, -1, 64), infix.Atom), kind}
 }
 
@@ -148,7 +152,7 @@ func (c *compiler) column(n *node) code {
 	case slices.Contains(c.table.Labels, name):
 		return code{infix.New(nameCode(name), infix.Atom), textValue}
 	}
-	return code{infix.New(nameCode(c.columnName(n)), infix.Atom), columnValue}
+	return code{infix.New(nameCode(c.columnName(n)), infix.Atom), c.declaredKind(c.columnName(n))}
 }
 
 // nameCode writes a name so that an expression cannot take it for anything else.
@@ -224,14 +228,14 @@ func (c *compiler) compared(nodes []*node) ([]code, valueKind) {
 	return values, kind
 }
 
-// requirePlainText refuses text that is computed, as weir's expressions compute only numbers.
+// requirePlainText refuses text that is computed, as weir would not always compute the same.
 func (c *compiler) requirePlainText(nodes []*node) {
 	for _, n := range nodes {
-		if n.kind != columnNode && n.kind != literalNode || c.inHaving {
-			c.refuse(n.at, "weir computes numbers, and no text; compare a plain column with the text")
+		if !c.isName(n) && n.kind != literalNode {
+			c.refuse(n.at, "a query computes numbers, and no text; compare a plain column with the text")
 		}
 	}
-	if nodes[0].kind != columnNode && (len(nodes) != 2 || nodes[1].kind != columnNode) {
+	if !c.isName(nodes[0]) && (len(nodes) != 2 || !c.isName(nodes[1])) {
 		c.refuse(nodes[0].at, "text can only be compared with a column; put one here")
 	}
 }

@@ -22,22 +22,32 @@ type Writer struct {
 
 // Write emits a reading's shown fields, if it has any, at a point of its own. labels is as stream.Labels.
 func (w *Writer) Write(reading *stream.Reading, labels string, k timestamps.Owner) {
-	fields := w.result.Fields[:0]
-	for _, f := range reading.Fields {
-		if name := w.Selection.Field(f.Name).Shown; name != "" && f.Value.IsNumber() {
-			fields = append(fields, stream.Field{Name: name, Value: stream.Float(f.Value.Float())})
-		}
-	}
-	if len(fields) == 0 {
+	r := w.prepare(reading, labels)
+	if r == nil {
 		return
 	}
 	var point points.Point
 	w.Book.Place(k, &point, reading.Time)
+	w.Book.Address(r, &point)
+	w.Out.Result(r)
+	w.Book.Abandon(k.Ledger, &point)
+}
+
+// prepare returns all of a reading's result but its point, or nil if it has no shown field.
+func (w *Writer) prepare(reading *stream.Reading, labels string) *stream.Result {
+	fields := w.result.Fields[:0]
+	for _, f := range reading.Fields {
+		rules := w.Selection.Field(f.Name)
+		if v := f.Value.As(rules.Type); rules.Shown != "" && v.Kind() != stream.KindNull {
+			fields = append(fields, stream.Field{Name: rules.Shown, Value: v})
+		}
+	}
+	if len(fields) == 0 {
+		return nil
+	}
 	w.result = stream.Result{
 		Upstreams: w.Upstreams, Key: stream.NameLabels(w.result.Key[:0], w.Labels, labels),
 		Shape: stream.Single, Start: reading.Time, Pane: w.Pane, Fields: fields,
 	}
-	w.Book.Address(&w.result, &point)
-	w.Out.Result(&w.result)
-	w.Book.Abandon(k.Ledger, &point)
+	return &w.result
 }

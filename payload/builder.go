@@ -35,13 +35,19 @@ type Builder struct {
 	keepsEmpty bool
 	wantsEnds  bool
 
-	nameBytes int // of all the message's values so far
+	kept        typeKeeper
+	maxText     int
+	errLongText error
+
+	// Of the message in hand.
+	typing    Typing
+	nameBytes int // of all its values so far
 
 	// The record in hand.
 	serial       uint64
 	prefix       []byte // of all its names
 	fields       []stream.Field
-	numbers      int // among the fields
+	numbers      int // among the fields, counting those whose values are text
 	endings      []ending
 	isHistorical bool
 }
@@ -50,6 +56,7 @@ func newBuilder(spec *Spec, from *Source, labels *labelSet, deviceClock *clock.C
 	b := &Builder{
 		report: report, labels: labels, names: nameTable{rules: newNameRules(spec, from)}, texts: textCache{},
 		emitter: newEmitter(spec, from, deviceClock, report), point: '.', keepsEmpty: spec.Wanted.Empty, wantsEnds: spec.Wanted.Ends,
+		maxText: spec.Wanted.Types.MaxText, errLongText: tooLongText(spec.Wanted.Types.MaxText),
 	}
 	if from.DecimalComma {
 		b.point = ','
@@ -120,8 +127,10 @@ func (b *Builder) lookUp(name []byte) *Name {
 	return b.names.find(name)
 }
 
-// Add adds a float, an integer, a boolean or a null. Each number becomes a float, and a null ends the value.
-func (b *Builder) Add(n *Name, v stream.Value) {
+// Add adds a float, an integer, a boolean or a null. It takes its field's type, and a null ends the value.
+func (b *Builder) Add(n *Name, v stream.Value) { b.addValue(n, v, nil) }
+
+func (b *Builder) addValue(n *Name, v stream.Value, spelling []byte) {
 	float := v.Float()
 	switch {
 	case v.Kind() == stream.KindNull:
@@ -132,7 +141,11 @@ func (b *Builder) Add(n *Name, v stream.Value) {
 		b.report.SkipLongName()
 	default:
 		for _, f := range n.fields {
-			b.put(f, stream.Float(float))
+			if f.isTyped(float) {
+				b.putTyped(f, &scalar{number: v, text: spelling})
+			} else {
+				b.put(f, stream.Float(float))
+			}
 		}
 	}
 }
@@ -144,7 +157,10 @@ func (b *Builder) IsNumber(text []byte) bool {
 }
 
 // AddText adds text as a number if it reads as one, and as text where that is wanted.
-func (b *Builder) AddText(n *Name, text []byte) {
+func (b *Builder) AddText(n *Name, text []byte) { b.addText(n, text, b.typing == Typed) }
+
+// addText is told whether the format has said that this is text, and not just spelt a value.
+func (b *Builder) addText(n *Name, text []byte, quoted bool) {
 	if len(n.fields) == 0 {
 		b.Skip(n, errText)
 		return
@@ -160,6 +176,8 @@ func (b *Builder) AddText(n *Name, text []byte) {
 	}
 	for _, f := range n.fields {
 		switch {
+		case f.isTyped(float):
+			b.addTypedText(f, text, value, quoted)
 		case isFinite(float) && f.wantsText:
 			b.put(f, stream.Float(float).Spelled(b.texts.intern(text)))
 		case isFinite(float):
@@ -183,9 +201,9 @@ func (b *Builder) AddText(n *Name, text []byte) {
 func (b *Builder) AddNode(n *Name, node *document.Node) {
 	switch node.Kind {
 	case document.Value:
-		b.Add(n, node.Value)
+		b.addValue(n, node.Value, node.Text)
 	case document.Text:
-		b.AddText(n, node.Text)
+		b.addText(n, node.Text, b.typing != Untyped)
 	case document.Malformed:
 		b.report.refuse(errMalformedNumber)
 	default:
@@ -228,7 +246,7 @@ func (b *Builder) put(f *field, v stream.Value) {
 		return
 	}
 	b.append(f, v)
-	if v.IsNumber() {
+	if v.IsNumber() || f.takesText() {
 		b.numbers++
 	}
 }
@@ -296,8 +314,8 @@ func (b *Builder) dropRepeatedValues() bool {
 }
 
 // start opens a message, given the values of its topic's wildcards.
-func (b *Builder) start(m *Message, levels [][]byte, emit func(*stream.Reading)) {
-	b.nameBytes = 0
+func (b *Builder) start(m *Message, typing Typing, levels [][]byte, emit func(*stream.Reading)) {
+	b.typing, b.nameBytes = typing, 0
 	b.labels.start(m.Topic, levels)
 	if b.origins.of != "" {
 		b.origins.readTopic(levels)

@@ -95,7 +95,7 @@ func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Re
 		return Outcome{Verdict: Ignored}
 	}
 	d.message.Topic, d.message.Body, d.message.Arrival = topic, body, arrival
-	d.read(s, s.format, levels, emit)
+	d.read(s, s.format, s.encoding.Typing, levels, emit)
 	d.report.describe(&outcome)
 	return outcome
 }
@@ -104,7 +104,7 @@ func (d *Decoder) Decode(topic, body []byte, arrival int64, emit func(*stream.Re
 func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Reading)) (outcome Outcome) {
 	s := d.sources[len(d.sources)-1]
 	d.message.Topic, d.message.Body, d.message.Arrival = nil, body, arrival
-	d.read(s, s.bareFormat, nil, emit)
+	d.read(s, s.bareFormat, s.bare.Typing, nil, emit)
 	d.report.describe(&outcome)
 	return outcome
 }
@@ -112,7 +112,7 @@ func (d *Decoder) DecodeBare(body []byte, arrival int64, emit func(*stream.Readi
 // DecodeRow is DecodeBare for a table's row, whose text has been read into a document already.
 func (d *Decoder) DecodeRow(text []byte, row *document.Document, arrival int64, emit func(*stream.Reading)) (outcome Outcome) {
 	d.message.Topic, d.message.Body, d.message.Arrival = nil, text, arrival
-	d.read(d.sources[len(d.sources)-1], rowFormat{row}, nil, emit)
+	d.read(d.sources[len(d.sources)-1], rowFormat{row}, Untyped, nil, emit)
 	d.report.describe(&outcome)
 	return outcome
 }
@@ -124,7 +124,7 @@ func (f rowFormat) Read(m *Message, out *Output) error {
 	return nil
 }
 
-func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*stream.Reading)) {
+func (d *Decoder) read(s *source, format Format, typing Typing, levels [][]byte, emit func(*stream.Reading)) {
 	m := &d.message
 	d.report.start()
 	if d.maxSize > 0 && int64(len(m.Body)) > d.maxSize {
@@ -132,7 +132,7 @@ func (d *Decoder) read(s *source, format Format, levels [][]byte, emit func(*str
 		m.Body = nil
 		return
 	}
-	s.out.Builder.start(m, levels, emit)
+	s.out.Builder.start(m, typing, levels, emit)
 	switch {
 	case len(m.Body) == 0: // which clears a retained message
 	case s.out.Builder.wantsEnds && readBareEnding(m, &s.out):

@@ -211,8 +211,9 @@ func (r *DocumentReader) readPath(name *Name, p path, values *document.Node) {
 	if r.columns.isRepeat(node) {
 		return
 	}
+	wantsText := name.fields[0].wantsText || name.fields[0].takesText()
 	// Any other value was counted as skipped when it was met among the values.
-	if node != nil && (name.fields[0].wantsText || readsAsNumber(node) || r.builder.IsNumber(node.Text)) {
+	if node != nil && (wantsText || readsAsNumber(node) || r.builder.IsNumber(node.Text)) {
 		r.builder.AddNode(name, node)
 	} else if r.builder.wantsEnds {
 		r.endAtPath(name, p)

@@ -53,14 +53,14 @@ func (b *Builder) end(f *field, spelling string) {
 func (b *Builder) endAtText(n *Name, text []byte) bool {
 	if !saysUnavailable(text) {
 		for _, f := range n.fields {
-			if !f.wantsText && saysNoNumber(text) {
+			if !f.wantsText && !f.takesText() && saysNoNumber(text) {
 				b.end(f, "")
 			}
 		}
 		return false
 	}
 	for _, f := range n.fields {
-		if f.wantsText {
+		if f.wantsText || f.takesText() {
 			b.end(f, b.texts.intern(text))
 		} else {
 			b.report.skip(f.name, errText)

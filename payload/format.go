@@ -23,8 +23,9 @@ type Stateful interface {
 
 // Encoding names a Format, and makes one.
 type Encoding struct {
-	Name string
-	New  func() Format
+	Name   string
+	New    func() Format
+	Typing Typing
 }
 
 // Message is what a Format reads.

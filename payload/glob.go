@@ -3,6 +3,8 @@ package payload
 import (
 	"bytes"
 	"strings"
+
+	"weir/stream"
 )
 
 // exclusion is a pattern of topics to leave out.
@@ -25,29 +27,6 @@ func (e *exclusion) matches(topic []byte) bool {
 	return bytes.Contains(topic, e.needs) && matchLevels(e.levels, topic)
 }
 
-// matchGlob reports whether text fits a pattern in which * is any run of bytes.
-func matchGlob(pattern string, text []byte) bool {
-	p, t, star, resume := 0, 0, -1, 0
-	for t < len(text) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume = p, t
-			p++
-		case p < len(pattern) && pattern[p] == text[t]:
-			p, t = p+1, t+1
-		case star >= 0:
-			resume++
-			p, t = star+1, resume
-		default:
-			return false
-		}
-	}
-	for p < len(pattern) && pattern[p] == '*' {
-		p++
-	}
-	return p == len(pattern)
-}
-
 // matchLevels reports whether a topic fits an exclusion, whose levels are globs, + or #.
 // Unlike in a filter, # may stand anywhere, for any number of levels.
 func matchLevels(levels []string, topic []byte) bool {
@@ -64,7 +43,7 @@ func matchLevels(levels []string, topic []byte) bool {
 		case l < len(levels) && levels[l] == "#":
 			hash, resume = l, t
 			l++
-		case l < len(levels) && (levels[l] == "+" || matchGlob(levels[l], topic[t:end])):
+		case l < len(levels) && (levels[l] == "+" || stream.MatchGlob(levels[l], topic[t:end])):
 			l, t = l+1, end+1
 		case hash >= 0:
 			resume = levelEnd(resume) + 1
@@ -81,7 +60,7 @@ func matchLevels(levels []string, topic []byte) bool {
 
 func matchesAny(globs []string, text []byte) bool {
 	for _, glob := range globs {
-		if matchGlob(glob, text) {
+		if stream.MatchGlob(glob, text) {
 			return true
 		}
 	}

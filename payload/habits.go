@@ -18,6 +18,7 @@ type habits struct {
 	hex       hexNames
 	claims    claims
 	sightings sightings
+	types     keptTypes
 }
 
 func (h *habits) code(c *wire.Codec) {
@@ -25,10 +26,11 @@ func (h *habits) code(c *wire.Codec) {
 	h.hex.code(c)
 	h.claims.code(c)
 	h.sightings.code(c)
+	h.types.code(c)
 }
 
 func (h *habits) appendState(b []byte) []byte {
-	if h.uptimes.Empty() && len(h.hex.known) == 0 && len(h.claims.owners) == 0 && h.sightings.isEmpty() {
+	if h.uptimes.Empty() && len(h.hex.known) == 0 && len(h.claims.owners) == 0 && h.sightings.isEmpty() && len(h.types.kinds) == 0 {
 		return b
 	}
 	var c wire.Codec

@@ -3,6 +3,8 @@ package payload
 import (
 	"slices"
 	"strings"
+
+	"weir/stream"
 )
 
 // MaxNameBytes bounds a value's name. A value with a longer one is skipped.
@@ -20,7 +22,7 @@ const (
 type Name struct {
 	text    string
 	fields  []*field // that its value goes to; none if nothing reads it
-	only    *field   // the one of them, if there is just one
+	only    *field   // the one of them, if there is just one and it is a plain float
 	asked   bool     // by name, so it counts even if it also serves as a label or a time
 	tooLong bool
 }
@@ -38,9 +40,11 @@ var (
 
 // field is a name in a reading.
 type field struct {
-	name      string
-	wantsText bool
-	record    uint64 // the last record that had it
+	name       string
+	kind       stream.Kind // null if it keeps that of its first value
+	wantsText  bool        // an expression reads its spelling
+	isSequence bool
+	record     uint64 // the last record that had it
 }
 
 // rename is a field that has a path.
@@ -51,18 +55,23 @@ type rename struct {
 
 // nameRules say which fields a name in a message goes to.
 type nameRules struct {
-	all            bool
-	numbers, texts []string
-	renames        []rename
-	labels         []string
-	skip           []string // globs
+	all              bool
+	numbers, texts   []string
+	globs, sequences []string
+	types            *Types
+	renames          []rename
+	labels           []string
+	skip             []string // globs
 }
 
 func newNameRules(spec *Spec, from *Source) nameRules {
 	isLabel := func(name string) bool { return slices.Contains(spec.Labels, name) }
 	r := nameRules{
 		all: spec.Wanted.All, numbers: spec.Wanted.Numbers, texts: slices.DeleteFunc(slices.Clone(spec.Wanted.Texts), isLabel),
-		labels: spec.Labels, skip: from.Skip,
+		labels: spec.Labels, skip: from.Skip, globs: spec.Wanted.Globs, sequences: spec.Wanted.Sequences, types: &spec.Wanted.Types,
+	}
+	if from.FieldsApart {
+		r.labels = nil
 	}
 	for _, f := range spec.Paths {
 		r.renames = append(r.renames, rename{f.Name, parsePath(f.Path)})
@@ -96,7 +105,7 @@ func (r *nameRules) fieldsOf(name string) (fields []string, asked bool) {
 		return fields, asked
 	case slices.Contains(r.numbers, name), slices.Contains(r.texts, name):
 		return append(fields, name), true
-	case !r.all, slices.Contains(r.labels, name), matchesAny(r.skip, []byte(name)):
+	case !r.all && !matchesAny(r.globs, []byte(name)), slices.Contains(r.labels, name), matchesAny(r.skip, []byte(name)):
 		return fields, asked
 	}
 	return append(fields, name), asked
@@ -153,7 +162,7 @@ func (t *nameTable) add(text string) *Name {
 	for _, name := range fields {
 		n.fields = append(n.fields, t.field(name))
 	}
-	if len(n.fields) == 1 {
+	if len(n.fields) == 1 && n.fields[0].kind == stream.KindFloat && !n.fields[0].isSequence {
 		n.only = n.fields[0]
 	}
 	t.names[text] = n
@@ -165,6 +174,7 @@ func (t *nameTable) field(name string) *field {
 	f := t.fields[name]
 	if f == nil {
 		f = &field{name: name, wantsText: slices.Contains(t.rules.texts, name)}
+		f.kind, f.isSequence = t.rules.types.kindOf(name), slices.Contains(t.rules.sequences, name)
 		t.fields[name] = f
 	}
 	return f

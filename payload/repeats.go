@@ -3,7 +3,6 @@ package payload
 import (
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -157,7 +156,7 @@ func (f *repeatFilter) dropValues(device uint64, fields []stream.Field) []stream
 		text, _ := field.Value.Text()
 		content := xxhash.Sum64String(text)
 		if field.Value.IsNumber() {
-			content = math.Float64bits(field.Value.Float())
+			content = field.Value.Bits()
 		}
 		isRepeat := f.isRepeat(mix(device, xxhash.Sum64String(field.Name)), sighting{content, f.topic, f.arrival})
 		if isRepeat {

@@ -117,7 +117,7 @@ func (s *sampler) addNumbers(at clock.Stamp) {
 		b.Begin()
 	}
 	for _, f := range s.others {
-		if f.Value.IsNumber() {
+		if f.Value.IsNumber() || f.Value.Kind() == stream.KindText && b.names.field(f.Name).takesText() {
 			b.put(b.names.field(f.Name), f.Value)
 		} else if f.Value.Kind() == stream.KindNull {
 			spelling, _ := f.Value.Text()
@@ -126,7 +126,7 @@ func (s *sampler) addNumbers(at clock.Stamp) {
 	}
 }
 
-// commit ends a sample. The record's texts go with every one.
+// commit ends a sample. The record's texts go with every one, unless they are values that count.
 func (s *sampler) commit(at clock.Stamp) {
 	b := s.builder
 	if b.Empty() {
@@ -134,8 +134,9 @@ func (s *sampler) commit(at clock.Stamp) {
 	}
 	for _, f := range s.others {
 		text, hasText := f.Value.Text()
-		if hasText && f.Value.Kind() != stream.KindNull && !b.has(b.names.field(f.Name)) {
-			b.put(b.names.field(f.Name), stream.Text(text))
+		field := b.names.field(f.Name)
+		if hasText && f.Value.Kind() != stream.KindNull && !b.has(field) && !field.takesText() {
+			b.put(field, stream.Text(text))
 		}
 	}
 	b.Commit(at, OneRecord)

@@ -29,6 +29,7 @@ func newSource(spec *Spec, from *Source, report *Report, learnt *habits) (*sourc
 	labels := newLabelSet(spec, from, topic.named.Labels())
 	builder := newBuilder(spec, from, labels, deviceClock, report)
 	builder.hex, builder.emitter.uptimes = &learnt.hex, &learnt.uptimes
+	builder.kept = newTypeKeeper(&spec.Wanted.Types, labels, &learnt.types)
 	builder.origins = newOrigins(from, &topic, labels, &learnt.claims, report)
 	builder.repeats = newRepeatFilter(from.Repeats, &learnt.sightings, report)
 	documents := newDocumentReader(spec, from, topic.written.Labels(), builder, deviceClock)

@@ -22,9 +22,12 @@ type Spec struct {
 
 // Wanted says which names a pipeline reads.
 type Wanted struct {
-	All            bool // every number
-	Empty          bool // a record counts even with none of them, as for COUNT(*)
-	Numbers, Texts []string
+	All            bool     // every number
+	Empty          bool     // a record counts even with none of them, as for COUNT(*)
+	Numbers, Texts []string // those in Numbers have their Types, and those in Texts also their spelling
+	Globs          []string // more names, as under All; * is any text
+	Types          Types
+	Sequences      []string // floats that come as integers where a float would round them
 	// Ends asks when values stop standing: a null field for each null, NaN, "unavailable", "unknown" or
 	// bad quality, and a Gone reading for a death. It also marks Historical readings, and skips transient values.
 	Ends bool
@@ -58,6 +61,7 @@ type Source struct {
 	Bare         Encoding      // of a row that came with no topic
 	NewParser    func() Parser // for JSON inside a text
 	DecimalComma bool          // text such as 1,5 is a number
+	FieldsApart  bool          // a value counts even if a label has its name, as the format tells the two apart
 	FormatLabels []string      // the labels that the format itself provides
 
 	Records string // the path to a message's records; {label} takes each key of an object, as does {time}

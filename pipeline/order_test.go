@@ -23,7 +23,10 @@ func database(emitted []stream.Result) map[string]map[string]float64 {
 			points[id] = map[string]float64{}
 		}
 		for _, f := range r.Fields {
-			points[id][f.Name] = f.Value.Float()
+			points[id][f.Name] = figureOf(f.Value)
+			if strings.Contains(f.Name, "_time_in_") && f.Value.Float() == 0 { // a write cannot remove a state
+				delete(points[id], f.Name)
+			}
 		}
 		if point := points[id]; point["v_count"] == 1 { // one reading has no spread, so that of a held value stays
 			maps.DeleteFunc(point, func(name string, v float64) bool { return v == 0 && (name == "v_stddev" || name == "v_variance") })
@@ -34,6 +37,17 @@ func database(emitted []stream.Result) map[string]map[string]float64 {
 	}
 	maps.DeleteFunc(points, func(id string, _ map[string]float64) bool { return withdrawn[id] })
 	return points
+}
+
+// figureOf stands for a value: text for its length, which tells the states apart, and a large integer for its last digits.
+func figureOf(v stream.Value) float64 {
+	switch v.Kind() {
+	case stream.KindText:
+		return float64(len(v.String()))
+	case stream.KindInteger:
+		return float64(v.Integer() % 100_000)
+	}
+	return v.Float()
 }
 
 func differences(got, want map[string]map[string]float64) (lines []string) {
@@ -67,6 +81,10 @@ func randomSite(random *rand.Rand) (all []sent) {
 			if random.IntN(4) > 0 {
 				s.fields = append(s.fields, stream.Field{Name: "v", Value: stream.Float(float64(random.IntN(4000)) / 64)}, stream.Field{Name: "w", Value: stream.Float(2)})
 			}
+			if random.IntN(3) > 0 {
+				s.fields = append(s.fields, stream.Field{Name: "state", Value: stream.Text(pick(random, "RUN", "RUN", "STOP", "FAULT"))},
+					stream.Field{Name: "on", Value: stream.Boolean(random.IntN(2) == 0)}, stream.Field{Name: "n", Value: stream.Integer(1<<53 + int64(meter))})
+			}
 			if cutFrom < at && at < cutUntil {
 				s.arrival = cutUntil + at/1e6
 				if newestFirst {
@@ -86,15 +104,18 @@ func randomJob(random *rand.Rand) []string {
 		`shifts, zone: Asia/Kolkata, shifts: [{name: a, start: "06:00", end: "06:45"}, {name: b, start: "07:10", end: "05:40"}]`)
 	job := fmt.Sprintf("window: {type: %s}, watermark: {scope: %s}%s", window, pick(random, "device", "device", "pipeline"), pick(random, "", "", ", key: [site]", ", key: []"))
 	if window == "none" {
-		return []string{job}
+		return []string{job + ", types: keep"}
 	}
 	aligned := !strings.HasPrefix(window, "session")
 	ofLevel, ofMeter := "count, sum, mean, min, max, first, last, stddev, variance, rms, weighted_mean, median, p90, distinct", "count, increase, rate, difference"
+	ofState := "count, first, last, distinct, transitions"
 	if aligned {
-		ofLevel += ", time_mean, integral"
+		ofLevel, ofState = ofLevel+", time_mean, integral", ofState+", time_in"
 		job += pick(random, "", "", ", hold: 7m")
 	}
-	job += ", weight: w, fields: [{name: v, aggregates: [" + ofLevel + "]}, {name: m, aggregates: [" + ofMeter + "]}]"
+	job += ", weight: w, fields: [{name: v, aggregates: [" + ofLevel + "]}, {name: m, aggregates: [" + ofMeter + "]}, " +
+		"{name: state, type: text, aggregates: [" + ofState + "]}, {name: on, type: boolean, aggregates: [" + ofState + "]}, " +
+		"{name: n, type: integer, aggregates: [sum, min, max, last, increase, difference]}]"
 	if !strings.HasPrefix(window, "cumulate") {
 		job += pick(random, "", "", ", output: {timestamp: end}")
 	}
@@ -108,7 +129,8 @@ func randomJob(random *rand.Rand) []string {
 	case choice == 3:
 		job += `, compute: [{name: load, expr: "v_sum / window_seconds"}]`
 	case window == "tumbling, size: 5m":
-		return []string{job, "from: p, aggregates: [count, sum, p50], " + pick(random, "", "key: [], ") + pick(random, "", `having: "v_sum > 200", `) +
+		return []string{job, "from: p, aggregates: [count, sum, p50], fields: [v, m, {name: state, aggregates: [time_in, transitions]}, {name: n, aggregates: [sum, increase]}], " +
+			pick(random, "", "key: [], ") + pick(random, "", `having: "v_sum > 200", `) +
 			pick(random, "window: {type: tumbling, size: 15m}", "window: {type: sliding, size: 20m, slide: 10m}")}
 	}
 	return []string{job}

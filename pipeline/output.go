@@ -27,6 +27,9 @@ func (o *output) Result(r *stream.Result) {
 		o.pipeline.progress.stats.Firings[r.Pane]++
 	}
 	o.graph.work += resultWork + len(r.Fields)
+	if o.pipeline.Relabeller != nil {
+		r = o.pipeline.Relabeller.Apply(r)
+	}
 	o.graph.emit(r)
 }
 

@@ -16,6 +16,7 @@ import (
 	"weir/mqtt/topics"
 	"weir/operator"
 	"weir/payload"
+	"weir/relabel"
 	"weir/series"
 	"weir/stages"
 	"weir/stream"
@@ -76,6 +77,7 @@ type PipelineSpec struct {
 	Watermark    watermark.Strategy
 	Series       *series.Tracker // nil unless an aggregate depends on a reading's neighbours
 	Operators    []operator.Spec
+	Relabeller   *relabel.Relabeller // nil if results leave as their operators make them
 }
 
 // Fingerprint is the same for pipelines that can read each other's stored devices.

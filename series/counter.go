@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"weir/aggregates"
 	"weir/state/wire"
 	"weir/stream"
 )
@@ -13,6 +14,8 @@ type Counter struct {
 	Wrap   float64 // the value at which it starts again from 0, if it does
 	Resets Resets
 }
+
+type amount = aggregates.Amount
 
 // Resets says which falls of a counter are resets.
 type Resets uint8
@@ -77,8 +80,8 @@ func (s counterState) nearZero(from, v float64, silence time.Duration) bool {
 // doubt is a move that later samples may show in another light. It is never changed, as samples share it.
 type doubt struct {
 	kind  doubtKind
-	high  float64 // what must be passed before anything more is booked; for a leap, where it started
-	left  float64 // the value that a reset left
+	high  amount // what must be passed before anything more is booked; for a leap, where it started
+	left  amount // the value that a reset left
 	rises [risesToMove - 1]rise
 }
 
@@ -94,7 +97,7 @@ const (
 // rise is an amount, and the time of the reading that showed it.
 type rise struct {
 	at     stream.Time
-	amount float64
+	amount amount
 }
 
 func (d *doubt) equal(other *doubt) bool {
@@ -104,27 +107,27 @@ func (d *doubt) equal(other *doubt) bool {
 func (d *doubt) code(c *wire.Codec) {
 	wire.Byte(c, &d.kind)
 	c.Require(d.kind <= dipped)
-	c.Float(&d.high)
-	c.Float(&d.left)
+	d.high.Code(c)
+	d.left.Code(c)
 	for i := range d.rises {
 		r := &d.rises[i]
-		c.Float(&r.amount)
-		if r.amount != 0 {
+		r.amount.Code(c)
+		if !r.amount.IsZero() {
 			c.Time(&r.at)
 		}
 	}
 }
 
-func riseAt(at stream.Time, amount float64) rise {
-	if amount == 0 {
+func riseAt(at stream.Time, by amount) rise {
+	if by.IsZero() {
 		return rise{}
 	}
-	return rise{at, amount}
+	return rise{at, by}
 }
 
 // booking is all that one sample causes.
 type booking struct {
-	amount               float64
+	amount               amount
 	earlier              [risesToMove - 1]rise // changes to the windows of earlier samples
 	resets, dips, spikes int8
 }
@@ -138,11 +141,11 @@ type verdict struct {
 	booking
 }
 
-// judge applies the rule to the value that follows a sample at some time. Its reading is counted at shown.
-func (c Counter) judge(v *verdict, before *sample, value float64, at, shown stream.Time) {
-	*v = verdict{Counter: c, at: shown, silence: at.Sub(before.time), state: before.counter}
-	from, d := before.value.Float(), before.counter.doubt
-	if value == from {
+// judge applies the rule to the sample that follows another. Its reading is counted at shown.
+func (c Counter) judge(v *verdict, before, s *sample, shown stream.Time) {
+	*v = verdict{Counter: c, at: shown, silence: s.time.Sub(before.time), state: before.counter}
+	from, value, d := before.amount(), s.amount(), before.counter.doubt
+	if value == from || !before.value.IsNumber() || !s.value.IsNumber() {
 		return
 	}
 	v.state.doubt = nil
@@ -159,17 +162,21 @@ func (c Counter) judge(v *verdict, before *sample, value float64, at, shown stre
 }
 
 // move judges a value against the one before. All up to high has been booked.
-func (v *verdict) move(high, from, to float64) {
-	acrossWrap := v.Wrap - from + to
-	switch {
-	case to >= high:
+func (v *verdict) move(high, from, to amount) {
+	if !to.Below(high) {
 		v.rise(high, to)
-	case v.Wrap > 0 && acrossWrap >= 0 && acrossWrap < v.Wrap/2:
+		return
+	}
+	acrossWrap := from.Until(v.Wrap).Plus(to)
+	switch {
+	case v.Wrap > 0 && acrossWrap.Float() >= 0 && acrossWrap.Float() < v.Wrap/2:
 		v.book(acrossWrap)
-	case to < from && v.isReset(from, to):
-		v.amount = max(to, 0)
+	case to.Below(from) && v.isReset(from.Float(), to.Float()):
+		if to.Float() > 0 {
+			v.amount = to
+		}
 		v.resets++
-		if v.Resets == ResetsAuto && v.state.isLarge(from) {
+		if v.Resets == ResetsAuto && v.state.isLarge(from.Float()) {
 			v.state.doubt = &doubt{kind: reset, high: high, left: from, rises: [2]rise{riseAt(v.at, v.amount)}}
 		}
 	default:
@@ -187,26 +194,26 @@ func (v *verdict) isReset(from, to float64) bool {
 	return to < 0.9*from && v.state.nearZero(from, to, v.silence)
 }
 
-func (v *verdict) rise(from, to float64) {
-	amount := to - from
-	mayBeSpike := amount > fewSteps*v.state.step.float() && v.state.isLarge(from) && v.Resets != ResetsAlways
+func (v *verdict) rise(from, to amount) {
+	by := to.Minus(from)
+	mayBeSpike := by.Float() > fewSteps*v.state.step.float() && v.state.isLarge(from.Float()) && v.Resets != ResetsAlways
 	if !mayBeSpike {
-		v.book(amount)
+		v.book(by)
 		return
 	}
 	v.timeRise()
-	d := &doubt{kind: withheld, high: from, rises: [2]rise{{v.at, amount}}}
-	if amount < absurdLeap || amount < absurdFactor*from {
-		d.kind, v.amount = leapt, amount
+	d := &doubt{kind: withheld, high: from, rises: [2]rise{{v.at, by}}}
+	if by.Float() < absurdLeap || by.Float() < absurdFactor*from.Float() {
+		d.kind, v.amount = leapt, by
 	}
 	v.state.doubt = d
 }
 
 // book takes a rise that is beyond doubt.
-func (v *verdict) book(amount float64) {
-	v.amount = amount
-	if amount > 0 {
-		v.state.step = max(v.state.step, roughly(amount))
+func (v *verdict) book(by amount) {
+	v.amount = by
+	if by.Float() > 0 {
+		v.state.step = max(v.state.step, roughly(by.Float()))
 		v.timeRise()
 	}
 }
@@ -217,67 +224,67 @@ func (v *verdict) timeRise() {
 	}
 }
 
-func (v *verdict) afterLeap(d *doubt, from, to float64) {
-	leap := d.rises[0]
-	nearStart := math.Abs(to-d.high) <= min(max(fewSteps*v.state.step.float(), leap.amount/10), leap.amount/2)
-	isBack := nearStart && to > 0.9*d.high
+func (v *verdict) afterLeap(d *doubt, from, to amount) {
+	leap, height := d.rises[0], d.rises[0].amount.Float()
+	nearStart := math.Abs(to.Minus(d.high).Float()) <= min(max(fewSteps*v.state.step.float(), height/10), height/2)
+	isBack := nearStart && to.Float() > 0.9*d.high.Float()
 	// A meter that reads ten times itself, and then less than before, has sent garbage twice.
-	wasGarbage := v.state.step > 0 && leap.amount > 10*d.high && to < d.high
+	wasGarbage := v.state.step > 0 && height > 10*d.high.Float() && to.Below(d.high)
 	if !isBack && !wasGarbage {
 		if d.kind == withheld {
 			v.earlier[0] = leap
 		}
-		v.state.step = max(v.state.step, roughly(leap.amount))
+		v.state.step = max(v.state.step, roughly(height))
 		v.move(from, from, to)
 		return
 	}
 	if d.kind == leapt {
-		v.earlier[0] = rise{leap.at, -leap.amount}
+		v.earlier[0] = rise{leap.at, leap.amount.Negated()}
 	}
 	v.spikes++
 	v.move(d.high, d.high, to)
 }
 
-func (v *verdict) afterReset(d *doubt, from, to float64) {
+func (v *verdict) afterReset(d *doubt, from, to amount) {
 	switch {
-	case to >= 0.99*d.left: // back in one rise, so it was a dip
-		v.earlier[0] = riseAt(d.rises[0].at, -d.rises[0].amount)
+	case to.Float() >= 0.99*d.left.Float(): // back in one rise, so it was a dip
+		v.earlier[0] = riseAt(d.rises[0].at, d.rises[0].amount.Negated())
 		v.move(d.high, d.left, to)
 		v.resets, v.dips = -1, 1
-	case to < from && to <= 0:
+	case to.Below(from) && to.Float() <= 0:
 		v.state.doubt = d
 	default:
 		v.move(from, from, to)
 	}
 }
 
-func (v *verdict) afterDip(d *doubt, from, to float64) {
-	if to >= d.high || to < from {
+func (v *verdict) afterDip(d *doubt, from, to amount) {
+	if !to.Below(d.high) || to.Below(from) {
 		v.move(d.high, from, to)
 		return
 	}
 	for i, r := range d.rises {
-		if r.amount == 0 {
+		if r.amount.IsZero() {
 			next := *d
-			next.rises[i] = rise{v.at, to - from}
+			next.rises[i] = rise{v.at, to.Minus(from)}
 			v.state.doubt = &next
 			return
 		}
 	}
 	v.earlier = d.rises
-	v.book(to - from)
-	v.state.step = max(v.state.step, roughly(max(d.rises[0].amount, d.rises[1].amount)))
+	v.book(to.Minus(from))
+	v.state.step = max(v.state.step, roughly(max(d.rises[0].amount.Float(), d.rises[1].amount.Float())))
 }
 
 // leadsSteadilyTo reports that between two samples a counter stayed, or rose beyond doubt.
 func (s *sample) leadsSteadilyTo(next *sample) bool {
-	from, to := s.value.Float(), next.value.Float()
-	return to == from || to > from && s.counter.doubt == nil && next.counter.doubt == nil
+	move := s.moveTo(next).Float()
+	return move == 0 || move > 0 && s.counter.doubt == nil && next.counter.doubt == nil
 }
 
 func (s *sample) riseTo(next *sample) rough {
-	if amount := next.value.Float() - s.value.Float(); amount > 0 {
-		return roughly(amount)
+	if move := s.moveTo(next).Float(); move > 0 {
+		return roughly(move)
 	}
 	return 0
 }

@@ -160,7 +160,7 @@ func (f *Fields) Restore(name string, past Past) {
 	for i := 1; i < len(tail); i++ {
 		judged := verdict{state: tail[i-1].counter}
 		if !tail[i].thinned {
-			Counter{Resets: ResetsAlways}.judge(&judged, &tail[i-1], tail[i].value.Float(), tail[i].time, tail[i].time)
+			Counter{Resets: ResetsAlways}.judge(&judged, &tail[i-1], &tail[i], tail[i].time)
 		}
 		tail[i].counter, restored.meter.arrived.time = judged.state, tail[i].time
 	}

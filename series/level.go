@@ -95,8 +95,16 @@ func (v *visit) addToLevel(f *field, s sample) {
 }
 
 func (v *visit) creditLevel(f *field, from, to stream.Time, was, is stream.Value) {
-	if from < to && was != is {
+	if from >= to || was == is {
+		return
+	}
+	if f.rules.parts&aggregates.Level != 0 {
 		credit := v.credit(f, aggregates.Level, from, to)
+		credit.Was, credit.Is = was, is
+	}
+	areStates := max(was.Kind(), is.Kind()) > stream.KindFloat
+	if f.rules.parts&aggregates.States != 0 && areStates {
+		credit := v.credit(f, aggregates.States, from, to)
 		credit.Was, credit.Is = was, is
 	}
 }

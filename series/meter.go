@@ -6,7 +6,7 @@ import (
 	"weir/stream"
 )
 
-// meter is a field's numbers, for the aggregates that book each move to the window of the reading that showed it.
+// meter is a field's values, for the aggregates that book each move to the window of the reading that showed it.
 type meter struct {
 	series
 	arrived arrival
@@ -21,7 +21,7 @@ func (m *meter) code(c *wire.Codec) {
 	}
 }
 
-// addToMeter books the difference that a number makes to a field's moves.
+// addToMeter books the difference that a value makes to a field's moves.
 func (v *visit) addToMeter(f *field, s sample) {
 	m, c, shown := &f.meter, &v.values, s.time
 	v.seek(c, &m.series, f.owner(v, meterKind), s.time)
@@ -57,24 +57,43 @@ func (v *visit) addToMeter(f *field, s sample) {
 
 // bookMove credits the move to a new sample, which took from one time to another, and gives the sample its state.
 func (v *visit) bookMove(f *field, before, s *sample, from, to stream.Time) {
-	value := s.value.Float()
 	if f.rules.parts&aggregates.Change != 0 {
-		v.credit(f, aggregates.Change, from, to).Is = stream.Float(value - before.value.Float())
+		v.credit(f, aggregates.Change, from, to).Is = s.typed(before.moveTo(s))
+	}
+	if f.rules.parts&aggregates.Transitions != 0 {
+		v.creditTransitions(f, to, before.changesTo(s))
 	}
 	if f.rules.parts&aggregates.Counter != 0 {
 		var judged verdict
-		f.rules.counter.judge(&judged, before, value, s.time, to)
+		f.rules.counter.judge(&judged, before, s, to)
 		s.counter = judged.state
-		v.credit(f, aggregates.Counter, from, to).Is = stream.Float(judged.amount)
+		v.credit(f, aggregates.Counter, from, to).Is = s.typed(judged.amount)
 		v.bookAside(f, &judged.booking, 1)
 	}
+}
+
+func (v *visit) creditTransitions(f *field, at stream.Time, changes float64) {
+	if changes != 0 {
+		v.credit(f, aggregates.Transitions, at, at).Is = stream.Float(changes)
+	}
+}
+
+// typed returns a move of the sample's field, which tells a window with no readings the field's type.
+func (s *sample) typed(move aggregates.Amount) stream.Value {
+	if move.IsZero() && s.value.Kind() == stream.KindInteger {
+		return stream.Integer(0)
+	}
+	return move.Value()
 }
 
 // bookAside credits, or with a sign of -1 takes back, all of a booking but its amount.
 func (v *visit) bookAside(f *field, b *booking, sign int64) {
 	for _, r := range b.earlier {
-		if r.amount != 0 {
-			v.credit(f, aggregates.Counter, r.at, r.at).Is = stream.Float(float64(sign) * r.amount)
+		if sign < 0 {
+			r.amount = r.amount.Negated()
+		}
+		if !r.amount.IsZero() {
+			v.credit(f, aggregates.Counter, r.at, r.at).Is = r.amount.Value()
 		}
 	}
 	v.Incidents.Resets += sign * int64(b.resets)
@@ -95,7 +114,10 @@ func (v *visit) insertStraggler(f *field, c *cursor, s sample) {
 		if was != nil {
 			from = was
 		}
-		v.credit(f, aggregates.Change, next.time, next.time).Is = stream.Float(from.value.Float() - s.value.Float())
+		v.credit(f, aggregates.Change, next.time, next.time).Is = s.typed(s.moveTo(from))
+	}
+	if f.rules.parts&aggregates.Transitions != 0 {
+		v.creditTransitions(f, next.time, s.changesTo(next)-was.changesTo(next))
 	}
 	if f.rules.parts&aggregates.Counter != 0 {
 		v.judgeAgain(f, c, was)
@@ -122,23 +144,22 @@ func (v *visit) judgeAgain(f *field, c *cursor, was *sample) {
 
 // rebook replaces what s booked after was, which may be nil, with what it books after is, and returns its new state.
 func (v *visit) rebook(f *field, was, is, s *sample) counterState {
-	value := s.value.Float()
-	if s.thinned && (s.largest > 0 || value != is.value.Float()) { // the rises of the forgotten samples stand
+	if s.thinned && (s.largest > 0 || is.changesTo(s) != 0) { // the rises of the forgotten samples stand
 		state := s.counter
 		state.step = max(is.counter.step, s.largest)
 		return state
 	}
 	var old, now verdict
-	f.rules.counter.judge(&now, is, value, s.time, s.time)
+	f.rules.counter.judge(&now, is, s, s.time)
 	if was != nil {
-		f.rules.counter.judge(&old, was, value, s.time, s.time)
+		f.rules.counter.judge(&old, was, s, s.time)
 		if old.booking == now.booking && was.time == is.time {
 			return now.state
 		}
-		v.credit(f, aggregates.Counter, was.time, s.time).Was = stream.Float(old.amount)
+		v.credit(f, aggregates.Counter, was.time, s.time).Was = s.typed(old.amount)
 		v.bookAside(f, &old.booking, -1)
 	}
-	v.credit(f, aggregates.Counter, is.time, s.time).Is = stream.Float(now.amount)
+	v.credit(f, aggregates.Counter, is.time, s.time).Is = s.typed(now.amount)
 	v.bookAside(f, &now.booking, 1)
 	return now.state
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"weir/aggregates"
 	"weir/state/wire"
 	"weir/stream"
 )
@@ -19,6 +20,27 @@ type sample struct {
 }
 
 func (s *sample) isNull() bool { return s.value.Kind() == stream.KindNull }
+
+func (s *sample) amount() aggregates.Amount { return aggregates.AmountOf(s.value) }
+
+// moveTo is 0 where either sample is text.
+func (s *sample) moveTo(next *sample) aggregates.Amount {
+	if !s.value.IsNumber() || !next.value.IsNumber() {
+		return aggregates.Amount{}
+	}
+	return next.amount().Minus(s.amount())
+}
+
+// changesTo counts the transitions from one sample to the next. Either may be nil.
+func (s *sample) changesTo(next *sample) float64 {
+	if s == nil || next == nil || s.value == next.value {
+		return 0
+	}
+	if s.value.IsNumber() && next.value.IsNumber() && s.moveTo(next).Float() == 0 { // as for 0 and -0
+		return 0
+	}
+	return 1
+}
 
 // rough is a positive number to about 6%. Its order is that of the numbers. What a counter learns from its rises is
 // kept so, since a backlog changes that with every sample, and each change has to be carried through all later ones.
@@ -53,7 +75,15 @@ func (s *series) last() *sample {
 
 func (s *series) restart() { *s = series{tail: s.tail[:0]} }
 
-func (s *series) size() int { return int(unsafe.Sizeof(sample{}))*cap(s.tail) + len(s.name) }
+// size takes each text to be as long as the last.
+func (s *series) size() int {
+	size := int(unsafe.Sizeof(sample{}))*cap(s.tail) + len(s.name)
+	if last := s.last(); last != nil {
+		text, _ := last.value.Text()
+		size += len(text) * len(s.tail)
+	}
+	return size
+}
 
 func (s *series) code(c *wire.Codec) {
 	if c.Reading() {

@@ -89,7 +89,7 @@ func (v *visit) place(f *field, c *cursor, s *sample) placing {
 
 // distance is how far b is above a, the shorter way round any wrap.
 func (r Counter) distance(a, b *sample) float64 {
-	d := b.value.Float() - a.value.Float()
+	d := a.moveTo(b).Float()
 	if r.Wrap > 0 {
 		return math.Remainder(d, r.Wrap)
 	}
@@ -163,7 +163,7 @@ func (v *visit) readsMoreThanLater(f *field, s *sample) bool {
 	if after == nil {
 		return false
 	}
-	value, last := s.value.Float(), f.meter.last().value.Float()
-	noResetBetween := before == nil || before.value.Float() <= last
-	return value >= last && value > after.value.Float() && noResetBetween
+	value, last := s.amount(), f.meter.last().amount()
+	noResetBetween := before == nil || !last.Below(before.amount())
+	return !value.Below(last) && after.amount().Below(value) && noResetBetween
 }

@@ -1,5 +1,5 @@
 // Package series follows each field of each device through time, for the aggregates that depend on
-// a reading's neighbours: time weighting, counters and differences.
+// a reading's neighbours: time weighting, states, counters and differences.
 //
 // Each reading credits the windows with the difference that it makes, so that the totals come out
 // the same in any order of arrival. The package knows nothing of windows but their bounds.
@@ -40,8 +40,8 @@ type Rules struct {
 	// Grace is how long after a window's end, by a silent device's clock, its values are taken to have stood until then.
 	Grace time.Duration
 
-	Counter  Counter            // for the fields that are not in Counters
-	Counters map[string]Counter // by field
+	Counter   Counter                                      // for the fields that have none of their own
+	CounterOf func(field string) (own Counter, found bool) // may be nil
 
 	StandsBeside    bool          // a value also stands in windows where its device sent only other fields
 	FollowsSetBacks bool          // a counter is taken in the order of arrival while its clock goes over times again
@@ -67,6 +67,7 @@ type Tracker struct {
 
 type fieldRules struct {
 	name    string
+	kind    stream.Kind // null where its values tell
 	parts   aggregates.Parts
 	counter Counter
 }
@@ -79,11 +80,13 @@ func (t *Tracker) rulesOf(name string) *fieldRules {
 	if t.known == nil || len(t.known) >= maxKnown {
 		t.known = map[string]*fieldRules{}
 	}
-	counter, listed := t.Counters[name]
-	if !listed {
-		counter = t.Counter
+	f := t.Selection.Field(name)
+	rules := &fieldRules{name, f.Type, f.Plan.Parts & aggregates.Credited, t.Counter}
+	if t.CounterOf != nil {
+		if own, found := t.CounterOf(name); found {
+			rules.counter = own
+		}
 	}
-	rules := &fieldRules{name, t.Selection.Field(name).Plan.Parts & aggregates.Credited, counter}
 	t.known[name] = rules
 	return rules
 }
@@ -147,11 +150,13 @@ func (t *Tracker) Resume(out credits, d Device, values []stream.Field, at stream
 	v := t.visit(out, d, timing)
 	for i, given := range values {
 		place := d.Fields.find(given.Name, i)
-		if place < 0 || !given.Value.IsNumber() {
+		if place < 0 {
 			continue
 		}
-		if f := &d.Fields.list[place]; len(f.level.tail) > 0 && f.level.last().isNull() {
-			v.addToLevel(f, sample{time: max(at, f.level.last().time), value: given.Value.Spelled("")})
+		f := &d.Fields.list[place]
+		value, hasEnded := given.Value.As(f.rules.kind), len(f.level.tail) > 0 && f.level.last().isNull()
+		if hasEnded && value.Kind() != stream.KindNull {
+			v.addToLevel(f, sample{time: max(at, f.level.last().time), value: value})
 		}
 	}
 	return v.out

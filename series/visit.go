@@ -67,7 +67,12 @@ func (v *visit) takeFields(r *stream.Reading) {
 		given := &r.Fields[i]
 		rules, isNull := v.rulesAt(i, given.Name), given.Value.Kind() == stream.KindNull
 		endsLevel := isNull && rules.parts&aggregates.Spread != 0
-		if !endsLevel && (rules.parts == 0 || !given.Value.IsNumber()) {
+		if rules.parts == 0 {
+			continue
+		}
+		value := given.Value.As(rules.kind)
+		isOfUse := value.IsNumber() || value.Kind() == stream.KindText && rules.parts&aggregates.OfText != 0
+		if !endsLevel && !isOfUse {
 			continue
 		}
 		place := fields.find(given.Name, likely)
@@ -78,7 +83,7 @@ func (v *visit) takeFields(r *stream.Reading) {
 			place, fields.list = len(fields.list), append(fields.list, field{name: rules.name, rules: rules})
 		}
 		likely = place + 1
-		v.take(&fields.list[place], sample{time: r.Time, value: given.Value.Spelled("")})
+		v.take(&fields.list[place], sample{time: r.Time, value: value})
 	}
 }
 
@@ -98,7 +103,7 @@ func (v *visit) take(f *field, s sample) {
 
 // bearsOut reports that a sample agrees with the doubtful one. A counter that reads more, and earlier, does not.
 func (v *visit) bearsOut(f *field, s *sample) bool {
-	readsMoreEarlier := s.time < f.doubtful.time && s.value.Float() > f.doubtful.value.Float()
+	readsMoreEarlier := s.time < f.doubtful.time && f.doubtful.amount().Below(s.amount())
 	if readsMoreEarlier && v.FollowsSetBacks && f.rules.parts&aggregates.Counter != 0 {
 		return false
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"weir/devices"
 	"weir/stream"
 )
@@ -15,8 +17,9 @@ const sameSequence = 5 * time.Minute
 
 // Dedup drops a reading that its device has sent before: one with the same time or sequence number.
 type Dedup struct {
-	Sequence string // a field; empty to go by time
-	Keep     int    // readings remembered for each device
+	Sequence string                   // a field; empty to go by time
+	Keep     int                      // readings remembered for each device
+	Takes    func(*stream.Field) bool // tells a field's text from that which only an expression reads
 }
 
 // Apply implements DeviceStage.
@@ -32,7 +35,7 @@ func (s Dedup) Apply(d *devices.Device, r *stream.Reading) Verdict {
 	if r.OnArrival {
 		within = math.MaxInt64
 	}
-	sighting := devices.Sighting{Identity: identity + hashOfNames(r), Time: r.Time}
+	sighting := devices.Sighting{Identity: identity + s.hashOfNames(r), Time: r.Time}
 	if d.Seen.Has(sighting, order, within) {
 		return Duplicate
 	}
@@ -44,14 +47,17 @@ func (s Dedup) identify(r *stream.Reading) (order float64, identity int64, known
 	if s.Sequence == "" {
 		return float64(r.Time), int64(r.Time), !r.OnArrival
 	}
-	order = r.Value(s.Sequence).Float()
-	return order, int64(math.Float64bits(order)), !math.IsNaN(order)
+	v := r.Value(s.Sequence)
+	if v.Kind() == stream.KindText { // which has no order, so that each is looked for
+		return 0, int64(xxhash.Sum64String(v.String())), s.Takes(&r.Fields[r.Index(s.Sequence)])
+	}
+	return v.Float(), int64(v.Bits()), v.IsNumber()
 }
 
 // hashOfNames tells apart the messages of a device that sends each of its fields alone, all with one time.
-func hashOfNames(r *stream.Reading) (sum int64) {
-	for _, f := range r.Fields {
-		if f.Value.IsNumber() {
+func (s Dedup) hashOfNames(r *stream.Reading) (sum int64) {
+	for i := range r.Fields {
+		if f := &r.Fields[i]; f.Value.IsNumber() || s.Takes(f) {
 			h := fnv.New64a()
 			h.Write([]byte(f.Name))
 			sum += int64(h.Sum64())

@@ -12,18 +12,22 @@ import (
 // Formula is an expression over a reading's fields and its device's labels.
 type Formula struct {
 	*expression.Expression
-	labels []int    // by input: its place among the device's labels, or -1
-	texts  [][]byte // by input: room for its text
+	labels []int // by input: its place among the device's labels, or -1
 	source string
 }
 
 // Compile returns a formula for readings whose devices have those labels.
 func Compile(source string, deviceLabels []string) (*Formula, error) {
-	e, err := expression.Compile(source)
+	return CompileAs(source, deviceLabels, stream.KindFloat)
+}
+
+// CompileAs is Compile for a formula whose result has that type.
+func CompileAs(source string, deviceLabels []string, kind stream.Kind) (*Formula, error) {
+	e, err := expression.CompileAs(source, kind)
 	if err != nil {
 		return nil, err
 	}
-	f := &Formula{Expression: e, source: source, texts: make([][]byte, len(e.Inputs))}
+	f := &Formula{Expression: e, source: source}
 	for _, in := range e.Inputs {
 		f.labels = append(f.labels, slices.Index(deviceLabels, in.Name))
 	}
@@ -46,27 +50,24 @@ func (f *Formula) NeedsNoField() bool {
 // It reports whether any input is null, which is not the same as absent.
 func (f *Formula) Bind(r *stream.Reading) (hasNull bool) {
 	for i, in := range f.Inputs {
-		in.Clear()
 		var v stream.Value
 		place := r.Index(in.Name)
 		if place >= 0 {
 			v = r.Fields[place].Value
 		}
 		if v.Kind() == stream.KindNull && f.labels[i] >= 0 {
+			in.Clear()
 			in.Text, in.HasText = r.Device.At(f.labels[i]), true
 			readNumber(in)
 			continue
 		}
-		in.Number = v.Float()
-		text, hasText := v.Text()
 		if place >= 0 && v.Kind() == stream.KindNull {
 			hasNull = true
-			hasText = hasText && strings.Contains(f.source, text) // unavailable is a state only to a formula that asks for it
+			if text, _ := v.Text(); !strings.Contains(f.source, text) { // unavailable is a state only to a formula that asks for it
+				v = v.Plain()
+			}
 		}
-		if hasText && in.WantsText {
-			f.texts[i] = append(f.texts[i][:0], text...)
-			in.Text, in.HasText = f.texts[i], true
-		}
+		in.Set(v)
 	}
 	return hasNull
 }
@@ -99,10 +100,11 @@ func (d *Derive) Apply(r *stream.Reading) bool {
 	if i := r.Index(d.Field); i >= 0 {
 		r.Fields = slices.Delete(r.Fields, i, i+1)
 	}
-	switch v, ok := d.Formula.Value(); {
-	case ok && d.allows(v):
-		r.Fields = append(r.Fields, stream.Field{Name: d.Field, Value: stream.Float(v)})
-	case !ok && hasNull && !d.IgnoresNulls:
+	v := d.Formula.Result()
+	switch hasValue := v.Kind() != stream.KindNull; {
+	case hasValue && d.allows(v.Float()):
+		r.Fields = append(r.Fields, stream.Field{Name: d.Field, Value: v})
+	case !hasValue && hasNull && !d.IgnoresNulls:
 		r.Fields = append(r.Fields, stream.Field{Name: d.Field})
 	}
 	return true

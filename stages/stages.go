@@ -57,6 +57,18 @@ func (v *Valid) Apply(r *stream.Reading) bool {
 	return true
 }
 
+// ValidAmong is Valid for the fields of a glob.
+type ValidAmong struct {
+	Includes func(field string) bool
+	Bounds
+}
+
+// Apply implements Stage.
+func (v *ValidAmong) Apply(r *stream.Reading) bool {
+	r.Fields = slices.DeleteFunc(r.Fields, func(f stream.Field) bool { return !v.allows(f.Value.Float()) && v.Includes(f.Name) })
+	return true
+}
+
 // IgnoreNulls leaves out nulls, for devices that mean "unchanged" by them.
 type IgnoreNulls struct {
 	Of func(field string) bool
@@ -70,13 +82,13 @@ func (s IgnoreNulls) Apply(r *stream.Reading) bool {
 
 // Require drops a reading that has a value for none of the pipeline's fields.
 type Require struct {
-	Selects func(field string) bool
+	Takes func(*stream.Field) bool
 }
 
 // Apply implements Stage.
 func (s Require) Apply(r *stream.Reading) bool {
 	for i := range r.Fields {
-		if f := &r.Fields[i]; f.Value.IsNumber() && s.Selects(f.Name) {
+		if s.Takes(&r.Fields[i]) {
 			return true
 		}
 	}

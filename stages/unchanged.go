@@ -8,7 +8,7 @@ import (
 
 // Unchanged leaves out each value that its device has sent before with the same time, as in a key frame or a birth.
 type Unchanged struct {
-	Selects func(field string) bool
+	Takes func(*stream.Field) bool
 }
 
 // Apply implements DeviceStage.
@@ -19,7 +19,7 @@ func (s Unchanged) Apply(d *devices.Device, r *stream.Reading) Verdict {
 	var first, changed int
 	kept := 0
 	for i, f := range r.Fields {
-		if f.Value.IsNumber() && s.Selects(f.Name) {
+		if s.Takes(&r.Fields[i]) {
 			switch d.Latest.Note(f, r.Time) {
 			case devices.First:
 				first++

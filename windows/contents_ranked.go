@@ -70,7 +70,7 @@ func (r *ranked) emit(f firing) {
 		value := r.rules.By(f.with(f.key.schema, &m.total))
 		switch {
 		case !value.IsNumber() || f.out.blank(&m.total) || !f.out.passes(f, &m.total):
-			f.out.retract(f, &m.out.Point)
+			f.out.retract(f, &m.out.Point, &m.total)
 		case r.rules.Ascending:
 			ranking = append(ranking, candidate{m, value.Float()})
 		default:
@@ -88,7 +88,7 @@ func (r *ranked) emit(f firing) {
 		if f.rank <= r.rules.N {
 			f.out.publish(f, &c.out, &c.total)
 		} else {
-			f.out.retract(f, &c.out.Point)
+			f.out.retract(f, &c.out.Point, &c.total)
 		}
 	}
 	clear(ranking)

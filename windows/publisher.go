@@ -54,17 +54,17 @@ func (p *publisher) passes(f firing, set *aggregates.Set) bool {
 // offer publishes a result if it passes having, and otherwise withdraws any that did.
 func (p *publisher) offer(f firing, o *outlet, set *aggregates.Set) {
 	if p.merging {
-		p.supersede(f, o)
+		p.supersede(f, o, set)
 	}
 	if p.passes(f, set) {
 		p.publish(f, o, set)
 	} else {
-		p.retract(f, &o.Point)
+		p.retract(f, &o.Point, set)
 	}
 }
 
 // supersede withdraws the points whose readings a session is about to write elsewhere.
-func (p *publisher) supersede(f firing, o *outlet) {
+func (p *publisher) supersede(f firing, o *outlet, set *aggregates.Set) {
 	if o.Base != f.base {
 		o.outdate()
 	}
@@ -75,7 +75,7 @@ func (p *publisher) supersede(f firing, o *outlet) {
 	}
 	for i := range former.stale {
 		f.Window = former.stale[i].Window
-		p.retract(f, &former.stale[i].Point)
+		p.retract(f, &former.stale[i].Point, set)
 		p.Abandon(&f.key.ledger, &former.stale[i].Point)
 	}
 	former.stale = former.stale[:0]
@@ -129,13 +129,13 @@ func (p *publisher) track(o *outlet) {
 
 // retract rewrites a point with zero counts and sums, as its readings now stand elsewhere, or nowhere.
 // It is no firing, so like a preview it has the pane idle.
-func (p *publisher) retract(f firing, point *points.Point) {
+func (p *publisher) retract(f firing, point *points.Point, set *aggregates.Set) {
 	if !point.Placed || point.Withdrawn {
 		return
 	}
 	f.kind = stream.Idle
 	r := p.begin(f, point)
-	r.Superseded, r.Fields = true, f.key.schema.AppendZeros(r.Fields)
+	r.Superseded, r.Fields = true, f.key.schema.AppendZeros(r.Fields, set)
 	p.emitter.Result(r)
 	point.Revision++
 	point.Withdrawn = true

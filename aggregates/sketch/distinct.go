@@ -16,16 +16,19 @@ type Distinct struct {
 }
 
 // hashOf is SplitMix64's finalizer. It is one-to-one, so two values never count as one.
-func hashOf(v float64) int64 {
-	x := math.Float64bits(v+0) + 0x9e3779b97f4a7c15 // adding 0 turns -0 into 0
+func hashOf(bits uint64) int64 {
+	x := bits + 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return int64(x ^ x>>31)
 }
 
 // Add counts a finite value.
-func (d *Distinct) Add(v float64) {
-	hash := hashOf(v)
+func (d *Distinct) Add(v float64) { d.AddBits(math.Float64bits(v + 0)) } // adding 0 turns -0 into 0
+
+// AddBits counts a value that is told from others by these bits.
+func (d *Distinct) AddBits(bits uint64) {
+	hash := hashOf(bits)
 	if len(d.hashes) > ExactDistinct && hash > d.hashes[ExactDistinct] {
 		return
 	}

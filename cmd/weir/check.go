@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -171,7 +172,11 @@ func describeReading(p *configs.Pipeline, r *stream.Reading) string {
 	}
 	line += ":"
 	for _, v := range r.Fields {
-		line += fmt.Sprintf(" %s=%v", v.Name, v.Value.Float())
+		shown := v.Value.String()
+		if v.Value.Kind() == stream.KindText {
+			shown = strconv.Quote(shown)
+		}
+		line += " " + v.Name + "=" + shown
 	}
 	return line
 }

@@ -26,7 +26,7 @@ type exporter struct {
 	listed []configs.Field   // of source
 
 	table
-	values   map[string]term // of the listed fields
+	values   map[string]value // of the listed fields
 	where    []term
 	notes    []string
 	refusals []string
@@ -40,14 +40,16 @@ func Script(pipelines []configs.Pipeline, name string, options Options) (string,
 		}
 		return nil
 	}
-	e := &exporter{Options: options, Pipeline: named(name), values: map[string]term{}}
+	e := &exporter{Options: options, Pipeline: named(name), values: map[string]value{}}
 	if e.Pipeline == nil {
 		return "", fmt.Errorf("there is no pipeline %q", name)
 	}
 	// Merging accumulators gives the aggregates of all their readings, so a cascade is one query over those.
 	var fields []configs.Field
 	for p := e.Pipeline; p != nil; p = named(p.From) {
-		if e.source = p; fields == nil {
+		e.source = p
+		e.checkKeys(p)
+		if fields == nil {
 			fields = e.fieldsThrough(p)
 		}
 	}

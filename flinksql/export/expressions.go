@@ -8,6 +8,7 @@ import (
 
 	"weir/expression"
 	"weir/flinksql/internal/infix"
+	"weir/stream"
 )
 
 // maxTerm bounds what an expression grows to, as each use of a derived field repeats its expression.
@@ -68,7 +69,7 @@ func (e *exporter) translate(key, source string, resolve func(string, bool) valu
 
 func (t translator) cannot(what string) value {
 	fix := useForwarded
-	if t.key == "having" {
+	if t.key == "having" || t.key == computeKey {
 		fix = "write it another way"
 	}
 	t.refuse(t.key, "Flink SQL has no exact match for %s; %s", what, fix)
@@ -81,6 +82,9 @@ func (t translator) value(n *expression.Node) (v value) {
 		v = t.resolve(n.Value, false)
 	case expression.Number:
 		v.term = numberTerm(n.Number)
+		if _, err := strconv.ParseInt(n.Value, 10, 64); err == nil && n.Number >= stream.MaxExactFloat {
+			v.Text = n.Value // as an integer is compared with it exactly
+		}
 	case expression.Operation:
 		v = t.operation(n)
 	case expression.Call:
@@ -257,7 +261,7 @@ func (e *exporter) findTexts() {
 		for _, side := range sides {
 			isLabel := side.Kind == expression.Name && slices.Contains(e.source.DeviceLabels(), side.Value)
 			switch isEquality := n.Value == "==" || n.Value == "!="; {
-			case side.Kind == expression.Text, isEquality && isLabel:
+			case side.Kind == expression.Text && n.Value != "?", isEquality && isLabel:
 				into = &e.texts
 			case side.Kind == expression.Nil && isEquality:
 				into = &tested
@@ -274,6 +278,9 @@ func (e *exporter) findTexts() {
 	sources := []string{e.source.Filter}
 	for _, f := range e.listed {
 		sources, numbers = append(sources, f.Expr), append(numbers, f.Name)
+		if tree, err := expression.Parse(f.Expr); err == nil && f.Type.OrFloat() == stream.KindText {
+			e.texts = appendOutcomes(e.texts, tree)
+		}
 	}
 	for _, source := range sources {
 		if tree, err := expression.Parse(source); err == nil {

@@ -19,7 +19,7 @@ func (e *exporter) readForwarded() {
 	}
 	e.declareRowtime("CAST(" + e.stored([]string{"time"}, "TIMESTAMP_LTZ(9)") + " AS TIMESTAMP_LTZ(3))")
 	for _, f := range e.forwardedFields() {
-		e.values[f.Name] = term{infix.New(e.stored([]string{"fields", f.Name}, "DOUBLE"), infix.Atom), true}
+		e.values[f.Name] = e.storedAs([]string{"fields", f.Name}, f.Type.OrFloat())
 	}
 }
 

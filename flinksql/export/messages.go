@@ -10,6 +10,7 @@ import (
 	"weir/configs"
 	"weir/flinksql/internal/infix"
 	"weir/mqtt/topics"
+	"weir/stream"
 )
 
 const useForwarded = "use --forwarded, which leaves this to weir"
@@ -102,12 +103,12 @@ func (e *exporter) readMessages() {
 	e.findTexts()
 	for _, f := range e.listed {
 		if f.Expr == "" {
-			e.values[f.Name] = allowed(f, e.readValue(f.Name, cmp.Or(f.Path, f.Name)).number())
+			e.values[f.Name] = allowed(f, e.readField(f))
 		}
 	}
 	for _, f := range e.listed {
 		if f.Expr != "" {
-			e.values[f.Name] = allowed(f, e.translate(fmt.Sprintf("the expr of %q", f.Name), f.Expr, e.inReading).number().asDouble())
+			e.values[f.Name] = allowed(f, e.translateAs(f.Type.OrFloat(), fmt.Sprintf("the expr of %q", f.Name), f.Expr, e.inReading))
 		}
 	}
 	if e.source.Filter != "" {
@@ -118,7 +119,7 @@ func (e *exporter) readMessages() {
 		if f.Expr == "1" && f.Valid == nil && f.Ignore == nil {
 			return // every reading has this field
 		}
-		fields = append(fields, present(e.values[f.Name]))
+		fields = append(fields, present(e.values[f.Name].term))
 	}
 	if e.source.Fields != nil {
 		e.where = append(e.where, joined(fields, "OR", infix.Or))
@@ -161,6 +162,15 @@ func (e *exporter) timeType() string {
 	return "BIGINT"
 }
 
+// readField declares the column of a listed field that is not derived.
+func (e *exporter) readField(f configs.Field) value {
+	path := cmp.Or(f.Path, f.Name)
+	if kind := f.Type.OrFloat(); kind != stream.KindFloat {
+		return e.storedAs(e.steps(path), kind)
+	}
+	return value{term: e.readValue(f.Name, path).number()}
+}
+
 // readValue declares the column behind a name that is not derived.
 func (e *exporter) readValue(name, path string) value {
 	switch {
@@ -181,14 +191,16 @@ func (e *exporter) inReading(name string, asText bool) value {
 	switch {
 	case !isField:
 		return e.readValue(name, name)
+	case e.kindOf(name) != stream.KindFloat:
 	case asText && e.listed[i].Expr == "" && e.listed[i].Valid == nil && e.listed[i].Ignore == nil:
 		return e.readValue(name, cmp.Or(e.listed[i].Path, name))
 	}
-	return value{known, numberValue}
+	return known
 }
 
 // allowed applies valid and ignore.
-func allowed(f configs.Field, v term) term {
+func allowed(f configs.Field, checked value) value {
+	v := checked.number()
 	var conditions []term
 	if f.Valid != nil && f.Valid.Min != nil {
 		conditions = append(conditions, compared(v, ">=", numberTerm(*f.Valid.Min)))
@@ -200,7 +212,7 @@ func allowed(f configs.Field, v term) term {
 		conditions = append(conditions, compared(v, "<>", numberTerm(ignored)))
 	}
 	if conditions == nil {
-		return v
+		return checked
 	}
-	return only(v, joined(conditions, "AND", infix.And))
+	return value{only(checked.term, joined(conditions, "AND", infix.And)), checked.kind}
 }

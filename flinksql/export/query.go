@@ -51,13 +51,16 @@ func (e *exporter) query(fields []configs.Field) string {
 	for _, f := range fields {
 		e.addAggregates(&s, f)
 	}
+	for _, c := range e.Compute {
+		e.add(&s, c.Name, e.inResult(c.Name, false).Text)
+	}
 	var having []term
 	if e.Having != "" {
 		having = append(having, e.translate("having", e.Having, e.inResult).truth())
 	}
 	columns := slices.Clone(s.names)
 	if e.Top != nil {
-		by := e.inResult(e.Top.By, false).term
+		by := e.inResult(e.Top.By, false).number()
 		e.add(&s, "rank", by.Text)
 		having = append(having, present(by))
 	}
@@ -101,17 +104,23 @@ func (e *exporter) addAggregates(s *selection, f configs.Field) {
 	if f.Aggregates == nil {
 		f.Aggregates = e.Aggregates
 	}
-	for _, aggregate := range f.Aggregates {
-		result := e.aggregate(f.Name, aggregate)
-		if e.Output.Counts == "float" {
+	for _, aggregate := range aggregates.Applicable(f.Aggregates, e.kindOf(f.Name)) {
+		result := e.aggregate(f.Name, aggregate).term
+		if a, _ := aggregates.Parse(aggregate); a.Counts() && e.Output.Counts == "float" {
 			result = result.asDouble()
 		}
 		e.add(s, e.Output.Naming().Field(f.Name, aggregate), result.Text)
 	}
 }
 
-// inResult gives what a name means in having and top.
+// inResult gives what a name means in having, top and compute.
 func (e *exporter) inResult(name string, _ bool) (result value) {
+	if computed, found := e.computedValue(name); found {
+		return computed
+	}
+	if name == aggregates.WindowSecondsName {
+		return value{term: e.windowSeconds()}
+	}
 	namesOneField := func(r configs.Rename) bool { return r.To == name && strings.Contains(r.From, "_") }
 	if i := slices.IndexFunc(e.Output.Rename, namesOneField); i >= 0 {
 		name = e.Output.Rename[i].From
@@ -121,7 +130,7 @@ func (e *exporter) inResult(name string, _ bool) (result value) {
 	}
 	aggregates.Split(name, func(field, aggregate string, _ aggregates.Aggregate) {
 		if _, listed := e.values[field]; listed && result.Text == "" {
-			result.term = e.aggregate(field, aggregate)
+			result = e.aggregate(field, aggregate)
 		}
 	})
 	if result.Text == "" && len(e.refusals) == 0 {

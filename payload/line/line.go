@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
@@ -17,7 +18,7 @@ import (
 
 // The paths of a line's parts. Its tags are found by their names.
 const (
-	MeasurementPath = "_measurement"
+	MeasurementPath = payload.MeasurementLabel
 	SeriesPath      = "_series" // the measurement with all its tags
 	FieldsPath      = "_fields"
 	TimePath        = "_time"
@@ -34,13 +35,20 @@ type Format struct {
 	source        bytes.Reader
 	primed, lines lineprotocol.Decoder
 
-	doc    document.Document
-	series []byte
+	doc       document.Document
+	series    []byte
+	tags      []*document.Node
+	sortsTags bool
 }
 
 // New returns the format.
-func New() payload.Format {
-	f := &Format{}
+func New() payload.Format { return newFormat(false) }
+
+// NewSorted returns the format for series that are written as tags again, in which their order means nothing.
+func NewSorted() payload.Format { return newFormat(true) }
+
+func newFormat(sortsTags bool) *Format {
+	f := &Format{sortsTags: sortsTags}
 	f.source.Reset([]byte("m v=1 1\n"))
 	f.primed = *lineprotocol.NewDecoder(&f.source)
 	f.primed.Next()
@@ -66,6 +74,7 @@ func (f *Format) Read(m *payload.Message, out *payload.Output) error {
 			out.Report.RejectWith("line", errBadLine, func() error { return explain(err) })
 		default:
 			out.Builder.SetFormatLabels(f.series)
+			out.Builder.SetMeasurement(f.doc.Root().First().Text)
 			out.Documents.ReadRow(m, &f.doc, extent)
 		}
 	}
@@ -89,10 +98,10 @@ func (f *Format) readLine() error {
 		return err
 	}
 	doc.Append(root, measurementKey).SetText(doc.Keep(measurement))
-	f.series = appendEscaped(f.series[:0], measurement)
 	if err := f.readTags(root); err != nil {
 		return err
 	}
+	f.joinSeries(root.First().Text)
 	doc.Append(root, seriesKey).SetText(f.series)
 	if err := f.readFields(doc.Append(root, fieldsKey)); err != nil {
 		return err
@@ -105,16 +114,28 @@ func (f *Format) readLine() error {
 }
 
 func (f *Format) readTags(root *document.Node) error {
+	f.tags = f.tags[:0]
 	for !f.doc.Full() {
 		key, value, err := f.lines.NextTag()
 		if err != nil || key == nil {
 			return err
 		}
-		f.doc.Append(root, f.doc.Keep(key)).SetText(f.doc.Keep(value))
-		f.series = appendEscaped(append(f.series, ','), key)
-		f.series = appendEscaped(append(f.series, '='), value)
+		tag := f.doc.Append(root, f.doc.Keep(key))
+		tag.SetText(f.doc.Keep(value))
+		f.tags = append(f.tags, tag)
 	}
 	return document.ErrTooManyValues
+}
+
+func (f *Format) joinSeries(measurement []byte) {
+	if f.sortsTags {
+		slices.SortFunc(f.tags, func(a, b *document.Node) int { return bytes.Compare(a.Key, b.Key) })
+	}
+	f.series = appendEscaped(f.series[:0], measurement)
+	for _, tag := range f.tags {
+		f.series = appendEscaped(append(f.series, ','), tag.Key)
+		f.series = appendEscaped(append(f.series, '='), tag.Text)
+	}
 }
 
 func (f *Format) readFields(fields *document.Node) error {

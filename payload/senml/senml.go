@@ -163,7 +163,7 @@ func (r *record) build(m *payload.Message, b *payload.Builder) {
 	switch {
 	case r.value == nil:
 		sumKey = ""
-	case r.value.IsNumber(): // SenML has one type of number, however CBOR packs it
+	case r.value.IsNumber() && r.baseValue != 0: // without a base, it keeps all its digits
 		b.Add(b.Name(""), stream.Float(r.baseValue+r.value.Value.Float()))
 	default:
 		b.AddNode(b.Name(""), r.value)

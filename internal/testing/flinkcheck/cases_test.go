@@ -6,13 +6,14 @@ import "strings"
 
 // job is a pipeline, and how Flink is to get it.
 type job struct {
-	name  string
-	data  *dataSet
-	sql   string   // both engines run this text
-	keys  string   // or weir runs these keys, and Flink their export
-	below string   // the keys of a pipeline that feeds this one
-	wait  bool     // Flink 2.2.0 loses rows in windows with an offset, unless they all fire when the input ends
-	flags []string // of weir export
+	name    string
+	data    *dataSet
+	sql     string   // both engines run this text
+	keys    string   // or weir runs these keys, and Flink their export
+	columns string   // with sql, the fields that give columns their types
+	below   string   // the keys of a pipeline that feeds this one
+	wait    bool     // Flink 2.2.0 loses rows in windows with an offset, unless they all fire when the input ends
+	flags   []string // of weir export
 }
 
 func windowed(selected, function, rest string) string {
@@ -66,6 +67,10 @@ func queries(umts, ragged *dataSet) []job {
 			hourly, byDevice+" HAVING 1.0 * SUM(IF(a > 1, 1, 0)) / COUNT(*) > 0.3")},
 		{name: "escapes", data: ragged, sql: windowed(strings.Join(escapes, ", "), hourly, byDevice)},
 		{name: "counts of nothing", data: ragged, sql: windowed("device, COUNT(`mode`) AS modes, COUNT(a + b) AS sums, FIRST_VALUE(a) AS f", hourly, byDevice+" HAVING COUNT(b) = 0 OR COUNT(b) > 3")},
+		{name: "typed columns and calculations", data: ragged, columns: "[{name: mode, type: text}, {name: big, type: integer}]",
+			sql: windowed("device, MAX(big) AS high, SUM(big) AS total, LAST_VALUE(`mode`) AS latest, FIRST_VALUE(`mode`) FILTER (WHERE a > 0) AS warm, COUNT(`mode`) AS modes, "+
+				"MAX(a) - MIN(a) AS spread, COUNT(*) - COUNT(b) AS lacking, COALESCE(SUM(b), 0) > 2 AS many, SUM(a) / COUNT(*) AS share",
+				hourly, "WHERE big <> 9007199254740993 GROUP BY, device HAVING LAST_VALUE(`mode`) <> 'a'")},
 		{name: "session through missing values", data: ragged, sql: windowed("run, device, MAX(a) AS high",
 			"SESSION(TABLE readings PARTITION BY (run, device), DESCRIPTOR(rowtime), INTERVAL '30' MINUTE)", "GROUP BY, run, device HAVING MAX(a) IS NOT NULL")},
 	}
@@ -91,6 +96,22 @@ aggregates: [sum, count]
 window: {type: tumbling, size: 2h}
 having: (a_max ?? 9) > 2 and count / 2 > 1
 `
+	const typed = `
+fields:
+  - {name: mode, type: text}
+  - {name: big, type: integer}
+  - {name: open, type: boolean}
+  - {name: tenths, type: integer, expr: "a * 10", valid: {max: 100}}
+  - {name: level, type: text, expr: 'a > 5 ? "high" : a > 0 ? (mode ?? "low") : nil'}
+  - {name: both, type: boolean, expr: "open and b"}
+filter: big != 9007199254740993
+aggregates: [count, sum, mean, min, max, first, last]
+compute:
+  - {name: rate, expr: "tenths_sum / window_seconds + mode_distinct"}
+  - {name: twice, type: integer, expr: "rate * 2000"}
+  - {name: verdict, type: text, expr: 'open_max and level_last == "high" ? "busy" : mode_first'}
+having: (rate ?? 0) < 4
+`
 	forwarded := []string{"--forwarded"}
 	jobs := []job{
 		{name: "tumbling", data: umts, keys: all + "window: {type: tumbling, size: 10s, offset: -2500ms}\ntrigger: {count: 5}"},
@@ -110,6 +131,8 @@ having: (a_max ?? 9) > 2 and count / 2 > 1
 		{name: "local weeks", data: ragged, keys: "key: [mode]\nfields: [a]\nwindow: {type: sliding, size: 2w, slide: 1w, zone: Europe/Berlin}"},
 		{name: "expressions", data: ragged, keys: rules},
 		{name: "forwarded expressions", data: ragged, keys: rules, flags: forwarded},
+		{name: "typed", data: ragged, keys: typed + "window: {type: tumbling, size: 2h}"},
+		{name: "typed, forwarded", data: ragged, keys: typed + "window: {type: cumulate, size: 2h, slide: 1h}", flags: forwarded},
 		{name: "of a query", data: ragged, keys: "labels: [{name: line, path: meta.line}]\nfields: [{name: t, path: air.t, valid: {max: 10}}]\nsql: " +
 			windowed("line, AVG(t) AS mean, COUNT(*) AS n, SUM(a) FILTER (WHERE `mode` LIKE 'a%') AS some",
 				"HOP(TABLE readings, DESCRIPTOR(ts), INTERVAL '1' HOUR, INTERVAL '2' HOUR)", "WHERE b IS NULL OR b > 0 GROUP BY, line HAVING COUNT(b) <> 2")},

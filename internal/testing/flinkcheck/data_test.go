@@ -58,13 +58,14 @@ func ragged(t *testing.T) *dataSet {
 	d := &dataSet{
 		source: "topic: \"{run}/{device}\"\ntime: {field: ts}\nwatermark: {out_of_orderness: 10s}\n",
 		columns: "a DOUBLE, b DOUBLE, `mode` STRING, `open` BOOLEAN, `it's ``odd\"` DOUBLE, air ROW<t DOUBLE>, " +
-			"ts BIGINT, rowtime AS TO_TIMESTAMP_LTZ(ts, 0)",
+			"big BIGINT, ts BIGINT, rowtime AS TO_TIMESTAMP_LTZ(ts, 0)",
 	}
 	random, at := rand.New(rand.NewPCG(1, 2)), time.Date(2025, time.March, 20, 0, 0, 0, 0, time.UTC)
 	var recording, messages strings.Builder
 	for range 6000 {
 		at = at.Add(time.Duration(random.IntN(600)) * time.Second)
 		members := fmt.Sprintf(`"ts":%d,"s":%d.9999999,"us":%[2]d999999,"ns":%[2]d999999999,"meta":{"ms":%[2]d999,"line":"L%d"}`, at.Unix(), at.Unix()/60*60+59, at.Unix()%3)
+		members += fmt.Sprintf(`,"big":%d`, 1<<53+at.Unix()%5)
 		for _, member := range []string{
 			fmt.Sprintf(`"a":%g`, float64(random.IntN(81)-30)/4), fmt.Sprintf(`"b":%d`, random.IntN(7)-2),
 			fmt.Sprintf(`"mode":%q`, []string{"auto", "a", "it's", `a"\b`, "50%", "été"}[random.IntN(6)]),

@@ -4,6 +4,7 @@ package flinkcheck
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -47,7 +48,7 @@ func (j job) config(t *testing.T) string {
 	item := func(keys string) string { return "- " + strings.ReplaceAll(keys, "\n", "\n  ") + "\n" }
 	switch {
 	case j.sql != "":
-		return write(t, "pipelines:\n"+item("name: job\n"+j.data.source+"sql: |\n  "+j.sql))
+		return write(t, "pipelines:\n"+item("name: job\n"+j.data.source+"fields: "+cmp.Or(j.columns, "[]")+"\nsql: |\n  "+j.sql))
 	case j.below != "":
 		return write(t, "pipelines:\n"+item("name: below\n"+j.data.source+j.below)+item("name: job\nfrom: below\n"+j.keys))
 	}
@@ -110,8 +111,8 @@ func TestSameRowsAsFlink(t *testing.T) {
 	t.Logf("%d rows in %d jobs", total, len(jobs))
 }
 
-// rows holds each result's values by its key and times.
-type rows map[string]map[string]float64
+// rows holds each result's values by its key and times, as JSON.
+type rows map[string]map[string]json.RawMessage
 
 func rowID(key map[string]string, times ...time.Time) string {
 	return fmt.Sprint(key, times)
@@ -127,7 +128,7 @@ func weirRows(t *testing.T, output []byte) (all rows, labels []string) {
 			Start, End, Time time.Time
 			N                int
 			Superseded       bool
-			Fields           map[string]float64
+			Fields           map[string]json.RawMessage
 		}
 		must(t, json.Unmarshal(line, &r))
 		switch id := rowID(r.Key, r.Start, r.End, r.Time); {
@@ -148,18 +149,16 @@ func flinkRows(t *testing.T, output []byte, labels []string) rows {
 	for line := range bytes.Lines(output) {
 		var columns map[string]json.RawMessage
 		must(t, json.Unmarshal(line, &columns))
-		key, times, values := map[string]string{}, make([]time.Time, 3), map[string]float64{}
+		key, times, values := map[string]string{}, make([]time.Time, 3), map[string]json.RawMessage{}
 		for name, raw := range columns {
 			var label string
-			var value float64
 			if i := slices.Index([]string{"window_start", "window_end", "rowtime"}, name); i >= 0 {
 				must(t, json.Unmarshal(raw, &times[i]))
 			} else if slices.Contains(labels, name) {
 				must(t, json.Unmarshal(raw, &label))
 				key[name] = label
 			} else if string(raw) != "null" {
-				must(t, json.Unmarshal(raw, &value))
-				values[name] = value
+				values[name] = raw
 			}
 		}
 		id := rowID(key, times...)
@@ -171,6 +170,19 @@ func flinkRows(t *testing.T, output []byte, labels []string) rows {
 	return all
 }
 
+// sameValue is exact for text, booleans and Flink's whole numbers, and to nine digits for the rest.
+func sameValue(ours, flinks json.RawMessage) bool {
+	var gotText, wantText string
+	if json.Unmarshal(flinks, &wantText) == nil {
+		return json.Unmarshal(ours, &gotText) == nil && gotText == wantText
+	}
+	var got, want float64
+	if !bytes.ContainsAny(flinks, ".E") {
+		return bytes.Equal(ours, flinks)
+	}
+	return json.Unmarshal(ours, &got) == nil && json.Unmarshal(flinks, &want) == nil && math.Abs(got-want) <= 1e-9*max(math.Abs(want), 1)
+}
+
 // compare allows for the order of additions, and in an export for what its comments say: counts of nothing.
 func compare(t *testing.T, ours, theirs rows, exported bool) {
 	if len(theirs) == 0 || len(ours) != len(theirs) {
@@ -178,15 +190,17 @@ func compare(t *testing.T, ours, theirs rows, exported bool) {
 	}
 	differing := 0
 	for _, id := range slices.Sorted(maps.Keys(theirs)) {
-		maps.DeleteFunc(theirs[id], func(name string, v float64) bool { return exported && v == 0 && strings.HasSuffix(name, "_count") })
+		maps.DeleteFunc(theirs[id], func(name string, v json.RawMessage) bool {
+			return exported && string(v) == "0" && strings.HasSuffix(name, "_count")
+		})
 		same := len(ours[id]) == len(theirs[id])
 		for name, want := range theirs[id] {
 			got, ok := ours[id][name]
-			same = same && ok && math.Abs(got-want) <= 1e-9*max(math.Abs(want), 1)
+			same = same && ok && sameValue(got, want)
 		}
 		if !same {
 			if differing++; differing <= 3 {
-				t.Errorf("%s\nweir:  %v\nFlink: %v", id, ours[id], theirs[id])
+				t.Errorf("%s\nweir:  %s\nFlink: %s", id, ours[id], theirs[id])
 			}
 		}
 	}
