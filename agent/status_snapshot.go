@@ -11,6 +11,7 @@ import (
 	"weir/configs"
 	"weir/internal/buildinfo"
 	"weir/pipeline"
+	"weir/source"
 	"weir/status"
 )
 
@@ -69,7 +70,8 @@ func (m *monitor) describeBroker() status.Broker {
 	h := m.source.Health()
 	b := status.Broker{
 		Address: status.Address(m.config.MQTT.URL), Connected: h.Connected, SessionsLost: h.SessionsLost,
-		IDGaps: h.SkippedIDs, Redelivered: h.Redelivered, AtMostOnce: h.AtMostOnce, AtLeastOnce: h.AtLeastOnce,
+		IDGaps: h.SkippedIDs, Redelivered: h.Redelivered + m.graph.Stamps().Known(), AtMostOnce: h.AtMostOnce,
+		AtLeastOnce: h.Guarantee >= source.ExactIfStamped, Guarantee: h.Guarantee.String(), Holds: h.Guarantee.Explain(), Advice: h.Advice,
 	}
 	if m.config.Kafka != nil {
 		b.Address = strings.Join(m.config.Kafka.Brokers, ",")

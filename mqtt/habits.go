@@ -52,9 +52,8 @@ func (h habits) mayOmitDup() bool {
 	return h.idsTell() && !h.has(isMosquitto|setsDup) && h.has(hasVersion5|randomIDs)
 }
 
-// likeAedes reports a broker whose queue keeps the retain flag that the device set. It also sends one copy
-// for overlapping filters, and acts on an UNSUBSCRIBE before a SUBSCRIBE that came in the same write.
-func (h habits) likeAedes() bool {
+// queuesRetainFlag reports that the broker is like aedes, whose queue keeps the retain flag that the device set.
+func (h habits) queuesRetainFlag() bool {
 	return h.has(randomIDs) && !h.has(setsDup|hasVersion5|hidesSession)
 }
 

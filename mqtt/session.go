@@ -107,7 +107,6 @@ func (s *Session) Health() source.Health {
 	if s.spec.AtLeastOnce {
 		h.Guarantee = source.AtLeastOnce
 	}
-	h.AtLeastOnce = h.Guarantee >= source.ExactIfStamped
 	if err := s.trouble.gravest(); err != nil {
 		h.Error, h.FailingSince = err.Error(), s.trouble.since
 	}
@@ -214,7 +213,7 @@ func (s *Session) Committed(now time.Duration) {
 }
 
 func (s *Session) ask() {
-	add, remove := s.subscriber.ask(s.saved.habits.likeAedes())
+	add, remove := s.subscriber.ask()
 	if len(add)+len(remove) == 0 {
 		s.Subscribed(1, nil)
 		return
@@ -297,9 +296,7 @@ func (s *Session) Subscribed(qos byte, err error) {
 		}
 		s.trouble.subscription = nil
 		s.subscriber.granted(s.now)
-		if !s.subscriber.needed {
-			s.log.Info("subscribed", "filters", request.wanted)
-		}
+		s.log.Info("subscribed", "filters", request.wanted)
 	}
 }
 
@@ -336,12 +333,10 @@ func (s *Session) Received(p *Publish) {
 		s.health.Redelivered++
 		return
 	}
-	if s.saved.habits.likeAedes() {
+	if s.saved.habits.queuesRetainFlag() {
 		p.Retained = forSubscribe
 	}
-	if s.subscriber.overlaps(s.now) && !s.spec.AtLeastOnce && p.Resend == source.NotResent {
-		p.Resend = source.Twin
-	}
+	p.Overlapped = s.subscriber.overlaps(s.now) && !s.spec.AtLeastOnce
 	p.Reconnected, s.delivered = !s.delivered, true
 	s.deliver(&p.Message)
 }

@@ -373,3 +373,24 @@ func FuzzProgress(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkMessage is what the session and the memory of stamps cost for each message.
+func BenchmarkMessage(b *testing.B) {
+	s, stamps := NewSession(Spec{}, new(script), slog.New(slog.DiscardHandler)), new(source.Stamps)
+	s.deliver = func(m *source.Message) {
+		if !stamps.Repeats(m, 0) {
+			stamps.Add(m, source.OwnTime, 0)
+		}
+	}
+	s.Connected(mosquitto)
+	s.saved.receipts.add(receipt{id: lastID})
+	p := &Publish{Message: source.Message{Topic: []byte("sensors/d0042/env"), Payload: []byte(`{"ts":1767225600000,"temperature":21.5,"humidity":40.25}`)}}
+	for b.Loop() {
+		p.ID = p.ID%lastID + 1
+		s.Received(p)
+		if len(s.acks) == source.BatchSize {
+			s.transport.(*script).acked = s.transport.(*script).acked[:0]
+			s.Committed(0)
+		}
+	}
+}

@@ -99,15 +99,11 @@ func (s *subscriber) overlaps(now time.Duration) bool {
 	return s.request != nil && s.request.swaps || now < s.overlapEnds
 }
 
-// ask returns what to send to the broker, which may be nothing. With addFirst, a removal is left to a second request.
-func (s *subscriber) ask(addFirst bool) (add, remove []string) {
+// ask returns what to send to the broker, which may be nothing.
+func (s *subscriber) ask() (add, remove []string) {
 	s.needed, s.request = false, &request{wanted: s.wanted, swaps: s.swaps()}
 	add, remove = without(s.wanted, s.standing), s.unwanted()
-	switch {
-	case len(add) == 0:
-	case addFirst:
-		s.needed, remove = len(remove) > 0, nil
-	default:
+	if len(add) > 0 {
 		remove = append(remove, without(s.saved.held.Retired, remove)...)
 	}
 	s.standing = without(s.standing, remove)

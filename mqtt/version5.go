@@ -122,7 +122,8 @@ func readProperties(b []byte) (p properties, rest []byte, ok bool) {
 	list, rest := b[used:used+int(size)], b[used+int(size):]
 	p.numbers = map[byte]uint32{}
 	for ok = true; ok && len(list) > 0; {
-		id, value := list[0], []byte(nil)
+		var value []byte
+		id := list[0]
 		if width, isNumber := numberBytes[id]; isNumber {
 			value, list, ok = cut(list[1:], width)
 			p.numbers[id] = bigEndian(value)

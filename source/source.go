@@ -16,6 +16,7 @@ type Message struct {
 	// A source that cannot itself tell every repeat sets these, for Stamps.
 	Digest      uint64 // its Hash
 	Resend      Resend
+	Overlapped  bool // an old filter and a new one may both match it
 	Reconnected bool // it is the first of its connection
 }
 
@@ -34,7 +35,6 @@ const (
 	RolledBack        // the same, and the broker has gone back to an earlier state
 	Marked            // the broker says that it has tried to send it before
 	Copy              // it is marked, and this connection has had the like under the same id
-	Twin              // an old filter and a new one may both match it
 )
 
 // A Source hands each message over once, or with its evidence of a resend, given that its progress is
@@ -87,6 +87,5 @@ type Health struct {
 	AtMostOnce   uint64 // QoS 0 messages, which the guarantee does not cover
 	Guarantee    Guarantee
 	Advice       []string // about this broker, as sentences
-	AtLeastOnce  bool     // some repeats go unrecognised
 	Settled      bool     // the source is closed, and the broker has confirmed every acknowledgement
 }

@@ -126,6 +126,9 @@ func (s *Stamps) search(m *Message, now time.Duration) bool {
 	if m.Reconnected {
 		s.connected, s.earlier, s.marked = s.count, nil, nil
 	}
+	if m.Overlapped && s.holds(m.Digest, s.count-min(s.count, twinReach)) {
+		return true
+	}
 	switch m.Resend {
 	case NotResent:
 		if s.earlier != nil && s.count-s.earlier.used > indexIdle {
@@ -134,8 +137,6 @@ func (s *Stamps) search(m *Message, now time.Duration) bool {
 		return false
 	case Copy:
 		return s.holds(m.Digest, s.oldest())
-	case Twin:
-		return s.holds(m.Digest, s.count-min(s.count, twinReach))
 	}
 	if s.earlier == nil {
 		s.earlier = s.index()

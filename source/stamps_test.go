@@ -11,7 +11,7 @@ import (
 // after a colon. "|" is a reconnection, "stop" a confirmed clean stop, and "later" a minute. Payloads
 // that start with n have only a sequence number, and those that start with x have no stamp.
 func play(s *Stamps, script string) string {
-	evidence := map[string]Resend{"backlog": InBacklog, "rollback": RolledBack, "dup": Marked, "copy": Copy, "twin": Twin}
+	evidence := map[string]Resend{"backlog": InBacklog, "rollback": RolledBack, "dup": Marked, "copy": Copy}
 	var counted []string
 	now, reconnected := time.Hour, true
 	for word := range strings.FieldsSeq(script) {
@@ -25,7 +25,7 @@ func play(s *Stamps, script string) string {
 			now += time.Minute
 		default:
 			payload, sign, _ := strings.Cut(word, ":")
-			m := &Message{Payload: []byte(payload), Resend: evidence[sign], Reconnected: reconnected}
+			m := &Message{Payload: []byte(payload), Resend: evidence[strings.TrimSuffix(sign, "+twin")], Overlapped: strings.HasSuffix(sign, "twin"), Reconnected: reconnected}
 			m.Digest, reconnected = m.Hash(), false
 			if s.Repeats(m, now) {
 				continue
@@ -52,6 +52,7 @@ func TestAStampedMessageIsDroppedOnlyWithEvidence(t *testing.T) {
 		{"a resend on a live link", "a a later a:dup a:dup", "a a"},
 		{"a resend of a resend", "a | a:dup b:dup later a:dup b:dup b:copy", "a b"},
 		{"a copy for a second filter", "a a:twin b:twin", "a b"},
+		{"and one in a backlog", "| a:backlog a:backlog+twin", "a"},
 		{"a message with no stamp", "x | x:dup", "x x"},
 		{"a sequence number", "n1 n2 | n2:backlog n3:backlog", "n1 n2 n3"},
 		{"one that comes round", "n1 n2 n1 | n2:backlog", "n1 n2 n1 n2"},

@@ -22,13 +22,14 @@ func advise(s *Snapshot) []string {
 	}
 	n.aboutOutbox(s)
 	if s.Broker.SessionsLost > 0 {
-		n.add("The broker forgot weir's session %s, and what it had queued is lost. Turn on its persistence (mosquitto: persistence true).",
+		n.add("The broker said %s that it had no session for weir, so what it had queued is lost. Turn on its persistence (mosquitto: persistence true).",
 			counted(s.Broker.SessionsLost, "time"))
 	}
 	if s.Broker.IDGaps > 0 {
 		n.add("The broker skipped %s, which suggests that its queue overflowed. Raise its limit (mosquitto: max_queued_messages).",
 			counted(s.Broker.IDGaps, "packet id"))
 	}
+	n = append(n, s.Broker.Advice...)
 	if s.Broker.AtMostOnce > 0 {
 		n.add("%s came at QoS 0, which the broker does not keep while weir is down. Publish at QoS 1 (or in mosquitto: upgrade_outgoing_qos true).",
 			counted(s.Broker.AtMostOnce, "message"))

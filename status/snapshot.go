@@ -75,6 +75,9 @@ type Broker struct {
 	Redelivered  uint64    `json:"redelivered"` // sent again, recognised, and left out of the ledger
 	AtMostOnce   uint64    `json:"qos0_messages"`
 	AtLeastOnce  bool      `json:"at_least_once"` // repeats cannot be recognised
+	Guarantee    string    `json:"guarantee"`     // exact, unproven, exact_if_stamped or at_least_once
+	Holds        string    `json:"holds"`         // the same in words, with what to set
+	Advice       []string  `json:"-"`             // the source's own, which joins the rest
 }
 
 // Messages is the first line of the ledger: Received = Decoded + Ignored + Refused.

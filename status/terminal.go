@@ -149,12 +149,15 @@ func (s *screen) totals(o Overview, earlier *Snapshot) {
 	if len(d.Recent) > 0 {
 		checkpoint = "checkpoint " + ago(o.Time, d.Recent[0].Time)
 	}
-	s.table([][]string{
-		{"broker", fmt.Sprintf("%s %s, last message %s", o.Broker.Address, link, ago(o.Time, o.Broker.LastMessage))},
+	rows := [][]string{{"broker", fmt.Sprintf("%s %s, last message %s", o.Broker.Address, link, ago(o.Time, o.Broker.LastMessage))}}
+	if o.Broker.Holds != "" {
+		rows = append(rows, []string{"promise", o.Broker.Holds})
+	}
+	s.table(append(rows, [][]string{
 		{"messages", fmt.Sprintf("%s = %s decoded + %s ignored + %s refused", received, count(m.Decoded), count(m.Ignored), count(m.Refused))},
 		{"devices", o.Devices.summary()},
 		{"disk", fmt.Sprintf("%s written, %s, outbox %s of %s", size(d.BytesWritten), checkpoint, size(o.Outbox.Bytes), size(o.Outbox.Max))},
-	})
+	}...))
 }
 
 func (s *screen) pipelines(now, earlier *Snapshot) {

@@ -33,6 +33,7 @@ type site struct {
 	stamped bool // or every payload is the same
 	wide    bool // which of two overlapping topics the config has
 	sent    int
+	mayLose int
 }
 
 func newSite(t *testing.T, broker *server, influx *rig.InfluxServer, row string, stamped bool) *site {
@@ -111,14 +112,14 @@ func (s *site) counts() (all, distinct int) {
 func (s *site) verify(exact bool) {
 	time.Sleep(s.broker.resends)
 	all, distinct := -1, 0
-	for deadline, before := time.Now().Add(time.Minute), -2; (all != before || distinct < s.sent) && time.Now().Before(deadline); {
+	for deadline, before := time.Now().Add(time.Minute), -2; (all != before || distinct < s.sent-s.mayLose) && time.Now().Before(deadline); {
 		time.Sleep(3 * time.Second)
 		before = all
 		all, distinct = s.counts()
 	}
 	s.ExpectSound()
 	s.t.Logf("%-28s sent %5d, lost %d, doubled %d", s.name, s.sent, s.sent-distinct, all-distinct)
-	if distinct < s.sent || all > distinct && (exact || s.stamped) {
+	if distinct < s.sent-s.mayLose || all > distinct && (exact || s.stamped) {
 		s.t.Errorf("%s: the guarantee does not hold", s.name)
 	}
 }
@@ -170,7 +171,11 @@ func TestBrokers(t *testing.T) {
 									pause()
 								}
 							})
-							s.verify(row.clean || p.keepsIDs)
+							if row.name == "edit" && p.lossySwap {
+								s.mayLose = rounds
+							}
+							mayOverlap := row.name == "edit" && p.slowSwap
+							s.verify(row.clean && !mayOverlap || p.keepsIDs)
 						})
 					})
 				}

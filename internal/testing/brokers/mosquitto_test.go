@@ -56,9 +56,9 @@ func TestUntunedMosquitto(t *testing.T) {
 			s.restartWith("protocol: '" + protocol + "'")
 			for i := range 5000 {
 				device.Retain(fmt.Sprintf("%s/r%d/env", s.name, i), `{"v":1}`)
-				s.sent++ // it comes live, as a reading
-				if i%500 == 0 {
-					time.Sleep(500 * time.Millisecond)
+				s.sent++             // it comes live, as a reading
+				if s.sent%500 == 0 { // or they would overflow the stock queue themselves
+					rig.Eventually(t, "the readings", func() bool { all, _ := s.counts(); return all >= s.sent })
 				}
 			}
 			s.underTraffic(func() {

@@ -21,14 +21,16 @@ type product struct {
 	command   func(*server) *exec.Cmd
 	keepsIDs  bool          // so equal payloads are exact through kills and cut links
 	forgets   bool          // it saves nothing, so a crash loses the session
+	slowSwap  bool          // it has both filters for a moment in an edit, which can double an equal payload
+	lossySwap bool          // it may never deliver a message that is published in that moment
 	resends   time.Duration // how long it waits before it sends a message again
 	guarantee string        // what `check --connect` must say
 }
 
 var products = []product{
 	{name: "mosquitto", command: mosquitto, keepsIDs: true, guarantee: "each reading counts once"},
-	{name: "aedes", command: aedes, keepsIDs: true, forgets: true, guarantee: "each reading counts once"},
-	{name: "NATS", command: nats, resends: 30 * time.Second, guarantee: "do not identify messages"},
+	{name: "aedes", command: aedes, lossySwap: true, keepsIDs: true, forgets: true, guarantee: "each reading counts once"},
+	{name: "NATS", command: nats, slowSwap: true, resends: 30 * time.Second, guarantee: "do not identify messages"},
 	{name: "RabbitMQ", command: rabbitMQ, guarantee: "do not identify messages"},
 }
 
