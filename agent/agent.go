@@ -186,7 +186,7 @@ func (a *Agent) emit(r *stream.Result) {
 		a.observe(r)
 	}
 	if r.Upstreams == nil || len(r.Upstreams) > 0 {
-		a.Store.Outbox().Add(r)
+		a.settings.address(r, a.Store.Outbox().Add)
 		a.unsent++
 	}
 }
@@ -290,7 +290,9 @@ func (a *Agent) Reconfigure(cfg *configs.Config) error {
 func (a *Agent) adopt(s settings, always bool) error {
 	s.History.MaxSize = a.historyThatFits(s.History.MaxSize)
 	s.succeed(&a.settings)
-	s.Queues = a.identifyQueues(s.Queues)
+	edits := a.Store.Outbox().PlanEdit(s.Queues)
+	s.Queues = a.identifyQueues(edits)
+	a.settings.admitNewcomers(&s, edits)
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -309,6 +311,7 @@ func (a *Agent) adopt(s settings, always bool) error {
 func (a *Agent) apply(s settings) error {
 	spec, err := s.graph()
 	if err == nil {
+		a.flushBeforeIncrements(&s)
 		err = a.graph.Reconfigure(spec)
 	}
 	if err == nil {

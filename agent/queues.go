@@ -10,8 +10,8 @@ import (
 
 // identifyQueues gives each upstream the ID of the queue that it goes on with, or a new one.
 // The IDs are journaled with the settings, so recovery need not decide again.
-func (a *Agent) identifyQueues(wanted []snapshots.Upstream) (queues []snapshots.Upstream) {
-	for _, edit := range a.Store.Outbox().PlanEdit(wanted) {
+func (a *Agent) identifyQueues(edits []snapshots.QueueEdit) (queues []snapshots.Upstream) {
+	for _, edit := range edits {
 		switch {
 		case edit.To == nil && edit.Results > 0:
 			a.Log.Warn("an upstream was removed, and its results are kept until `weir outbox` moves or drops them",

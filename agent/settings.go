@@ -14,7 +14,8 @@ type settings struct {
 	configs.Job
 	Upstreams []string `json:"upstreams"`
 	// Queues are the same upstreams, in order, each with the ID that outlives its name. Format 1 has none.
-	Queues []snapshots.Upstream `json:"queues,omitempty"`
+	Queues    []snapshots.Upstream `json:"queues,omitempty"`
+	Audiences audiences            `json:"audiences,omitzero"`
 }
 
 func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
@@ -25,7 +26,11 @@ func settingsOf(cfg *configs.Config, id Identity, origin string) settings {
 	return s
 }
 
-func (s *settings) graph() (pipeline.Spec, error) { return s.Graph(s.Origin) }
+func (s *settings) graph() (pipeline.Spec, error) {
+	spec, err := s.Graph(s.Origin)
+	s.Audiences.announce(spec)
+	return spec, err
+}
 
 // Filters returns the MQTT filters that a config's pipelines need.
 func Filters(cfg *configs.Config) []string {

@@ -187,6 +187,8 @@ type Emitter interface {
 	// Window is Result for a window of a key, with the readings that no earlier result had.
 	// closes says that the key's mark has passed the window's end.
 	Window(r *stream.Result, key string, fresh aggregates.Partial, closes bool)
+	// Whole comes before Window if an upstream may lack the window's earlier results. all is every reading of the window.
+	Whole(r *stream.Result, all aggregates.Partial, closes bool)
 	// Busy reports that this step has emitted its share. An operator that can should leave the rest, and fall due at once.
 	Busy() bool
 	// Mark says how far a key's windows are complete, and that it may have no more to say for as long as quiet.

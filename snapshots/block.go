@@ -25,6 +25,7 @@ const (
 	reinstated
 	withReason
 	ofAlarm
+	unfamiliar
 )
 
 // rollEntry is a queue, what results called its upstream at the time, and how many it had been given before this block.
@@ -106,7 +107,7 @@ func flagIf(set bool, flag byte) byte {
 func appendLayout(b []byte, r *stream.Result, reason string) []byte {
 	b = append(b, layoutEntry, flagIf(r.Upstreams != nil, toSomeUpstreams)|flagIf(r.Increment != nil, withIncrement)|
 		flagIf(r.Accumulators != nil, withAccumulators)|flagIf(r.Superseded, superseded)|flagIf(r.Reinstated, reinstated)|
-		flagIf(reason != "", withReason)|flagIf(r.Event != nil, ofAlarm))
+		flagIf(reason != "", withReason)|flagIf(r.Event != nil, ofAlarm)|flagIf(r.Unfamiliar, unfamiliar))
 	b = wire.AppendBlob(wire.AppendBlob(b, r.Pipeline), r.Measurement)
 	b = binary.AppendUvarint(b, uint64(len(r.Key)))
 	for _, label := range r.Key {
@@ -141,7 +142,7 @@ type layout struct {
 func readLayout(c *wire.Codec) layout {
 	var flags byte
 	wire.Byte(c, &flags)
-	r := &stream.Result{Superseded: flags&superseded != 0, Reinstated: flags&reinstated != 0}
+	r := &stream.Result{Superseded: flags&superseded != 0, Reinstated: flags&reinstated != 0, Unfamiliar: flags&unfamiliar != 0}
 	c.Text(&r.Pipeline)
 	c.Text(&r.Measurement)
 	if flags&toSomeUpstreams != 0 {

@@ -241,3 +241,36 @@ func TestAHubTakesAMessageThatWasSetAside(t *testing.T) {
 	late := outOfTurn(message(1))
 	expect(t, "merged", fmt.Sprint(merges(message(2)), merges(late), merges(outOfTurn(late))), "true true false")
 }
+
+func TestANewcomerGetsAWindowWholeUnlessItHasInheritedIt(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, Options{})
+	count := func(n int64) []stream.Field { return []stream.Field{{Name: "count", Value: stream.Integer(n)}} }
+	session := func(start, end stream.Time, revision uint32) *stream.Result {
+		return &stream.Result{Start: start, End: end, Point: start, Revision: revision, Fields: count(10), Increment: count(1), Unfamiliar: revision > 0}
+	}
+	o := s.Outbox()
+	o.Assign([]Upstream{{ID: "db", Name: "db", Kind: "influxdb", Writes: Overwrites}})
+	o.Add(session(10, 20, 0))
+	o.Add(session(30, 40, 0))
+	o.Assign([]Upstream{{ID: "db", Name: "db", Kind: "victoriametrics", Writes: Parts}})
+	o.Publish()
+	expect(t, "inherited", counts(t, o.Queue("db")), "10@0 10@0")
+	checkpoint(t, s)
+	must(t, s.Close())
+
+	o = open(t, dir, Options{}).Outbox()
+	o.SetUpstreams([]string{"db"})
+	o.Add(session(10, 21, 1))
+	o.Add(&stream.Result{Start: 30, End: 40, Point: 30, Revision: 1, Superseded: true})
+	o.Add(session(28, 40, 1)) // a straggler has moved its start
+	o.Add(session(50, 60, 1)) // its first result went to the old server
+	o.Publish()
+	var parts []int64
+	drain(t, o.Queue("db"), func(r *stream.Result) {
+		for _, f := range r.Increment {
+			parts = append(parts, f.Value.Integer())
+		}
+	})
+	expect(t, "parts", fmt.Sprint(parts), "[1 1 10]")
+}

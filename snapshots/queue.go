@@ -171,7 +171,7 @@ func (q *Queue) peekOwn(limit int, visit func(*stream.Result)) (count int, err e
 		if len(p.blocks) == 0 || p.blocks[len(p.blocks)-1].id != at.block {
 			p.blocks = append(p.blocks, peekedBlock{at.block, at.position})
 		}
-		if r.Revision > 0 && screen.overwrites {
+		if r.Revision > 0 && screen.writes == Overwrites {
 			p.revised = append(p.revised, revisionOf(at.position, r.Result))
 		}
 		visit(screen.apply(at.position, r.Result))

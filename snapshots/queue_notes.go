@@ -17,11 +17,13 @@ type notebook struct {
 	version, saved uint64
 }
 
+func (n *notebook) full() bool { return len(n.byKey) >= maxNotes }
+
 func (n *notebook) put(key uint64, value string) {
 	if n.byKey == nil {
 		n.byKey = map[uint64]string{}
 	}
-	if _, known := n.byKey[key]; !known && len(n.byKey) >= maxNotes {
+	if _, known := n.byKey[key]; !known && n.full() {
 		for other := range n.byKey {
 			delete(n.byKey, other)
 			break
@@ -77,6 +79,8 @@ func (q *Queue) note(key uint64, value string) {
 
 func (q *Queue) raiseNote(key uint64, to int64) {
 	if old, known := q.notes.number(key); !known || old < to {
-		q.note(key, string(binary.AppendVarint(nil, to)))
+		q.noteNumber(key, to)
 	}
 }
+
+func (q *Queue) noteNumber(key uint64, n int64) { q.note(key, string(binary.AppendVarint(nil, n))) }

@@ -86,18 +86,18 @@ type lastRevisions struct {
 
 // A screen stands between a queue's results and its sender.
 type screen struct {
-	owner      *Queue
-	overwrites bool
-	overtaken  bool           // the upstream may have had later revisions than these
-	whole      *lastRevisions // set while results that were made for another kind of upstream wait
-	shown      stream.Result
+	owner    *Queue
+	writes   Writes
+	hasNotes bool
+	whole    *lastRevisions // set while results that were made for another kind of upstream wait
+	shown    stream.Result
 }
 
 func (q *Queue) newScreen() (*screen, error) {
 	q.outbox.lock.Lock()
 	writes, inherited := q.owner.to.Writes, q.rest()
 	inherited.to = q.wholeUntil
-	s := &screen{owner: q.owner, overwrites: writes == Overwrites, overtaken: len(q.owner.notes.byKey) > 0}
+	s := &screen{owner: q.owner, writes: writes, hasNotes: len(q.owner.notes.byKey) > 0}
 	q.outbox.lock.Unlock()
 	if writes != Parts || inherited.from >= inherited.to {
 		q.revisions = nil
@@ -121,24 +121,49 @@ func (q *Queue) newScreen() (*screen, error) {
 	return s, nil
 }
 
-// apply returns r as it should be sent. An upstream that adds up parts gets only the last of the revisions that were
-// made for another, and gets it as a first. One that overwrites does not get a revision older than it has.
+// apply returns r as it should be sent.
 func (s *screen) apply(position uint64, r *stream.Result) *stream.Result {
-	inherited := s.whole != nil && position < s.whole.until
-	if !inherited && (!s.overtaken || !s.overwrites) {
-		return r
-	}
-	key := pointKey(seriesKey(r), r.Point)
-	s.shown = *r
-	var highest int64
-	if inherited {
-		highest, s.shown.Revision, s.shown.Increment = int64(s.whole.byPoint[key]), 0, nil
-	} else {
+	switch {
+	case s.whole != nil && position < s.whole.until:
+		return s.inherit(r)
+	case s.writes == Parts && r.Superseded && s.hasNotes:
+		s.owner.followWithdrawal(r)
+	case s.writes == Parts && r.Unfamiliar:
+		return s.introduce(r)
+	case s.writes == Overwrites && s.hasNotes: // it may have had later revisions than these
 		s.owner.outbox.lock.Lock()
-		highest, _ = s.owner.notes.number(key)
+		highest, _ := s.owner.notes.number(pointKey(seriesKey(r), r.Point))
 		s.owner.outbox.lock.Unlock()
+		return s.unlessBefore(uint32(highest), r)
 	}
-	if int64(r.Revision) < highest {
+	return r
+}
+
+// inherit gives an upstream that adds up parts only the last of the revisions that were made for another, and as a first.
+func (s *screen) inherit(r *stream.Result) *stream.Result {
+	shown := s.unlessBefore(s.whole.byPoint[pointKey(seriesKey(r), r.Point)], r)
+	shown.Revision, shown.Increment, shown.Unfamiliar = 0, nil, false
+	if len(shown.Fields) > 0 && !shown.Superseded {
+		s.owner.noteInherited(r)
+		s.hasNotes = true
+	}
+	return shown
+}
+
+// introduce makes a revision's part the whole window, unless the upstream has inherited the rest.
+func (s *screen) introduce(r *stream.Result) *stream.Result {
+	s.shown = *r
+	s.shown.Unfamiliar = false // a copy that is set aside stays as it is now
+	if !s.owner.mayHaveInherited(r) {
+		s.shown.Increment = r.Fields
+	}
+	return &s.shown
+}
+
+// unlessBefore returns a copy of r, which says nothing if r is older than a revision.
+func (s *screen) unlessBefore(revision uint32, r *stream.Result) *stream.Result {
+	s.shown = *r
+	if r.Revision < revision {
 		s.shown.Fields, s.shown.Superseded, s.shown.Reinstated = nil, false, false
 	}
 	return &s.shown

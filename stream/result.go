@@ -55,6 +55,13 @@ type Result struct {
 	// Accumulators is set when an upstream needs it: the readings not passed on before,
 	// as a whole message for another weir's pipeline of format accumulators.
 	Accumulators []byte
+
+	// Audience numbers the upstreams that the revision before this one went to. It is set with Increment or Accumulators.
+	Audience uint32
+	// AllAccumulators is Accumulators over the whole window. It is set when an upstream may have joined since, and is not stored.
+	AllAccumulators []byte
+	// Unfamiliar says that this copy is for upstreams that have joined since.
+	Unfamiliar bool
 }
 
 // N is what was added to the window's start, or end, to give the result a point of its own.

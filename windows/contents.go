@@ -83,6 +83,8 @@ type outlet struct {
 	points.Point
 	unsent *aggregates.Set // the readings since the last result; nil unless someone wants them apart
 	former *formerPoints   // a session's only
+	// audience is Output.Audience as it was at the last result. It means nothing before the first.
+	audience uint32
 }
 
 // formerPoints is where a session has written results before it grew or merged.
@@ -98,6 +100,14 @@ type stalePoint struct {
 
 // tracksUnsent reports whether what comes must go to unsent too. Before the first result, all is unsent.
 func (o *outlet) tracksUnsent() bool { return o.unsent != nil && o.Revision > 0 }
+
+// lastAudience is that of the result which the next one revises, or 0.
+func (o *outlet) lastAudience() uint32 {
+	if o.Revision == 0 {
+		return 0
+	}
+	return o.audience
+}
 
 func (o *outlet) markSent() {
 	if o.unsent != nil {
@@ -125,6 +135,7 @@ func (o *outlet) takeBack(base stream.Time) {
 
 // absorb takes over the points of a later session.
 func (o *outlet) absorb(later *outlet) {
+	o.audience = max(o.lastAudience(), later.lastAudience()) // so that nobody gets either's readings twice
 	o.Revision = max(o.Revision, later.Revision)
 	if later.former != nil {
 		later.outdate()
@@ -159,7 +170,13 @@ func (o *outlet) code(c *wire.Codec, fields int) {
 	o.Code(c)
 	hasUnsent := o.unsent != nil && !o.unsent.Empty()
 	hasFormer := o.former != nil && (o.Placed || len(o.former.stale) > 0)
-	c.Flags(&hasUnsent, &hasFormer)
+	hasAudience := o.lastAudience() > 0
+	c.Flags(&hasUnsent, &hasFormer, &hasAudience)
+	if hasAudience {
+		wire.Small(c, &o.audience)
+	} else {
+		o.audience = 0
+	}
 	if hasUnsent {
 		need(&o.unsent).Code(c, fields)
 	}

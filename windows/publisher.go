@@ -95,7 +95,7 @@ func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 		r.Fields = append(r.Fields, stream.Field{Name: "rank", Value: p.selection.Count(f.rank)})
 	}
 	if o.tracksUnsent() {
-		fresh = o.unsent
+		fresh, r.Audience = o.unsent, o.audience
 	}
 	if o.tracksUnsent() && p.Increments {
 		p.increment = schema.AppendResults(p.increment[:0], fresh)
@@ -103,9 +103,13 @@ func (p *publisher) publish(f firing, o *outlet, set *aggregates.Set) {
 		r.Increment = p.increment
 	}
 	closes := f.kind == stream.Final && f.key.mark < stream.Forever
+	if o.tracksUnsent() && o.audience < p.Audience {
+		p.emitter.Whole(r, aggregates.Partial{Start: r.Start, End: r.End, Fields: schema.Names, Set: set}, closes)
+	}
 	p.emitter.Window(r, f.key.name, aggregates.Partial{Start: r.Start, End: r.End, Fields: schema.Names, Set: fresh}, closes)
 	o.markSent()
 	o.Revision++
+	o.audience = p.Audience
 	p.track(o)
 }
 

@@ -283,7 +283,7 @@ func (s *slicer) unslice(k *Key) {
 				continue
 			}
 			p.previewAt, p.newest = run.lag.When(p.End), min(run.newest, p.End-1)
-			if s.out.wantsUnsent() { // what the preview had cannot be told from the rest
+			if s.out.wantsUnsent() && s.corrections.supplements { // format 1 did not Flush before the edit
 				s.moveOn(k, p)
 			}
 		}

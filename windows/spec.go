@@ -47,6 +47,7 @@ type Output struct {
 	AtEnd       bool     // a time window's point stands at its end
 	Increments  bool     // an upstream cannot overwrite a point
 	Partials    bool     // a pipeline or a hub above merges the windows
+	Audience    uint32   // rises with each edit that brings in an upstream which wants increments or partials
 }
 
 // Fingerprint implements operator.Spec.
