@@ -8,10 +8,11 @@ import (
 	"weir/stream"
 )
 
-// withCensus adds a census of the listed fields, the filter and the alarms. It stands before the first stage that drops readings.
+// withCensus adds a census of the listed fields, the filter, the conditions and the alarms. It stands before the first stage that drops readings.
 func (p *Pipeline) withCensus(others []stages.Stage, ofAlarms []census.Subject) []stages.Stage {
 	hasReadings := p.From == "" && p.Format != FormatAccumulators
-	if !hasReadings || len(p.Fields) == 0 && p.Filter == "" && len(ofAlarms) == 0 {
+	subjects := append(p.conditionSubjects(), ofAlarms...)
+	if !hasReadings || len(p.Fields) == 0 && p.Filter == "" && len(subjects) == 0 {
 		return others
 	}
 	c := new(census.Census)
@@ -28,7 +29,7 @@ func (p *Pipeline) withCensus(others []stages.Stage, ofAlarms []census.Subject) 
 			return hasValue
 		}})
 	}
-	for _, subject := range ofAlarms {
+	for _, subject := range subjects {
 		c.Add(subject)
 	}
 	place := slices.IndexFunc(others, dropsReadings)

@@ -187,4 +187,7 @@ func TestWhatNeverHasAValueIsNamed(t *testing.T) {
 	}
 	config := `pipelines: [{name: p, topic: "line/{device}/parts", filter: "god > 0", window: {type: tumbling, size: 1h}}]`
 	input{in.file, "", "the filter has never had a value, as no reading had god"}.check(t, config)
+	config = `pipelines: [{name: p, topic: "line/{device}/parts", having: "god_sum > 0", trigger: {when: "bda_max > 1"}, window: {type: tumbling, size: 1h}}]`
+	input{in.file, "", `"god_sum" in having has never had a value, as no reading had god`}.check(t, config)
+	input{in.file, "", `"bda_max" in when has never had a value`}.check(t, config)
 }
