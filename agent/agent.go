@@ -77,6 +77,7 @@ type Agent struct {
 	damageSeen  int
 	journal     Activity
 	checkpoints checkpoints
+	tables      tables
 	keys        keyMeasure
 }
 
@@ -293,6 +294,9 @@ func (a *Agent) adopt(s settings, always bool) error {
 	edits := a.Store.Outbox().PlanEdit(s.Queues)
 	s.Queues = a.identifyQueues(edits)
 	a.settings.admitNewcomers(&s, edits)
+	if err := a.storeTables(&s); err != nil {
+		return err
+	}
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err

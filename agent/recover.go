@@ -94,6 +94,9 @@ func (r *recovery) restoreCheckpoint() (err error) {
 		s, r.stored = settings{}, true
 		return json.Unmarshal(text, &s)
 	})
+	if err == nil {
+		err = r.loadTables(&s)
+	}
 	if err != nil {
 		return err
 	}
@@ -163,6 +166,9 @@ func (r *recovery) replay(record []byte) error {
 		case tag == settingsEntry:
 			var s settings
 			if err := json.Unmarshal(first, &s); err != nil {
+				return err
+			}
+			if err := r.loadTables(&s); err != nil {
 				return err
 			}
 			r.stored = true

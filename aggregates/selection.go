@@ -103,7 +103,10 @@ func (s *Selection) isOpen() bool { return len(s.spec.Listed) == 0 || len(s.glob
 
 // Selects reports whether the pipeline takes a field.
 func (s *Selection) Selects(name string) bool {
-	return s.listing(name) != nil || len(s.spec.Listed) == 0 && !slices.Contains(s.spec.Supplied, name)
+	if slices.Contains(s.spec.Supplied, name) {
+		return slices.ContainsFunc(s.spec.Listed, func(l Listed) bool { return l.Name == name })
+	}
+	return s.listing(name) != nil || len(s.spec.Listed) == 0
 }
 
 // Takes reports whether a reading's field is a value of one of the pipeline's.

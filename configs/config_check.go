@@ -33,6 +33,7 @@ func (cfg *Config) check(c checker) {
 	cfg.checkAlarmDelivery(c)
 	cfg.checkDelivery(c)
 	cfg.checkOverlap(c)
+	cfg.checkIdentities(c)
 }
 
 func (cfg *Config) checkState(c checker) {

@@ -86,6 +86,7 @@ type part struct {
 	below       *part
 	feeds       bool // a pipeline above merges its windows
 	ofFormat1   bool
+	carry       *pipeline.CarrySpec
 	selection   *aggregates.Selection
 	refining    refining
 	windowing   windowing
@@ -121,12 +122,8 @@ func (p *part) compile(earlier []*part) error {
 		return fmt.Errorf("an upstream wants its accumulators, but %s; send it a plain tumbling pipeline", why)
 	}
 	p.selection = aggregates.NewSelection(p.selectionSpec(), selectionBelow)
-	p.lookup, p.refining.derived = p.lookupStage(), slices.Clone(p.supplied())
-	if p.lookup != nil {
-		p.refining.stages = append(p.refining.stages, p.lookup)
-	}
 	if !p.merges() {
-		if err := p.refining.compile(p.Pipeline, p.selection); err != nil {
+		if err := p.compileStages(); err != nil {
 			return err
 		}
 	}
@@ -168,7 +165,7 @@ func (p *part) spec() pipeline.PipelineSpec {
 	s := pipeline.PipelineSpec{
 		ID: p.id, Name: p.Name, Measurement: p.Output.Measurement, LabelSources: p.labelSources(), Timing: p.timing(),
 		KeyLabels: p.KeyLabels(), DeviceLabels: p.DeviceLabels(), MaxDevices: p.maxDevices(),
-		Tags: p.tags, Lookup: p.lookup, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
+		Tags: p.tags, Lookup: p.lookup, Carry: p.carry, OfFormat1: p.ofFormat1, NoHistory: p.ofFormat1 && !p.onHub(),
 		Merges: p.merges(), ToHub: p.needs.Accumulators, Watermark: p.strategy(), Relabeller: p.relabeller(),
 		Stages: p.withCensus(p.refining.stages, p.alarming.subjects), DeviceStages: p.refining.deviceStages, Operators: append(p.operators(), p.alarming.operators...),
 	}
@@ -179,7 +176,7 @@ func (p *part) spec() pipeline.PipelineSpec {
 	case p.below != nil:
 		s.From, s.DeviceLabels, s.MaxDevices = p.below.id, p.below.KeyLabels(), 0
 	}
-	s.KeyBy = stages.KeyBy(s.KeyLabels, s.DeviceLabels)
+	s.KeyBy, s.Changing = p.keying(&s)
 	s.Series = p.tracker(s.KeysAreDevices(s.Operators[0]))
 	s.HasMeters = s.Series != nil && p.selection.Parts()&aggregates.Credited&^aggregates.Spread != 0
 	return s
@@ -189,6 +186,9 @@ func (p *Pipeline) strategy() watermark.Strategy {
 	s := watermark.Strategy{
 		OutOfOrderness: time.Duration(p.Watermark.OutOfOrderness), IdleTimeout: time.Duration(p.Watermark.IdleTimeout),
 		AllowedLateness: (*time.Duration)(p.AllowedLateness), Shared: p.Watermark.Scope == PipelineScope,
+	}
+	if len(p.Carry) > 0 && !s.Shared { // its readings have waited already, and go on in order
+		s.OutOfOrderness = 0
 	}
 	if p.merges() { // marks that come with accumulators have waited already
 		s.OutOfOrderness, s.IdleTimeout = 0, s.Patience()

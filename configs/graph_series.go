@@ -17,7 +17,7 @@ func (p *part) tracker(keysAreDevices bool) *series.Tracker {
 		parts = 0
 	}
 	hasLevels := parts&aggregates.Spread != 0
-	p.refining.wanted.Ends = hasLevels && !p.ofFormat1 || p.Dedup != nil && p.Dedup.Unchanged
+	p.refining.wanted.Ends = hasLevels && !p.ofFormat1 || len(p.Carry) > 0 || p.Dedup != nil && p.Dedup.Unchanged
 	if parts&aggregates.Credited == 0 {
 		return nil
 	}

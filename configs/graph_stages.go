@@ -46,14 +46,14 @@ func (r *refining) compile(p *Pipeline, selection *aggregates.Selection) error {
 		}
 		r.stages = append(r.stages, stages.Filter{Formula: formula})
 	}
-	r.stages = append(r.stages, stages.Require{Takes: selection.Takes})
+	r.stages = append(r.stages, stages.Require{Takes: p.measured(selection.Takes)})
 	if p.Dedup != nil && p.Dedup.Keep > 0 {
 		r.want(p.Dedup.Sequence)
 		r.wanted.Sequences = []string{p.Dedup.Sequence}
-		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep, Takes: selection.Takes})
+		r.deviceStages = append(r.deviceStages, stages.Dedup{Sequence: p.Dedup.Sequence, Keep: p.Dedup.Keep, Takes: p.measured(selection.Takes)})
 	}
 	if p.Dedup != nil && p.Dedup.Unchanged {
-		r.deviceStages = append(r.deviceStages, stages.Unchanged{Takes: selection.Takes})
+		r.deviceStages = append(r.deviceStages, stages.Unchanged{Takes: p.measured(selection.Takes)})
 	}
 	r.wantForWindow(p)
 	return nil

@@ -29,20 +29,20 @@ func (p *Pipeline) DeviceLabels() []string {
 	return labels
 }
 
-// identityLabels names those that tell devices apart: every label of a message, and every payload path in the key.
+// identityLabels names those that tell devices apart: every label of a message that does not change, and every payload path in the key.
 // Unless one of them is called device or id, the topic's bare wildcards may be all that
 // tells two devices apart, so they count too, as topic_<level>.
 func (p *Pipeline) identityLabels() []string {
 	if p.From != "" {
 		return p.Key
 	}
-	labels := appendNew(p.ownLabels(), without(p.Key, p.lookupLabels())...)
+	labels := without(appendNew(p.ownLabels(), p.Key...), slices.Concat(p.lookupLabels(), p.changingLabels()))
 	if namesDevice(labels) || p.TopicLabel != "" {
 		return labels
 	}
 	for _, s := range p.Sources() {
 		for _, name := range topicLabels(s.NamedTopic()) {
-			if name != FieldLabel {
+			if name != FieldLabel && !slices.Contains(p.changingLabels(), name) {
 				labels = appendNew(labels, name)
 			}
 		}
@@ -51,14 +51,20 @@ func (p *Pipeline) identityLabels() []string {
 }
 
 // decodedLabels names those that the decoder gives a reading.
-func (p *Pipeline) decodedLabels() []string { return p.identityLabels() }
+func (p *Pipeline) decodedLabels() []string {
+	return slices.Concat(p.identityLabels(), p.changingLabels())
+}
 
 // supplied names the fields that the pipeline gives readings before any are derived, and that no decoder reads.
 func (p *Pipeline) supplied() []string {
+	names := p.changingLabels()
 	if p.Lookup == nil {
-		return nil
+		return names
 	}
-	return p.Lookup.Values
+	if !p.rowFollowsFrom(p.identityLabels()) {
+		names = append(names, p.Lookup.Labels...)
+	}
+	return append(names, p.Lookup.Values...)
 }
 
 // lookupStage returns nil without a lookup.
@@ -66,5 +72,5 @@ func (p *Pipeline) lookupStage() *stages.Lookup {
 	if p.Lookup == nil {
 		return nil
 	}
-	return stages.NewLookup(stages.LookupSpec{Table: p.Lookup.Table, Columns: p.Lookup.columns(), OwnLabels: p.identityLabels()})
+	return stages.NewLookup(stages.LookupSpec{Table: p.Lookup.Table, Columns: p.lookupColumns(), OwnLabels: p.identityLabels()})
 }

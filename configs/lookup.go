@@ -5,6 +5,7 @@ import (
 
 	"weir/lookup"
 	"weir/payload/csv"
+	"weir/stream"
 )
 
 // Lookup adds what a CSV file has in the row that a reading's labels find.
@@ -20,9 +21,11 @@ type Lookup struct {
 	Table  *lookup.Table `json:"-"`
 }
 
-func (l *Lookup) columns() lookup.Columns {
+func (p *Pipeline) lookupColumns() lookup.Columns {
+	l := p.Lookup
+	texts := slices.DeleteFunc(slices.Clone(l.Values), func(name string) bool { return p.kindOf(name) != stream.KindText })
 	marks := map[string]csv.Marks{"point": csv.Point, "comma": csv.Comma}
-	return lookup.Columns{By: l.By, Labels: l.Labels, Values: l.Values, Decimal: marks[l.Decimal]}
+	return lookup.Columns{By: l.By, Labels: l.Labels, Values: l.Values, Texts: texts, Decimal: marks[l.Decimal]}
 }
 
 // Lookups returns those of the job's pipelines.
@@ -72,7 +75,7 @@ func (p *Pipeline) checkLookup(c checker) {
 	}
 	p.checkLookupColumns(c)
 	if len(c.loader.problems) == problems && !c.failed() {
-		l.load(c.at("file"))
+		l.load(c.at("file"), p.lookupColumns())
 	}
 }
 
@@ -105,14 +108,14 @@ func (p *Pipeline) checkLookupColumns(c checker) {
 	}
 }
 
-func (l *Lookup) load(c checker) {
+func (l *Lookup) load(c checker, columns lookup.Columns) {
 	path := c.loader.besideConfig(l.File)
 	text, err := readAtMost(path, lookup.MaxFileSize+1)
 	if err != nil {
 		c.fail("%s cannot be read (%v); check its name, and that weir's user may read it", path, withoutPath(err))
 		return
 	}
-	if l.Table, err = lookup.Read(text, l.columns()); err != nil {
+	if l.Table, err = lookup.Read(text, columns); err != nil {
 		c.fail("%s: %v", path, err)
 		return
 	}

@@ -8,7 +8,8 @@ type Pipeline struct {
 	Source        // how messages become readings
 
 	Tags            []Tag     `json:"tags,omitempty"` // on its points, beside the gateway's
-	Lookup          *Lookup   `json:"lookup,omitempty" config:"-"`
+	Lookup          *Lookup   `json:"lookup,omitempty"`
+	Carry           []string  `json:"carry,omitempty"`  // fields and changing labels
 	Fields          []Field   `json:"fields,omitempty"` // empty: every numeric field
 	Filter          string    `json:"filter,omitempty"`
 	Dedup           *Dedup    `json:"dedup,omitempty"`

@@ -13,6 +13,8 @@ func (p *Pipeline) check(c checker, earlier []Pipeline) {
 	if c.at("name").name(p.Name) && slices.ContainsFunc(earlier, func(e Pipeline) bool { return e.Name == p.Name }) {
 		c.at("name").fail("there are two pipelines named %q; rename one", p.Name)
 	}
+	p.checkChangingLabels(c)
+	p.checkCarry(c.at("carry"))
 	p.checkLookup(c.at("lookup"))
 	p.checkWindow(c)
 	p.checkTiming(c)

@@ -72,6 +72,7 @@ type Label struct {
 	First    int    `json:"first,omitempty"`
 	Last     int    `json:"last,omitempty"` // 0: to the end
 	Optional bool   `json:"optional,omitempty"`
+	Identity *bool  `json:"identity,omitempty"` // whether it tells devices apart; nil: it does
 }
 
 // Quality skips a record whose value at Path is present and is neither one of Good nor under Below.

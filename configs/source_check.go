@@ -64,7 +64,10 @@ func (p *Pipeline) checkAlso(c checker, s *Source) {
 	if s.Format == FormatAccumulators || p.Format == FormatAccumulators {
 		c.fail("accumulators come on one topic; remove also")
 	}
-	if mine, theirs := slices.Sorted(slices.Values(s.ownLabels())), slices.Sorted(slices.Values(p.ownLabels())); !slices.Equal(mine, theirs) {
+	fixed := func(s *Source) []string {
+		return slices.Sorted(slices.Values(without(s.ownLabels(), p.changingLabels())))
+	}
+	if mine, theirs := fixed(s), fixed(&p.Source); !slices.Equal(mine, theirs) {
 		c.at("topic").fail("its labels, %v, are not the pipeline's, %v; give both the same", mine, theirs)
 	}
 }

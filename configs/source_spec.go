@@ -13,7 +13,7 @@ import (
 func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spec {
 	spec := payload.Spec{
 		Labels: p.decodedLabels(),
-		Key:    without(p.KeyLabels(), p.lookupLabels()),
+		Key:    without(p.KeyLabels(), slices.Concat(p.lookupLabels(), p.changingLabels())),
 		Wanted: wanted,
 		Limits: payload.Limits{MessageSize: int64(limits.MessageSize), Nesting: limits.Nesting, Fields: limits.Fields},
 	}
@@ -27,7 +27,7 @@ func (p *Pipeline) DecoderSpec(limits Limits, wanted payload.Wanted) payload.Spe
 		s.Exclude = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Exclude, s.Exclude))))
 		s.Skip = appendNew(slices.Clone(s.Skip), p.Skip...)
 		s.Time.Zone = cmp.Or(s.Time.Zone, p.Time.Zone)
-		s.Repeats = p.Repeats
+		s.Repeats, s.Labels = p.Repeats, p.labelsFor(&s)
 		spec.Sources = append(spec.Sources, s.spec())
 	}
 	return spec
@@ -46,7 +46,7 @@ func (s *Source) spec() payload.Source {
 		Quality: (*payload.Quality)(s.Quality),
 	}
 	for _, l := range s.Labels {
-		spec.Labels = append(spec.Labels, payload.Label(l))
+		spec.Labels = append(spec.Labels, payload.Label{Name: l.Name, Path: l.Path, Split: l.Split, First: l.First, Last: l.Last, Optional: l.Optional})
 	}
 	if v := s.Samples; v != nil {
 		spec.Samples = &payload.Samples{

@@ -12,18 +12,19 @@ import (
 
 // Device is one device's state in one pipeline. It outlives an edit of the window.
 type Device struct {
-	Clock  watermark.Clock
-	Tally  Tally
-	Seen   *Seen // nil without dedup
-	Latest Latest
-	Series series.Fields
+	Clock   watermark.Clock
+	Tally   Tally
+	Seen    *Seen // nil without dedup
+	Latest  Latest
+	Series  series.Fields
+	Context *Context // nil without carry or changing labels
 	// Key is its latest key, as stream.Labels. It is kept only where its name does not tell that.
 	Key string
 }
 
 // Size is about how many bytes the device holds.
 func (d *Device) Size() int {
-	size := int(unsafe.Sizeof(*d)) + d.Series.Size() + d.Latest.size() + len(d.Key)
+	size := int(unsafe.Sizeof(*d)) + d.Series.Size() + d.Latest.size() + len(d.Key) + d.Context.size()
 	if d.Seen != nil {
 		size += d.Seen.size()
 	}
@@ -41,4 +42,7 @@ func (d *Device) Code(c *wire.Codec) {
 	d.Latest.code(c)
 	d.Series.Code(c)
 	c.String(&d.Key)
+	if wire.Optional(c, &d.Context) {
+		d.Context.code(c)
+	}
 }

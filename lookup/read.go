@@ -25,6 +25,7 @@ const (
 // Columns says what to read of a file. A header may spell the names in another case.
 type Columns struct {
 	By, Labels, Values []string
+	Texts              []string  // those of Values that stay as they are written
 	Decimal            csv.Marks // 0: the file's own numbers decide
 }
 
@@ -137,6 +138,8 @@ func (r *reader) value(row, index int, cell string) (stream.Value, error) {
 	switch {
 	case cell == "":
 		return stream.Value{}, nil
+	case slices.Contains(r.Texts, name):
+		return stream.Text(cell), nil
 	case c.firstNumber == 0:
 		return word(cell), nil
 	}
@@ -151,7 +154,7 @@ func (r *reader) value(row, index int, cell string) (stream.Value, error) {
 	plain, _ := csv.AppendNumber(nil, cell, mark)
 	n, isNumber := number.Parse(plain, '.')
 	if mark == 0 || !isNumber || math.IsInf(n, 0) {
-		return stream.Value{}, refuse(row, "%q under %q is not a number; write one with no unit, or leave the cell empty (a column of codes belongs under labels)", cell, name)
+		return stream.Value{}, refuse(row, "%q under %q is not a number; write one with no unit, or leave the cell empty (for a column of codes, list the field with type: text)", cell, name)
 	}
 	return stream.Float(n), nil
 }

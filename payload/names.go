@@ -67,7 +67,7 @@ type nameRules struct {
 func newNameRules(spec *Spec, from *Source) nameRules {
 	isLabel := func(name string) bool { return slices.Contains(spec.Labels, name) }
 	r := nameRules{
-		all: spec.Wanted.All, numbers: spec.Wanted.Numbers, texts: slices.DeleteFunc(slices.Clone(spec.Wanted.Texts), isLabel),
+		all: spec.Wanted.All, numbers: spec.Wanted.Numbers, texts: spec.Wanted.Texts,
 		labels: spec.Labels, skip: from.Skip, globs: spec.Wanted.Globs, sequences: spec.Wanted.Sequences, types: &spec.Wanted.Types,
 	}
 	if from.FieldsApart {

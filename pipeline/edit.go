@@ -123,7 +123,7 @@ func (p *pipeline) handOver(heir *pipeline, cause operator.Cause) {
 			b.progress.history.Clear()
 		}
 	}
-	if heir == nil || heir.progress.samples != p.progress.samples || heir.Series == nil {
+	if heir == nil || heir.progress.samples != p.progress.samples || heir.Series == nil && heir.Carry == nil {
 		p.progress.samples.Clear()
 	}
 	if heir != nil {

@@ -68,6 +68,7 @@ func (g *Graph) Reconfigure(spec Spec) error {
 	next := g.compile(spec, g.progresses())
 	for _, old := range g.pipelines {
 		heir := withID(next, old.ID)
+		old.letAllGo(heir)
 		if heir == nil || heir.devices.space != old.devices.space {
 			old.finishWaiting()
 		} else {
@@ -88,6 +89,7 @@ func (g *Graph) Reconfigure(spec Spec) error {
 // Finish ends a recording: it closes every time window, previews the others, and forgets all keys.
 func (g *Graph) Finish() {
 	for _, p := range g.pipelines {
+		p.letAllGo(nil)
 		p.finishWaiting()
 		p.handOver(nil, operator.Finished)
 	}
@@ -136,9 +138,10 @@ func (g *Graph) shareHistory() {
 		for _, log := range own {
 			log.Attach(g.history, 0)
 		}
+		p.recorder.Attach(p.progress.samples)
 		if p.Series != nil {
 			p.Series.History = p.progress.samples
-		} else {
+		} else if p.Carry == nil {
 			own = slices.DeleteFunc(own, func(log *history.Log) bool { return log == p.progress.samples })
 		}
 		for _, b := range p.operators {

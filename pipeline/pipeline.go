@@ -11,6 +11,7 @@ import (
 	"weir/devices"
 	"weir/hub"
 	"weir/operator"
+	"weir/series"
 	"weir/stages"
 	"weir/stream"
 	"weir/watermark"
@@ -31,15 +32,19 @@ type pipeline struct {
 	stores    []*store // the devices', those of operators whose keys gather devices, and the remnants
 	operators []*binding
 	audience
+	recorder  series.Recorder // of carried values and changing labels
 	registers map[string]*register
 	edited    bool // it is being handed over, so windows that it emits are cut short
 
 	// Memory for the element in hand, which would otherwise be allocated for each.
-	reading stream.Reading
-	element operator.Element
-	credits []aggregates.Credit
-	name    stream.Labels
-	message hub.Message
+	reading        stream.Reading
+	element        operator.Element
+	credits        []aggregates.Credit
+	name           stream.Labels
+	message        hub.Message
+	joiner         joiner
+	aside          operator.Origin // for a key other than the element's
+	kept, diverted []aggregates.Credit
 }
 
 func newPipeline(graph *common, spec *PipelineSpec, ttl time.Duration, progress *progress) *pipeline {
@@ -72,7 +77,14 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string) error {
 	}
 	*r = *decoded
 	r.Fields = fields
+	if p.Carry != nil {
+		return p.hold(r)
+	}
+	return p.refine(r)
+}
 
+// refine takes the pipeline's own copy of a reading through the stages.
+func (p *pipeline) refine(r *stream.Reading) error {
 	if r.Gone {
 		r.Device = p.appendName(nil, r.Device)
 		return p.endValues(r)
@@ -83,6 +95,7 @@ func (p *pipeline) take(decoded *stream.Reading, reads []string) error {
 		if stage.Apply(r) {
 			continue
 		}
+		p.followDropped(r, stage)
 		if p.isObserved(r, stage) {
 			intake.Readings++
 			return cmp.Or(p.finishStep(p.observe(r)), p.endValues(r))
@@ -245,9 +258,16 @@ func (p *pipeline) deliver(d held, r *stream.Reading) {
 	} else {
 		e.Timing = p.marks.Observe(&device.Clock, r, now.Running)
 	}
+	if p.Changing != nil {
+		p.followLabels(d, r, &e.Timing)
+	}
 	if p.Series != nil {
 		e.Credits = p.Series.Track(e.Credits, tracked(device, r.Device), r, &e.Timing)
 		d.due.Lower(p.Series.Due(&device.Series, e.Lag))
+	}
+	if p.Changing != nil {
+		e.Credits = p.divert(d, r.Device, e.Credits, stream.Text(device.Context.Current))
+		p.markLeft(d, e)
 	}
 	tooLate := false
 	for _, b := range p.readers {
@@ -267,6 +287,9 @@ func (p *pipeline) deliver(d held, r *stream.Reading) {
 
 // keyOf works out the key of a device that has sent nothing just now.
 func (p *pipeline) keyOf(d *devices.Device, name stream.Labels) stream.Labels {
+	if p.Changing != nil && d.Context != nil {
+		return p.Changing.KeyOf(name, d.Context.Current)
+	}
 	p.reading.Device, p.reading.Fields = name, p.reading.Fields[:0]
 	p.KeyBy.Apply(d, &p.reading)
 	return p.reading.Key

@@ -70,7 +70,9 @@ type PipelineSpec struct {
 	// OfFormat1 says that it is stepping the rest of a journal of format 1, which had history only on a hub.
 	OfFormat1, NoHistory bool
 
-	Lookup       *stages.Lookup // one of the Stages, or nil
+	Carry        *CarrySpec     // nil without carry
+	Changing     *ChangingSpec  // nil unless the key has labels that change
+	Lookup       *stages.Lookup // one of the stages, or nil
 	Stages       []stages.Stage
 	DeviceStages []stages.DeviceStage
 	KeyBy        stages.DeviceStage // nil on a hub, whose messages name their keys
@@ -91,7 +93,11 @@ func (p *PipelineSpec) FingerprintOf(op operator.Spec) string {
 	if op.Scope() == operator.PerDevice {
 		labels = p.DeviceLabels
 	}
-	return fmt.Sprintf("%s; by %q from %q, merging %t", op.Fingerprint(), labels, p.From, p.Merges)
+	fingerprint := fmt.Sprintf("%s; by %q from %q, merging %t", op.Fingerprint(), labels, p.From, p.Merges)
+	if p.Changing != nil && op.Scope() != operator.PerDevice {
+		fingerprint += ", changing"
+	}
+	return fingerprint
 }
 
 // KeysAreDevices reports whether each of an operator's keys is one device, so that the two share a record.

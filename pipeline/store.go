@@ -116,6 +116,7 @@ func (s *store) release(h held) {
 		s.weigh(h.record)
 	}
 	due := h.due
+	due.Running = min(due.Running, h.heldUntil())
 	for _, k := range h.keys {
 		if k != nil {
 			due.Lower(k.Due())

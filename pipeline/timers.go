@@ -45,7 +45,11 @@ func (p *pipeline) wakeAll(clock state.Clock, reached int64) {
 			if slot == nil {
 				break
 			}
-			p.wake(s, held{slot, value.(*record)})
+			if h := (held{slot, value.(*record)}); clock == state.Running && h.heldUntil() <= p.graph.now.Running {
+				p.letGo(h, -stream.EndOfTime) // if it has more to do, it stays due
+			} else {
+				p.wake(s, h)
+			}
 			p.graph.table.Trim()
 			if p.busy() {
 				return
@@ -64,7 +68,7 @@ func (p *pipeline) wake(s *store, h held) {
 	}
 	now := p.now()
 	expiry := h.heard.Add(s.ttl)
-	if expiry <= now.Running && len(h.waiting) == 0 {
+	if expiry <= now.Running && len(h.waiting) == 0 && h.heldUntil() == stream.Never {
 		if !p.expire(s, h) {
 			s.space.Delete(h.slot)
 			return
@@ -72,6 +76,9 @@ func (p *pipeline) wake(s *store, h held) {
 		expiry = now.Running.Add(s.ttl)
 	}
 	h.due = stream.Due{Running: expiry, Event: stream.EndOfTime}
+	if until := h.heldUntil(); until != stream.Never { // it cannot expire before then
+		h.due.Running = max(expiry, until)
+	}
 	if h.isDevice && p.Series != nil {
 		timing := watermark.Silent(&h.device.Clock)
 		p.creditAside(h, p.Series.OnTimer(p.credits[:0], tracked(h.device, p.nameOf(h)), &timing, now.Running, now.Mark))
@@ -116,9 +123,18 @@ func (p *pipeline) credit(d held, credits []aggregates.Credit) {
 	if len(credits) == 0 {
 		return
 	}
-	now, from := p.now(), &p.element.Origin
 	name := p.nameOf(d)
-	*from = operator.Origin{Device: name, Key: p.keyOf(d.device, name), Timing: watermark.Silent(&d.device.Clock)}
+	if p.Changing != nil {
+		credits = p.divert(d, name, credits, stream.Value{})
+	}
+	if len(credits) > 0 {
+		p.element.Origin = operator.Origin{Device: name, Key: p.keyOf(d.device, name), Timing: watermark.Silent(&d.device.Clock)}
+		p.creditFrom(d, &p.element.Origin, credits)
+	}
+}
+
+func (p *pipeline) creditFrom(d held, from *operator.Origin, credits []aggregates.Credit) {
+	now := p.now()
 	for _, b := range p.operators {
 		if creditor, takes := b.Operator.(operator.Creditor); takes {
 			h, k := b.open(d, from.Key, now)

@@ -34,6 +34,7 @@ type thinning uint8
 const (
 	thinNone   thinning = iota
 	thinSteady          // those at which a counter did nothing that needs judging
+	thinEqual           // those that repeat the value before
 	thinAny
 )
 
@@ -124,7 +125,7 @@ func thinRuns(samples []sample, how thinning) (kept int) {
 	for i := 1; i < len(samples); i++ {
 		s, before := &samples[i], &samples[kept-1]
 		gap := s.time.Sub(before.time)
-		steady := how == thinAny || before.leadsSteadilyTo(s)
+		steady := how == thinAny || how == thinEqual && before.value == s.value || how == thinSteady && before.leadsSteadilyTo(s)
 		switch {
 		case s.thinned:
 			run = regularRun
@@ -135,7 +136,10 @@ func thinRuns(samples []sample, how thinning) (kept int) {
 			run = 0
 		}
 		if run >= regularRun && !s.thinned {
-			s.thinned, s.largest = true, before.riseTo(s)
+			s.thinned = true
+			if how != thinEqual {
+				s.largest = before.riseTo(s)
+			}
 			if before.thinned && kept > 1 {
 				s.largest = max(s.largest, before.largest)
 				kept--

@@ -75,6 +75,9 @@ func NameLabels(labels []Label, names []string, joined string) []Label {
 
 // CutLabel takes the first value of Labels that were kept as a string. It copies no text.
 func CutLabel(joined string) (value, rest string, ok bool) {
+	if joined != "" && joined[0] < 0x80 && int(joined[0]) < len(joined) { // a length of one byte, as nearly all have
+		return joined[1 : 1+joined[0]], joined[1+joined[0]:], true
+	}
 	bytes, used := protowire.ConsumeBytes([]byte(joined))
 	if used < 0 {
 		return "", "", false

@@ -21,6 +21,7 @@ type database struct {
 type point struct {
 	measurement, device string
 	time                int64
+	context             struct{ hall, shift, order string }
 }
 
 func (d *database) Write(_ context.Context, batch []byte) error {
@@ -46,8 +47,15 @@ func (d *database) store(line *lineprotocol.Decoder) error {
 		if name, value, err = line.NextTag(); name == nil {
 			break
 		}
-		if string(name) == "device" {
+		switch string(name) {
+		case "device":
 			p.device = string(value)
+		case "hall":
+			p.context.hall = string(value)
+		case "shift":
+			p.context.shift = string(value)
+		case "order":
+			p.context.order = string(value)
 		}
 	}
 	fields := map[string]float64{}
