@@ -71,7 +71,7 @@ func (p *pipeline) hold(r *stream.Reading) error {
 	}
 	switch {
 	case r.Gone && (err != nil || d.slot == nil):
-		return nil
+		return nil //nolint:nilerr // the death of an unknown device ends nothing
 	case err != nil:
 		intake.Readings++
 		return p.finishStep(err)
