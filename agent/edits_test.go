@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"weir/hub"
+	"weir/stream"
 )
 
 // meters has a meter, an alarm and a pipeline above, by the names that it is given.
@@ -60,6 +63,30 @@ func TestARenameChangesNothingButTheName(t *testing.T) {
 		if !slices.Equal(renamed, untouched) {
 			t.Errorf("%s: got %q\nwant %q", how, renamed, untouched)
 		}
+	}
+}
+
+func TestARenamedPipelineIsTheSameToAHub(t *testing.T) {
+	g := newGateway(t, 1, usual)
+	toHub := func(config string) {
+		cfg := g.parse(config)
+		cfg.Upstreams[0].Type, cfg.Upstreams[0].Format = "mqtt", "accumulators"
+		must(t, g.Reconfigure(cfg))
+	}
+	toHub(usual)
+	g.closeAWindow()
+	g.step()
+	toHub(strings.Replace(usual, "sums", "totals", 1))
+	g.send("a", 20, 0)
+	g.step()
+	var origins []string
+	_, err := g.Store.Outbox().Queue("db").Peek(10, func(r *stream.Result) {
+		var m hub.Message
+		must(t, m.Decode(r.Accumulators))
+		origins = append(origins, strings.Clone(m.Origin))
+	})
+	if must(t, err); len(origins) != 2 || origins[0] != origins[1] {
+		t.Errorf("the origins are %q", origins)
 	}
 }
 

@@ -91,7 +91,7 @@ func (m *monitor) describeDisk() status.Disk {
 	sizes := m.Store.Stats()
 	d := status.Disk{
 		Commits: m.journal.writes(), Checkpoints: m.checkpoints.writes(), LongestPause: status.In(m.checkpoints.longestPause),
-		JournalSize: sizes.JournalSize, DatabaseSize: sizes.DatabaseSize, BytesWritten: uint64(sizes.BytesWritten),
+		JournalSize: sizes.JournalSize, DatabaseSize: sizes.DatabaseSize, BytesWritten: uint64(sizes.BytesWritten), KeysFull: m.graph.Full(),
 		Recent: append([]status.Checkpoint{}, m.checkpoints.latest...), Damage: append([]string{}, m.Store.Damage()...),
 	}
 	if n := m.graph.Damaged(); n > 0 {

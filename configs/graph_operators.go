@@ -8,6 +8,7 @@ import (
 	"weir/aggregates"
 	"weir/forward"
 	"weir/operator"
+	"weir/payload/clock"
 	"weir/triggers"
 	"weir/windows"
 )
@@ -80,7 +81,7 @@ func (w *Window) ruler() (windows.Ruler, error) {
 	if w.Size.Duration != 0 {
 		return windows.Nanoseconds(w.Offset), nil
 	}
-	zone, err := time.LoadLocation(w.Zone)
+	zone, err := clock.LoadZone(w.Zone)
 	calendar := &windows.Calendar{Zone: zone, Offset: time.Duration(w.Offset)}
 	switch {
 	case w.Size.Months > 0:

@@ -18,6 +18,7 @@ func (p Pipeline) inZone(zone string) *Pipeline {
 	}
 	p.Time.Zone, p.Also = cmp.Or(p.Time.Zone, zone), slices.Clone(p.Also)
 	resolve(&p.Time.Zone)
+	resolve(&p.Window.Zone)
 	for i := range p.Also {
 		resolve(&p.Also[i].Time.Zone)
 	}

@@ -23,6 +23,7 @@ type output struct {
 
 func (o *output) Result(r *stream.Result) {
 	r.Pipeline = o.pipeline.Name
+	o.pipeline.legacy.tenancy.place(r)
 	if r.Event == nil {
 		o.pipeline.progress.stats.Firings[r.Pane]++
 	}
@@ -68,7 +69,7 @@ func (o *output) encode(r *stream.Result, fresh aggregates.Partial, closes bool)
 	g.sequence++
 	m := hub.Message{
 		// After a loss of state the sequence may repeat, so each era is another origin.
-		Origin:   g.spec.Origin + "/" + strconv.FormatUint(uint64(g.points.Era), 36) + "/" + o.pipeline.Name,
+		Origin:   g.spec.Origin + "/" + strconv.FormatUint(uint64(g.points.Era), 36) + "/" + o.pipeline.ID,
 		Sequence: g.sequence, Partial: fresh, Closes: closes,
 	}
 	m.Labels = append(append(m.Labels, r.Key...), r.Tags...)

@@ -53,6 +53,7 @@ func Judge(s *Snapshot) []Finding {
 	}
 	note(judgeBroker(&s.Broker))
 	note(judgeDisk(&s.Disk))
+	note(judgeKeys(&s.Disk))
 	for i := range s.Upstreams {
 		note(judgeUpstream(&s.Upstreams[i], s.Time))
 	}
@@ -100,6 +101,11 @@ func judgeDisk(d *Disk) (Finding, bool) {
 	f := Finding{Part: InDisk, Cause: d.Error, summary: failingFor("the disk", d.FailingFor),
 		Remedy: "Make room in the state directory, or mend its storage. weir carries on by itself once it can write."}
 	return f, d.Error != ""
+}
+
+func judgeKeys(d *Disk) (Finding, bool) {
+	return Finding{Part: InDisk, summary: "new devices are being refused", Cause: "the keys on disk have reached limits.state_size",
+		Remedy: "Raise limits.state_size, or shorten state_ttl. If a device makes up ids, mend it or add its topic to exclude."}, d.KeysFull
 }
 
 func judgeUpstream(u *Upstream, now time.Time) (Finding, bool) {

@@ -164,6 +164,7 @@ type Disk struct {
 	JournalSize  int64        `json:"journal_bytes"`
 	DatabaseSize int64        `json:"database_bytes"`
 	BytesWritten uint64       `json:"written_bytes"`
+	KeysFull     bool         `json:"keys_full"` // new devices are refused
 	Damage       []string     `json:"damage"`
 }
 

@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"weir/internal/testing/rig"
 )
 
 // fingerprint describes a directory's files, their contents and their times.
@@ -63,4 +66,23 @@ func TestCheckSaysWhatAnEditWillDo(t *testing.T) {
 	s.await("SELECT sum(e_increase) AS n FROM new", 4)
 	s.agent.Stop()
 	mustContain(t, check(), `pipeline "new" keeps its 1 open window`)
+}
+
+func TestWeirIsNotHealthyWhileTheKeysAreFull(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure(byMinute + onS + "fields: [v]")
+	config, _ := os.ReadFile(s.agent.Config)
+	s.agent.Configure(string(config) + "limits: {state_size: 16KiB}\n")
+	s.agent.Start()
+	rig.Eventually(t, "a checkpoint to show that the keys are full", func() bool {
+		var id string
+		for range 100 {
+			id += rand.Text()
+		}
+		s.publish("s/"+id, 0, `"v":1`)
+		return strings.Contains(s.agent.Log(), "new devices are refused")
+	})
+	out, errs := weir(t, 1, "", "status", "--config", s.agent.Config)
+	mustContain(t, out+errs, "new devices are being refused", "limits.state_size")
 }
