@@ -17,6 +17,9 @@ func (db *DB) repairIfBroken() error {
 	if !db.broken.Load() {
 		return nil // another goroutine has done it
 	}
+	if db.bolt.IsReadOnly() {
+		return ErrDamaged
+	}
 	return db.salvage()
 }
 

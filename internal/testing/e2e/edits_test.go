@@ -83,6 +83,6 @@ func TestWeirIsNotHealthyWhileTheKeysAreFull(t *testing.T) {
 		s.publish("s/"+id, 0, `"v":1`)
 		return strings.Contains(s.agent.Log(), "new devices are refused")
 	})
-	out, errs := weir(t, 1, "", "status", "--config", s.agent.Config)
-	mustContain(t, out+errs, "new devices are being refused", "limits.state_size")
+	out, errs := weir(t, 0, "", "status", "--config", s.agent.Config)
+	mustContain(t, out+errs, "UNHEALTHY", "new devices are being refused", "limits.state_size")
 }

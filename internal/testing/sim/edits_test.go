@@ -73,8 +73,8 @@ pipelines:
 	return cfg, nil
 }
 
-// editor makes one edit after another, by a reload or while weir is down, among the world's other faults.
-type editor struct {
+// pipelineEditor makes one edit after another, by a reload or while weir is down, among the world's other faults.
+type pipelineEditor struct {
 	*world
 	options  []option
 	chosen   choices
@@ -83,7 +83,7 @@ type editor struct {
 	wasWall  int64
 }
 
-func (e *editor) meddle(feeding bool) (err error) {
+func (e *pipelineEditor) meddle(feeding bool) (err error) {
 	if time.Duration(e.wall-e.wasWall).Abs() > time.Hour && feeding { // a meter that is stamped on arrival needs a clock
 		e.wall = e.wasWall + int64(5*time.Second) // past any time that it has shown since
 	}
@@ -153,7 +153,7 @@ func meterFeed(seed uint64) (feed []message, truth map[string]float64) {
 }
 
 func throughEdits(seed uint64, edited []option) (edits int, err error) {
-	e := &editor{options: edited, chosen: choices{}, wasWall: epoch}
+	e := &pipelineEditor{options: edited, chosen: choices{}, wasWall: epoch}
 	for _, o := range options {
 		e.chosen[o.name] = o.texts[0]
 	}
