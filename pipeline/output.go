@@ -26,6 +26,8 @@ func (o *output) Result(r *stream.Result) {
 	o.pipeline.legacy.tenancy.place(r)
 	if r.Event == nil {
 		o.pipeline.progress.stats.Firings[r.Pane]++
+	} else if r.Event.Raised {
+		o.pipeline.progress.stats.Episodes++
 	}
 	o.graph.work += resultWork + len(r.Fields)
 	if o.pipeline.Relabeller != nil {

@@ -21,6 +21,7 @@ type Stats struct {
 
 	Counted, Duplicates, TooLate, Refused uint64
 	Firings                               [stream.Panes]uint64
+	Episodes                              uint64 // of alarms, counted as they are raised
 	Keys, OpenWindows                     int
 	WatermarkLag                          time.Duration // wall time less the mark, for the key that last had input
 }

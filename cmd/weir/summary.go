@@ -43,6 +43,9 @@ func printSummary(w io.Writer, trial *agent.Trial) {
 			firings += n
 		}
 		fmt.Fprintf(w, "%s; %s%s\n", readingCounts(p), counted(firings, "result"), nonzero(tally{p.Firings[stream.Late], "of them late"}))
+		if p.Episodes > 0 {
+			fmt.Fprintf(w, "  alarms were raised %s\n", counted(p.Episodes, "time"))
+		}
 		printSkips(w, trial, p)
 	}
 }
