@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// The Base holds a transaction in memory, so chunks are staged once there are this many bytes of them.
-	batchSize = 1 << 20
+	// The Base holds a transaction in memory three times over, which would set a small agent's peak.
+	// So chunks are staged in batches, of a share of the commit within these bounds.
+	leastBatch, mostBatch, batchesWanted = 2 * chunkSize, 1 << 20, 16
 	// A commit merges a group at once if that reads no more than so many times its changes, or a fixed amount.
 	// A larger merge is spread over the commits that follow, so that none takes long.
 	mergedAtOnce, mergedInParts = runsPerTier + 2, 4
@@ -76,10 +77,12 @@ type commit struct {
 
 	batch     []changes.Change
 	batchSize int
+	fullBatch int
 }
 
 func (db *DB) commit(list *changes.List, merging bool) error {
 	c := &commit{db: db, merging: merging, groups: slices.Clone(db.groups), batch: deletions(db.garbage)}
+	c.fullBatch = int(min(max(list.Size()/batchesWanted, leastBatch), mostBatch))
 	plain, _ := list.Search(db.layout.End)
 	if err := c.writeRuns(list, plain); err != nil {
 		c.abandon(&db.garbage)
@@ -123,7 +126,7 @@ func (c *commit) abandon(keys *[][]byte) {
 
 func (c *commit) put(key, value []byte) error {
 	c.batch, c.batchSize = append(c.batch, changes.Change{Key: key, Value: value}), c.batchSize+len(value)
-	if c.batchSize < batchSize {
+	if c.batchSize < c.fullBatch {
 		return nil
 	}
 	return c.flush()
