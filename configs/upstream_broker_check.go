@@ -157,15 +157,8 @@ func (cfg *Config) checkPlaceholders(c checker, u *Upstream) {
 	if err != nil || u.Topic == upstream.WholeKey {
 		return
 	}
-	everywhere := []string{"pipeline", "pane"}
-	for _, tag := range cfg.Tags {
-		everywhere = append(everywhere, tag.Name)
-	}
-	if cfg.AddsHostTag() {
-		everywhere = append(everywhere, HostTag)
-	}
 	for _, p := range cfg.Pipelines {
-		known := slices.Concat(p.ResultLabels(), everywhere)
+		known := slices.Concat(p.ResultLabels(), []string{"pipeline", "pane"}, cfg.tagNames(&p))
 		for _, name := range template.Labels() {
 			if p.SendsTo(u.Name) && !slices.Contains(known, name) {
 				c.fail("the results of pipeline %q have no {%s}; %s", p.Name, name, advise(name, known))

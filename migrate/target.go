@@ -101,6 +101,10 @@ func graphRecord(old *core, store *history.Store, targets []*target) []byte {
 		c.Int(&t.old.open)
 		t.history.Code(&c)
 	}
+	c.Len(0)          // no edit has vacated a series,
+	c.Int(new(int64)) // given one a tenant,
+	c.Len(0)          // or left a pipeline anything
+	c.Int(new(int64)) // the agent measures the keys on disk
 	return c.Bytes()
 }
 

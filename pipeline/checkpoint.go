@@ -58,10 +58,8 @@ func (g *Graph) code(c *wire.Codec, progresses *[]*progress) {
 		}
 		(*progresses)[i].code(c)
 	}
-	if !c.Reading() || c.More() { // a record that migrate has made ends here
-		g.legacy.code(c)
-		c.Int(&g.room.used)
-	}
+	g.legacy.code(c)
+	c.Int(&g.room.used)
 }
 
 func (p *progress) code(c *wire.Codec) {

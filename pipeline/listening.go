@@ -9,7 +9,7 @@ import (
 )
 
 // listeningRecord is the key of the listening clock's record. There is none until the clock has first stopped.
-const listeningRecord = "l"
+const listeningRecord = "a/listening"
 
 // leastDeafWait keeps a timer that is nearly due from spinning for the length of an outage.
 const leastDeafWait = time.Second
