@@ -118,10 +118,12 @@ func describeChange(c pipeline.Change) string {
 	}
 	var kept, lost, clauses []string
 	note := func(f pipeline.Fate, what string) {
-		if f == pipeline.Kept {
+		switch f {
+		case pipeline.Kept:
 			kept = append(kept, what)
-		} else if f == pipeline.Ended {
+		case pipeline.Ended:
 			lost = append(lost, what)
+		case pipeline.HasNone:
 		}
 	}
 	if windows := counted(c.OpenWindows, "open window"); c.Windows == pipeline.Ended {
