@@ -27,7 +27,7 @@ var options = []option{
 	{"name above", []string{"above", "over"}},
 	{"topic", []string{"s/+/{device}", "s/{site}/{device}", "s/{hall}/{device}", "s/{device}/{id}"}},
 	{"exclude", []string{"", "exclude: [s/none/#],"}},
-	{"labels", []string{"", "labels: [kind],"}},
+	{"labels", []string{"", "labels: [{name: kind, identity: true}],", "labels: [{name: kind, identity: false}],"}},
 	{"key", []string{"", "key: [device],", "key: [],"}},
 	{"fields", []string{"", ", {name: w}", `, {name: twice, expr: "2 * v"}`}},
 	{"time", []string{"{field: ts}", "{field: local}", "{field: local, zone: Asia/Tokyo}", "{}"}},
