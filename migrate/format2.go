@@ -167,6 +167,6 @@ func writeRows(c *wire.Codec, p *pane) {
 		if r.probed {
 			c.Float(&r.probe)
 		}
-		r.Row.Code(c, anyFields)
+		r.Code(c, anyFields)
 	}
 }

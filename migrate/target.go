@@ -163,7 +163,7 @@ func (t *target) record(heard stream.Running, due stream.Due, d *device, k *key)
 	c.Running(&due.Running)
 	c.Time(&due.Event)
 	if d != nil {
-		d.Device.Code(&c)
+		d.Code(&c)
 	}
 	if k == nil {
 		c.Len(0)

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 2000, "how many seeds to simulate")
+	seeds = flag.Uint64("seeds", defaultSeeds, "how many seeds to simulate")
 	first = flag.Uint64("first", 1, "the first seed")
 )
 

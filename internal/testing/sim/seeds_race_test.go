@@ -1,0 +1,6 @@
+//go:build race
+
+package sim
+
+// The race detector makes a seed ten times as slow, and the simulation has one goroutine.
+const defaultSeeds = 160
