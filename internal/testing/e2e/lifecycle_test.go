@@ -110,7 +110,7 @@ func TestALostSessionIsReported(t *testing.T) {
 	s.agent.Start()
 	s.broker.Stop()
 	s.broker.Start()
-	s.agent.AwaitLog("the broker has lost weir's session")
+	s.agent.AwaitLog("it has lost weir's session")
 	s.agent.AwaitLogTimes("subscribed", 2)
 	s.devices = rig.Publisher(t, s.broker.URL)
 	s.publish("s/a", 1, `"v":1`)

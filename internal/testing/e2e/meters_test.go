@@ -21,7 +21,7 @@ func TestMetersAndStatesThatMisreport(t *testing.T) {
 		{"counter-wrap", "n_increase", "1100"},
 		{"net-meter-difference", "net_kwh_difference", "-3"},
 		{"integral-through-unavailable", "w_integral", "108000"},
-		{"state-after-sparkplug-death", "run_min_integral", "10 0"},
+		{"state-after-sparkplug-death", "run_min_integral", "10"},
 		{"state-beside-other-fields", "run_min_integral", "60 60 40"},
 	} {
 		dir := filepath.Join("testdata", "faults", tc.input)

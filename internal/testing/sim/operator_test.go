@@ -72,13 +72,19 @@ func (m *meddler) meddle(feeding bool) error {
 		m.sender.Review(context.Background())
 	case !feeding, roll == 2:
 		m.moveRemoved()
-	case roll < 7 && len(m.store.Outbox().Stats().Removed) == 0:
+	case roll < 7 && m.keepsNone():
 		m.config = m.configs[m.random.IntN(len(m.configs))]
 		return m.reconfigure()
 	case roll < 10:
 		m.refuser.objectsTo = []string{"", "=d1", " "}[m.random.IntN(3)]
 	}
 	return nil
+}
+
+// keepsNone reports that no removed upstream has results. An edit could bring it back, and since the servers here
+// share one database, its old revisions would land on the newer ones that another had been sent.
+func (m *meddler) keepsNone() bool {
+	return m.store == nil || len(m.store.Outbox().Stats().Removed) == 0
 }
 
 func (m *meddler) moveRemoved() {
@@ -105,7 +111,7 @@ func TestEditsAndRefusalsLoseNothing(t *testing.T) {
 			withUpstreams(base, [2]string{"left", "four"}, [2]string{"right", "five"}),
 		}, sabotage{})
 		m := &meddler{world: w, refuser: &refuser{database: w.database, namesLines: seed%2 == 0}}
-		w.sink, w.meddle = m.refuser, m.meddle
+		w.sink, w.meddle, w.mayEdit = m.refuser, m.meddle, m.keepsNone
 		feed := newFeed(seed, seed%3 == 0)
 		err = w.live(feed, true)
 		for _, j := range chosen {

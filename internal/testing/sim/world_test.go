@@ -38,6 +38,7 @@ type world struct {
 	database    *database
 	sink        upstream.Sink            // if set, it stands before database
 	meddle      func(feeding bool) error // if set, it brings on more faults, and mends them once the feed has ended
+	mayEdit     func() bool              // nil if it always may
 
 	agent      *agent.Agent
 	store      *snapshots.Store
@@ -178,6 +179,9 @@ func (w *world) misbehave() error {
 	case 12:
 		w.wall = []int64{0, epoch - int64(48*time.Hour), epoch + int64(48*time.Hour)}[w.random.IntN(3)]
 	case 13, 14:
+		if w.mayEdit != nil && !w.mayEdit() {
+			break
+		}
 		w.config = w.configs[w.random.IntN(len(w.configs))]
 		if w.agent != nil {
 			return w.reconfigure()
