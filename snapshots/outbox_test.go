@@ -73,6 +73,7 @@ func randomResult(random *rand.Rand) *stream.Result {
 	if random.IntN(3) == 0 {
 		r.Increment = append([]stream.Field{}, fields()...)
 		r.Accumulators = bytes.Repeat([]byte{byte(random.Uint32())}, random.IntN(50))
+		r.Unfamiliar = random.IntN(4) == 0
 	}
 	if random.IntN(5) == 0 {
 		r.Event = &stream.Event{
@@ -95,7 +96,8 @@ func drain(t testing.TB, q *Queue, visit func(*stream.Result)) {
 }
 
 func TestResultsComeBackExactly(t *testing.T) {
-	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField(), 17)
+	const notStored = 2 // Audience and AllAccumulators, which only decide what each upstream is given
+	expect(t, "fields of Result that blocks and randomResult must cover", reflect.TypeFor[stream.Result]().NumField()-notStored, 18)
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 0))
 	s := open(t, dir, Options{})
 	s.Outbox().SetUpstreams([]string{"db"})
