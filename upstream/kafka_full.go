@@ -134,3 +134,13 @@ func (p *producer) close() {
 		p.client = nil
 	}
 }
+
+// outcome waits for work that may not heed ctx itself.
+func outcome(ctx context.Context, done <-chan error) error {
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -99,13 +99,3 @@ func Probe(ctx context.Context, spec Spec) error {
 	}
 	return nil
 }
-
-// outcome waits for work that may not heed ctx itself.
-func outcome(ctx context.Context, done <-chan error) error {
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
