@@ -79,13 +79,4 @@ func (q *Queue) giveUpAllBut(copies []byte, end uint64) {
 	}
 }
 
-func (q *Queue) rescuedQueue() *Queue {
-	o := q.outbox
-	saved := o.find(q.name + rescuedSuffix)
-	if saved == nil {
-		saved = &Queue{outbox: o, name: q.name + rescuedSuffix, roll: q.name, class: alarming, owner: q, role: rescued}
-		o.queues = append(o.queues, saved)
-		o.chains[alarming].growing = nil // its roll is out of date
-	}
-	return saved
-}
+func (q *Queue) rescuedQueue() *Queue { return q.sideQueue(rescuedSuffix, alarming, rescued) }

@@ -74,15 +74,18 @@ func outOfTurn(accumulators []byte) []byte {
 	return m.Append(nil)
 }
 
-func (q *Queue) keptQueue() *Queue {
+func (q *Queue) keptQueue() *Queue { return q.sideQueue(keptSuffix, refused, kept) }
+
+// sideQueue returns the queue that holds some of q's results apart, and makes it if need be.
+func (q *Queue) sideQueue(suffix string, c class, r role) *Queue {
 	o := q.outbox
-	k := o.find(q.name + keptSuffix)
-	if k == nil {
-		k = &Queue{outbox: o, name: q.name + keptSuffix, roll: q.name, class: refused, owner: q, role: kept}
-		o.queues = append(o.queues, k)
-		o.chains[refused].growing = nil // its roll is out of date
+	side := o.find(q.name + suffix)
+	if side == nil {
+		side = &Queue{outbox: o, name: q.name + suffix, roll: q.name, class: c, owner: q, role: r}
+		o.queues = append(o.queues, side)
+		o.chains[c].growing = nil // its roll is out of date
 	}
-	return k
+	return side
 }
 
 // keep adds a block of refused results, numbered from first. It skips any that a checkpoint had already.
