@@ -124,8 +124,10 @@ func (p *pipeline) countRefusal(err error) {
 	}
 }
 
+func isBeyondLimit(t stream.Time) bool { return t < -stream.Limit || t > stream.Limit }
+
 func checkTime(t stream.Time) error {
-	if t < -stream.Limit || t > stream.Limit {
+	if isBeyondLimit(t) {
 		return outOfTime(t)
 	}
 	return nil

@@ -34,7 +34,7 @@ func onlyEnds(r *stream.Reading) bool {
 func (p *pipeline) endValues(r *stream.Reading) error {
 	r.Fields = slices.DeleteFunc(r.Fields, func(f stream.Field) bool { return !isNull(f) })
 	saysNothing := len(r.Fields) == 0 && !r.Gone
-	if p.Series == nil || saysNothing || r.Time < -stream.Limit || r.Time > stream.Limit {
+	if p.Series == nil || saysNothing || isBeyondLimit(r.Time) {
 		return nil
 	}
 	d, _ := p.devices.find(r.Device) // a name that is too long is no device's, and a failure to read is the graph's to report
