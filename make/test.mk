@@ -25,6 +25,8 @@ $(GOLANGCI_PINNED):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 
 # With the tags and without, since each hides files from the other.
+# The linter's cache holds absolute paths, so each checkout needs its own.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	$(if $(filter $(GOLANGCI_PINNED),$(GOLANGCI)),$(MAKE) $(GOLANGCI_PINNED))
 	go vet ./...
