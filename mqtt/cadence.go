@@ -25,6 +25,13 @@ const (
 	// Light traffic is read more rarely, once the window has proved larger than this.
 	lightWindow = 50
 	lightPace   = 80 * time.Millisecond
+
+	// Heavy traffic is read once for each sync, this rarely at most: a result must leave within 100 ms.
+	heavyPace = 70 * time.Millisecond
+	// It aims for a batch between these, which the recommended window of 1,000 has room for.
+	leastBatch, usualBatch = source.BatchSize * 9 / 8, source.BatchSize * 7 / 4
+	// A batch this large waits for no more of its read.
+	largestBatch = 2 * source.BatchSize
 )
 
 // otherStockWindows are those of EMQX, HiveMQ and AWS IoT.
@@ -47,18 +54,20 @@ type cadence struct {
 	behind        bool // the last batch was full, so what is read late may have come early
 	first, latest time.Duration
 	committed     time.Duration
-	suspected     int // the window, if the last commit ended a silence
-	rounds        int // commits in a row at exactly that number
-	backlogs      int // commits in a row that ended a backlog
-	light         bool
+	suspected     int  // the window, if the last commit ended a silence
+	rounds        int  // commits in a row at exactly that number
+	backlogs      int  // commits in a row that ended a backlog
+	largest       int  // unacked in any full batch so far: the window is no smaller
+	midRead       bool // the rest of what was read is about to come
+	paused        bool // reads pause for longer than shortestStall
 }
 
-func (c *cadence) arrived(now time.Duration, inWindow bool) {
+func (c *cadence) arrived(now time.Duration, inWindow, midRead bool) {
 	if c.pending == 0 {
 		c.first = now
 	}
 	c.pending++
-	c.latest = now
+	c.latest, c.midRead = now, midRead
 	if inWindow {
 		c.unacked++
 		if now-c.committed >= shortestStall && !c.behind {
@@ -69,7 +78,9 @@ func (c *cadence) arrived(now time.Duration, inWindow bool) {
 }
 
 // connected forgets what was learnt of another connection's window.
-func (c *cadence) connected() { c.proven, c.fresh, c.behind, c.light = 0, 0, true, false }
+func (c *cadence) connected() {
+	c.proven, c.largest, c.fresh, c.behind, c.paused = 0, 0, 0, true, false
+}
 
 // onlyBacklog reports that many messages were waiting for the last acknowledgement, and few have come since.
 func (c *cadence) onlyBacklog() bool {
@@ -88,7 +99,7 @@ func (c *cadence) windowIsFull() bool {
 }
 
 func (c *cadence) stall() time.Duration {
-	if c.light {
+	if c.paused {
 		return longestStall // a pause in reading is no silence
 	}
 	if c.backlogs%longWaitEvery == longWaitEvery-1 {
@@ -101,6 +112,8 @@ func (c *cadence) stall() time.Duration {
 func (c *cadence) commitBy() time.Duration {
 	regular := c.committed + source.SyncEvery
 	switch {
+	case c.pending >= source.BatchSize && c.pending < largestBatch && c.midRead:
+		return c.latest + probeWait
 	case c.pending >= source.BatchSize:
 		return c.latest
 	case c.windowIsFull() && c.rounds%probeEvery == 0:
@@ -115,7 +128,7 @@ func (c *cadence) commitBy() time.Duration {
 
 // commit starts the next batch, and returns how long its reads may pause.
 func (c *cadence) commit(now time.Duration) (pace time.Duration) {
-	next := cadence{committed: now, proven: c.proven, behind: c.pending >= source.BatchSize}
+	next := cadence{committed: now, proven: c.proven, largest: c.largest, behind: c.pending >= source.BatchSize}
 	if c.onlyBacklog() && !next.behind {
 		next.proven, next.backlogs = 0, c.backlogs+1
 	}
@@ -125,15 +138,31 @@ func (c *cadence) commit(now time.Duration) (pace time.Duration) {
 	case c.windowIsFull():
 		next.suspected, next.rounds = c.unacked, c.rounds+1
 	case c.pending >= source.BatchSize:
-		// Two reads to a batch, at the rate of this one: a backlog is soon not paced at all.
-		pace = min((now-c.committed)*source.BatchSize/2/time.Duration(c.pending), usualPace)
+		pace, next.largest = c.paceAfterBatch(now), max(c.largest, c.unacked)
 	case now-c.latest >= shortestStall && c.latest-c.first < shortestStall:
 		next.suspected = c.unacked // a burst, then silence: read what follows at once
 	case c.fresh > lightWindow && now-c.committed >= source.SyncEvery && now-c.latest < longestStall:
-		pace, next.light = lightPace, true
+		pace = lightPace
 	default:
 		pace = usualPace
 	}
+	next.paused = pace >= shortestStall
 	*c = next
 	return pace
+}
+
+// paceAfterBatch has the next batch come in as few reads as may be, at the rate of this one.
+func (c *cadence) paceAfterBatch(now time.Duration) time.Duration {
+	timeFor := func(messages int) time.Duration {
+		return (now - c.committed) * time.Duration(messages) / time.Duration(c.pending)
+	}
+	// The same large number again may be the window's. Then the pause shrinks, so a backlog is soon not paced at all.
+	if c.pending >= largestBatch || c.unacked == c.largest && c.unacked > 0 {
+		return min(timeFor(source.BatchSize/2), usualPace)
+	}
+	if least := timeFor(leastBatch); least > heavyPace {
+		return least / (least/heavyPace + 1)
+	}
+	knownToFit := max(c.largest, c.pending)
+	return min(timeFor(min(knownToFit+knownToFit/16, usualBatch)), heavyPace)
 }

@@ -20,6 +20,8 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 		tick   = 100 * time.Microsecond
 		change = 10 * time.Second
 		length = 40 * time.Second
+
+		messageSize = 100
 	)
 	random := rand.New(rand.NewPCG(1, 1))
 	var (
@@ -27,6 +29,7 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 		queued, unread, unacked, sync int
 		next, readAt, busyUntil, pace time.Duration
 		acking, leaked                int
+		wait                          pause
 	)
 	for now := time.Duration(0); now < length; now += tick {
 		rate := tr.rate
@@ -50,11 +53,11 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 			unacked, acking, pace = unacked-acking, 0, c.commit(now)
 			continue
 		}
-		if unread > 0 && now >= readAt {
+		if unread > 0 && (now >= readAt+wait.length || unread*messageSize >= wait.surge) {
+			wait, readAt = wait.next(pace, unread*messageSize), now
 			for ; unread > 0; unread-- {
-				c.arrived(now, true)
+				c.arrived(now, true, false)
 			}
-			readAt = now + pace
 		}
 		if c.pending > 0 && c.commitBy() <= now {
 			acking, busyUntil = c.pending, now+tr.sync
@@ -76,9 +79,13 @@ func TestCadence(t *testing.T) {
 		{"a trickle", traffic{window: 1000, rate: 5, before: 5, sync: time.Millisecond}, 1.1},
 		{"a small site", traffic{window: 1000, rate: 30, before: 30, sync: time.Millisecond}, 1.8},
 		{"a quiet site", traffic{window: 1000, rate: 100, before: 100, sync: time.Millisecond}, 1.1},
-		{"the reference load", traffic{window: 1000, rate: 10_000, before: 10_000, sync: time.Millisecond}, 26},
-		{"the reference load, out of the blue", traffic{window: 1000, rate: 10_000, before: 1, sync: time.Millisecond}, 26},
-		{"the reference load on an SD card", traffic{window: 1000, rate: 10_000, before: 10_000, sync: 20 * time.Millisecond}, 26},
+		{"the reference load", traffic{window: 1000, rate: 10_000, before: 10_000, sync: time.Millisecond}, 16},
+		{"half of it", traffic{window: 1000, rate: 5000, before: 5000, sync: time.Millisecond}, 13},
+		{"a window that a batch barely fits", traffic{window: 420, rate: 10_000, before: 10_000, sync: time.Millisecond}, 26},
+		{"a window below the usual batch", traffic{window: 500, rate: 20_000, before: 5000, sync: time.Millisecond}, 50},
+		{"five times the reference load", traffic{window: 1000, rate: 50_000, before: 10_000, sync: time.Millisecond}, 80},
+		{"the reference load, out of the blue", traffic{window: 1000, rate: 10_000, before: 1, sync: time.Millisecond}, 16},
+		{"the reference load on an SD card", traffic{window: 1000, rate: 10_000, before: 10_000, sync: 20 * time.Millisecond}, 20},
 		{"stock limits", traffic{window: 20, rate: 5000, before: 5000, sync: time.Millisecond}, 260},
 		{"stock limits, out of the blue", traffic{window: 20, rate: 5000, before: 5, sync: time.Millisecond}, 260},
 		{"stock limits at a quiet site", traffic{window: 20, rate: 100, before: 100, sync: time.Millisecond}, 5.5},

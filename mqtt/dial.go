@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/url"
 	"sync/atomic"
-	"syscall"
-	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 )
@@ -50,32 +48,4 @@ func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *ato
 		return nil, err
 	}
 	return secure, nil
-}
-
-// pacedConn pauses after a read that emptied the socket, so that messages come in batches:
-// waking up costs far more than a message does.
-type pacedConn struct {
-	*net.TCPConn
-	socket  syscall.RawConn
-	pace    *atomic.Int64
-	emptied time.Time
-}
-
-func (c *pacedConn) Read(p []byte) (int, error) {
-	pace := time.Duration(c.pace.Load())
-	if !c.emptied.IsZero() {
-		// A broker that uses Nagle's algorithm sends no more until TCP acknowledges.
-		acknowledgeTCP(c.socket)
-		if pause := pace - time.Since(c.emptied); pause > 0 {
-			wakeAt(c.socket, readBuffer) // or Go's poller would wake for each segment, though nobody reads
-			time.Sleep(pause)
-			wakeAt(c.socket, 1)
-		}
-	}
-	n, err := c.TCPConn.Read(p)
-	c.emptied = time.Time{}
-	if n < len(p) {
-		c.emptied = time.Now()
-	}
-	return n, err
 }

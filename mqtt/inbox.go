@@ -93,12 +93,12 @@ func (in *inbox) waitForRoom(ctx context.Context) error {
 
 func (in *inbox) drain(to Events) {
 	in.mu.Lock()
+	p := &Publish{MidRead: in.full()}
 	in.filling, in.read = in.read, in.filling
 	in.mu.Unlock()
 	signal(in.room)
 
 	rest := in.read.bytes
-	p := new(Publish)
 	for _, e := range in.read.list {
 		if e.notice != nil {
 			e.notice(to)

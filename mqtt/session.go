@@ -320,7 +320,7 @@ func (s *Session) Received(p *Publish) {
 		s.resume()
 	}
 	s.backlog.active = s.now
-	s.cadence.arrived(s.now, p.wantsAck())
+	s.cadence.arrived(s.now, p.wantsAck(), p.MidRead)
 	s.subscriber.heard(p.Topic)
 	p.Digest, p.Resend = p.Hash(), source.NotResent
 	forSubscribe := p.Retained && s.subscriber.fresh.match(p.Topic)

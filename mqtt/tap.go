@@ -33,6 +33,7 @@ type Publish struct {
 	ID         uint16 // 0 for QoS 0
 	Dup        bool
 	Unnumbered bool // it wants an acknowledgement, yet its id is 0, which MQTT forbids
+	MidRead    bool // the reader has more to hand over at once
 }
 
 func (p *Publish) wantsAck() bool { return p.ID != 0 || p.Unnumbered }

@@ -16,6 +16,7 @@ const gcPercent = 25
 
 // Shrink trades parallelism and spare heap, which the agent does not need, for CPU and memory.
 func Shrink() {
+	relaxTimers()
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1) // more threads would only wake each other
 	}
