@@ -19,7 +19,12 @@ func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millis
 
 // Tally describes a device for the status page. It decides nothing.
 type Tally struct {
-	Readings   int64
+	Readings int64
+	Offset   Millis // its time less the gateway's, at its latest upload
+	Interval Millis // the usual time between its uploads; 0 if not known
+	steady   int64  // readings since the offset last moved
+	behind   int64  // readings in a row behind the mark
+
 	Stragglers int64 // behind the watermark, and not backlog
 	Backlog    int64 // behind the watermark by minutes, or many in a row
 	TooLate    int64
@@ -27,11 +32,6 @@ type Tally struct {
 	series.Incidents
 
 	MaxDisorder Millis // how far the worst straggler was behind the device's newest time
-	Offset      Millis // its time less the gateway's, at its latest upload
-	Interval    Millis // the usual time between its uploads; 0 if not known
-
-	steady int64 // readings since the offset last moved
-	behind int64 // readings in a row behind the mark
 }
 
 // Arrival is the circumstances of one reading, before it has moved any clock.

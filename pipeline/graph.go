@@ -172,6 +172,7 @@ func (g *Graph) Now() stream.Now { return g.now }
 func (g *Graph) SetNow(now stream.Now) {
 	g.now = stream.Now{Running: max(g.now.Running, now.Running), Wall: now.Wall}
 	g.work = 0
+	g.table.SetNow(g.now.Running.Duration())
 }
 
 // Advance sets the time, and fires what is due. If very many keys are due it leaves some, and NextDue says so.

@@ -98,11 +98,17 @@ func (s *store) blank() *record {
 		s.spares, r.isDevice, r.waiting = s.spares[:n-1], false, nil
 		return r
 	}
-	r := &record{keys: make([]operator.Key, len(s.operators))}
-	if s.ofDevices {
-		r.device = new(devices.Device)
+	if !s.ofDevices {
+		return &record{keys: make([]operator.Key, len(s.operators))}
 	}
-	return r
+	// A reading mostly finds these in no cache, so they lie side by side.
+	parts := new(struct {
+		record
+		keys   [1]operator.Key
+		device devices.Device
+	})
+	parts.record = record{device: &parts.device, keys: slices.Grow(parts.keys[:0], len(s.operators))[:len(s.operators)]}
+	return &parts.record
 }
 
 func (s *store) insert(name string, r *record) held {

@@ -11,9 +11,25 @@ import (
 
 // Fields is one device's series.
 type Fields struct {
-	list     []field
-	presence field    // its level is the runs of the device's readings
-	tracker  *Tracker // the one whose rules the list has; not stored
+	list    []field
+	runs    *field   // nil until presence is asked for
+	tracker *Tracker // the one whose rules the list has; not stored
+}
+
+// presence is the field whose level is the runs of the device's readings.
+func (f *Fields) presence() *field {
+	if f.runs == nil {
+		f.runs = new(field)
+	}
+	return f.runs
+}
+
+// lastRun is the latest sample of the presence, or nil.
+func (f *Fields) lastRun() *sample {
+	if f.runs == nil {
+		return nil
+	}
+	return f.runs.level.last()
 }
 
 // field has a series for each way in which its values are aggregated.
@@ -92,7 +108,10 @@ func (f *Fields) Remnant() (remnant Fields, found bool) {
 
 // Size is about how many bytes the series hold.
 func (f *Fields) Size() int {
-	size := cap(f.list)*int(unsafe.Sizeof(field{})) + f.presence.level.size()
+	size := cap(f.list) * int(unsafe.Sizeof(field{}))
+	if f.runs != nil {
+		size += int(unsafe.Sizeof(field{})) + f.runs.level.size()
+	}
 	for i := range f.list {
 		size += f.list[i].level.size() + f.list[i].meter.size()
 	}
@@ -108,12 +127,12 @@ func (f *Fields) Code(c *wire.Codec) {
 		c.String(&f.list[i].name)
 		f.list[i].code(c)
 	}
-	present := len(f.presence.level.tail) > 0
+	present := f.lastRun() != nil
 	c.Flags(&present)
 	if present {
-		f.presence.code(c)
+		f.presence().code(c)
 	} else {
-		f.presence = field{}
+		f.runs = nil
 	}
 }
 

@@ -51,7 +51,7 @@ func (v *visit) stands(list []stretch, s, next *sample, from, to stream.Time) []
 
 // standsThroughout is a quick test that s stands all the way up to t, as is usual.
 func (v *visit) standsThroughout(s *sample, t stream.Time) bool {
-	switch run := v.Fields.presence.level.last(); {
+	switch run := v.Fields.lastRun(); {
 	case s.isNull():
 		return false
 	case v.Hold > 0:
@@ -186,7 +186,7 @@ func (r *Rules) reach(fields *Fields, f *field) (end stream.Time, unfinished boo
 	if last == nil || last.isNull() || r.Timeline == nil {
 		return 0, false
 	}
-	switch run := fields.presence.level.last(); {
+	switch run := fields.lastRun(); {
 	case r.Hold > 0:
 		end = last.time.Add(r.Hold)
 	case run != nil:

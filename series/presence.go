@@ -18,7 +18,7 @@ func (r *Rules) needsPresence() bool { return r.Hold == 0 && r.Timeline != nil }
 
 // addPresence notes that the device has a reading at t. If that gives it new windows, its values now stand in them.
 func (v *visit) addPresence(t stream.Time) {
-	runs, c := &v.Fields.presence.level, &v.runs
+	runs, c := &v.Fields.presence().level, &v.runs
 	if last := runs.last(); last != nil && runStart(last) <= t {
 		if t <= last.time {
 			return
@@ -28,7 +28,7 @@ func (v *visit) addPresence(t stream.Time) {
 			return
 		}
 	}
-	of := v.Fields.presence.owner(v, presenceKind)
+	of := v.Fields.presence().owner(v, presenceKind)
 	v.seek(c, runs, of, t-1)
 	before, after := c.before(), c.after()
 	if !c.known() || after != nil && runStart(after) <= t {
@@ -82,11 +82,11 @@ func (v *visit) windowsGained(before, after *sample, t stream.Time) (from, to st
 
 // appendPresent appends the parts of a stretch that lie in the device's windows.
 func (v *visit) appendPresent(to []stretch, within stretch) []stretch {
-	runs, c := &v.Fields.presence.level, &v.runs
+	runs, c := &v.Fields.presence().level, &v.runs
 	if within.from >= within.to || len(runs.tail) == 0 {
 		return to
 	}
-	v.seek(c, runs, v.Fields.presence.owner(v, presenceKind), within.from)
+	v.seek(c, runs, v.Fields.presence().owner(v, presenceKind), within.from)
 	if before := c.before(); before != nil {
 		to = within.appendPart(to, within.from, v.spanEnd(before.time))
 	}

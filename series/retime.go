@@ -22,7 +22,7 @@ func (t *Tracker) Retime(out credits, d Device, timing *watermark.Timing, first 
 			carried.thinned = true // the rises up to it have been booked
 		}
 	}
-	retime(&d.Fields.presence)
+	retime(d.Fields.presence())
 	for i := range d.Fields.list {
 		retime(&d.Fields.list[i])
 	}

@@ -200,7 +200,7 @@ func (t *Tracker) Due(fields *Fields, lag stream.Lag) stream.Due {
 // has ended, its last values also stand to the end of their windows.
 func (t *Tracker) Flush(out credits, d Device, timing *watermark.Timing, ended bool) credits {
 	v := t.visit(out, d, timing)
-	v.believe(&d.Fields.presence)
+	v.believe(d.Fields.presence())
 	for i := range d.Fields.list {
 		v.believe(&d.Fields.list[i])
 	}

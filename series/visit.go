@@ -47,9 +47,9 @@ func (v *visit) takeReading(r *stream.Reading) {
 		v.takeFields(r)
 		return
 	}
-	v.take(&v.Fields.presence, sample{time: r.Time})
+	v.take(v.Fields.presence(), sample{time: r.Time})
 	v.takeFields(r)
-	present, started := v.Fields.presence.newest()
+	present, started := v.Fields.presence().newest()
 	for i := range v.Fields.list {
 		f := &v.Fields.list[i]
 		if f.doubtful != nil && f.doubtful.time <= present {
@@ -121,7 +121,7 @@ func (v *visit) add(f *field, s sample) {
 	if !v.followClock(f, &s) {
 		return
 	}
-	if f == &v.Fields.presence {
+	if f == v.Fields.runs {
 		v.addPresence(s.time)
 		return
 	}

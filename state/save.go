@@ -29,7 +29,7 @@ func (t *Table) Dirty() bool { return len(t.dirty) > 0 || len(t.orphans) > 0 || 
 
 // Pressed reports that changed entries, which cannot leave memory until they are saved, take too much of it.
 func (t *Table) Pressed() bool {
-	room := int64(maxDirtyBytes)
+	room := maxDirtyBytes + int64(t.frequent.len())*smallValue // those are far smaller once packed
 	if t.crowded() {
 		room = min(room, t.limit/2)
 		if int64(len(t.dirty))*leastCharge > room {

@@ -75,7 +75,7 @@ func (sp *Space) Find(name []byte) (*Slot, Value) {
 func (sp *Space) unpack(s *Slot) (*Slot, Value) {
 	sp.table.settle(s)
 	if s.value != nil {
-		s.usedLately = true
+		s.usedLately, s.usedAt = true, sp.table.now
 		return s, s.value
 	}
 	if s.deleted {
@@ -87,7 +87,7 @@ func (sp *Space) unpack(s *Slot) (*Slot, Value) {
 		sp.Delete(s)
 		return nil, nil
 	}
-	s.value = value
+	s.value, s.frequent, s.usedAt = value, sp.table.usedOften(s), sp.table.now
 	sp.table.markHot(s)
 	return s, value
 }

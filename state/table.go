@@ -53,11 +53,13 @@ type Slot struct {
 	heapAt     [clocks]int32 // position + 1, as is dirtyAt
 	dirtyAt    int32
 	size       int32
+	usedAt     tick
 
 	changes                 uint8
 	inStore, deleted        bool
 	saving, unwritten       bool // the checkpoint under way has it, or is yet to be given it
 	hot, queued, usedLately bool
+	frequent                bool // it had to be unpacked soon after its last use
 }
 
 const (
@@ -65,7 +67,7 @@ const (
 	leastCharge  = 600 // against the memory limit
 
 	// Up to fewEntries, none is packed. More than that come round too seldom to be found among the latest used.
-	// So only the busiest are left unpacked, and a fixed choice of the others, which shrinks as it helps less.
+	// So only the busiest are left unpacked, and those that are frequent.
 	fewEntries = 8192
 	busiest    = 512
 	alwaysHot  = 16 // even past the memory limit
@@ -89,8 +91,8 @@ type Table struct {
 	uses       int64 // changes ever
 	dirty      []*Slot
 	hot        queue // unpacked, to be packed
-	chosen     queue // unpacked, and staying so while they are used
-	packings   int
+	frequent   queue // unpacked, and staying so while they are used often
+	now        tick
 	clean      []*Slot // as in the store, to be evicted; in no order
 	random     rand.PCG
 
@@ -126,27 +128,26 @@ func (t *Table) fail(err error) {
 
 // Trim packs and evicts entries until the table is within its limits. No Value may be in use.
 func (t *Table) Trim() {
-	room := fewEntries
-	if t.limit > 0 {
-		room = int(min(fewEntries, t.limit/4/smallValue))
+	if t.hot.len() > t.hotRoom() || t.crowded() {
+		t.trim()
 	}
-	chosen := 0
-	if t.entries > room {
-		chosen = min(room/2, 2*room*room/t.entries)
-		room = min(room, busiest)
-	}
-	for t.hot.len() > room {
+}
+
+func (t *Table) trim() {
+	for room := t.hotRoom(); t.hot.len() > room; {
 		s := t.hot.pop()
 		switch {
 		case s.usedLately:
 			s.usedLately = false
 			t.hot.push(s)
-		case t.chosen.len() < chosen:
-			t.chosen.push(s)
+		case s.frequent && t.hasRoomForFrequent():
+			t.frequent.push(s)
 		default:
 			t.pack(s)
-			t.reviewChosen(chosen)
 		}
+	}
+	for t.crowded() && t.frequent.len() > 0 {
+		t.pack(t.frequent.pop())
 	}
 	for t.full() && len(t.clean) > 0 {
 		t.evictOne()
@@ -156,24 +157,19 @@ func (t *Table) Trim() {
 	}
 }
 
-func (t *Table) overflows() bool { return t.limit > 0 && t.resident > t.limit }
-
-// reviewChosen packs one if there are too many, and now and then one that is no longer used.
-func (t *Table) reviewChosen(room int) {
-	const every = 16
-	t.packings++
-	tooMany := t.chosen.len() > room
-	if t.chosen.len() == 0 || !tooMany && t.packings%every != 0 {
-		return
+// hotRoom is how many entries stay unpacked for having been used last.
+func (t *Table) hotRoom() int {
+	room := fewEntries
+	if t.limit > 0 {
+		room = int(min(fewEntries, t.limit/4/smallValue))
 	}
-	s := t.chosen.pop()
-	if tooMany || !s.usedLately {
-		t.pack(s)
-		return
+	if t.entries > room {
+		return min(room, busiest)
 	}
-	s.usedLately = false
-	t.chosen.push(s)
+	return room
 }
+
+func (t *Table) overflows() bool { return t.limit > 0 && t.resident > t.limit }
 
 // charge is what entries count for against the memory limit. A small one counts for more than it holds:
 // when there are that many, writing them takes as much memory again, and each is cheap to read back.

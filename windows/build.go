@@ -23,7 +23,7 @@ func (s *Spec) Build(env operator.Env) operator.Operator {
 
 	out := s.newPublisher(env, traits)
 	store := &paneStore{
-		firer: newFirer(s, env, out), pool: pool{newContents: newContents(s)}, gauges: env.Gauges,
+		firer: newFirer(s, env, out), pool: pool{newPane: paneMaker(s)}, gauges: env.Gauges,
 		retention: retention{length: traits.Retention, waitsForPaused: traits.Overlap == 1, keepsLatest: !slices},
 		archive:   &archive{history: env.History, placer: out.Placer, selection: s.Selection, damaged: env.Damaged, form: s.Form(env.Watermark), unsure: env.OfFormat1},
 		judges:    s.judges() && !env.OfFormat1,

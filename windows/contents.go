@@ -11,7 +11,7 @@ import (
 	"weir/stream"
 )
 
-// contents is what a pane keeps of its readings. An operator has one kind, which newContents chooses.
+// contents is what a pane keeps of its readings. An operator has one kind, which paneMaker chooses.
 type contents interface {
 	// add takes an element, and reports whether the pane can now hold no more.
 	add(k *Key, in *input) (full bool)
@@ -41,21 +41,21 @@ type mergeable interface {
 	absorb(later contents, plans []aggregates.Plan)
 }
 
-// newContents returns what makes the contents that a spec calls for.
-func newContents(spec *Spec) func() contents {
+// paneMaker returns what makes empty panes with the contents that a spec calls for.
+func paneMaker(spec *Spec) func() *pane {
 	traits := spec.Assigner.Traits()
 	switch {
 	case spec.Evictor != nil:
 		rules := &rowRules{Evictor: spec.Evictor, limit: spec.MaxRows}
-		return func() contents { return &rows{rules: rules} }
+		return func() *pane { return &pane{contents: &rows{rules: rules}} }
 	case traits.Batch.slides():
 		rules := &countedRules{Batch: *traits.Batch}
-		return func() contents { return &counted{rules: rules} }
+		return func() *pane { return &pane{contents: &counted{rules: rules}} }
 	case spec.Top != nil:
 		rules := &rankRules{Top: *spec.Top}
-		return func() contents { return &ranked{rules: rules} }
+		return func() *pane { return &pane{contents: &ranked{rules: rules}} }
 	}
-	return func() contents { return new(accumulated) }
+	return newAccumulatingPane
 }
 
 // input is the reading, or the merged window, that is being counted.

@@ -14,6 +14,16 @@ type accumulated struct {
 	out   outlet
 }
 
+// newAccumulatingPane puts a pane beside its contents, which spares each reading a cache miss.
+func newAccumulatingPane() *pane {
+	parts := new(struct {
+		pane     pane
+		contents accumulated
+	})
+	parts.pane.contents = &parts.contents
+	return &parts.pane
+}
+
 func (a *accumulated) add(k *Key, in *input) bool {
 	in.addTo(&a.total, k.schema.Plans)
 	if a.out.tracksUnsent() {

@@ -11,30 +11,31 @@ import (
 	"weir/watermark"
 )
 
-// Key is one key's windows. It implements operator.Key.
+// Key is one key's windows. It implements operator.Key. What each reading needs comes first, to share cache lines.
 type Key struct {
-	name   string
 	schema *aggregates.Schema
 	mark   stream.Time
 	due    stream.Due // no later than its next work
-	open   int64      // windows that the mark has not closed
-	ledger points.Ledger
 
-	panes  paneList
-	sliced *slicedWindows   // where overlapping windows share slices
+	panes    paneList
+	fewPanes [3]*pane       // memory for that list
+	sliced   *slicedWindows // where overlapping windows share slices
+
+	era, triggerID uint32 // as they were when it was last used
+
+	settled bool    // no ended pane that is still kept has anything to emit; not stored
+	pending pending // not stored
+	spare   *pane   // one too large for the operator to keep; not stored
+
+	name   string
+	open   int64            // windows that the mark has not closed
 	group  *watermark.Group // where it gathers devices
 	sizes  *Sizes           // of adaptive windows
+	ledger points.Ledger
 
 	arrivals int64            // numbers the rows of an evictor
 	archived stream.Time      // history has no window of it that ends later
 	used     *timestamps.Used // where its points stand at readings' own times
-
-	era, triggerID uint32 // as they were when it was last used
-
-	// The rest is not stored.
-	settled bool  // no ended pane that is still kept has anything to emit
-	spare   *pane // one too large for the operator to keep
-	pending pending
 }
 
 // pending is what a step has changed, for the end of the step to act on.

@@ -2,9 +2,9 @@ package windows
 
 // pool keeps the memory of keys and panes that are no longer used.
 type pool struct {
-	newContents func() contents
-	keys        []*Key
-	panes       []*pane
+	newPane func() *pane
+	keys    []*Key
+	panes   []*pane
 }
 
 const (
@@ -17,7 +17,8 @@ const (
 func (p *pool) key(name string) *Key {
 	k := pop(&p.keys)
 	if k == nil {
-		return &Key{name: name}
+		k = new(Key)
+		k.panes = k.fewPanes[:]
 	}
 	*k = Key{name: name, panes: k.panes[:0]}
 	return k
@@ -42,7 +43,7 @@ func (p *pool) pane(k *Key) *pane {
 		empty = pop(&p.panes)
 	}
 	if empty == nil {
-		return &pane{contents: p.newContents()}
+		return p.newPane()
 	}
 	empty.clear()
 	return empty

@@ -65,7 +65,7 @@ func (l *looking) atPanes() {
 		}
 		return true, shown
 	}
-	p := &pane{contents: l.closer.pool.newContents()}
+	p := l.closer.pool.newPane()
 	for from := l.From; ; {
 		record, found := a.peek().First(k.name, from, stream.Forever)
 		if !found {

@@ -1,0 +1,38 @@
+package state
+
+import "time"
+
+// An entry that is used every second or two costs more to unpack each time than to keep unpacked.
+
+// tick is a coarse time, which may wrap.
+type tick uint32
+
+const (
+	tickLength      = 250 * time.Millisecond
+	often      tick = 8
+	// maxReviewed bounds the pause that a review makes.
+	maxReviewed = 4096
+)
+
+func (t *Table) usedOften(s *Slot) bool { return t.now-s.usedAt <= often }
+
+func (t *Table) hasRoomForFrequent() bool { return t.limit == 0 || t.charge() < t.limit-t.limit/8 }
+
+// SetNow gives the running time, and packs some entries that are no longer used often. No Value may be in use.
+func (t *Table) SetNow(now time.Duration) {
+	current := tick(now/tickLength) + 2*often // so that an entry which was never used has not been lately
+	if current == t.now {
+		return
+	}
+	t.now = current
+	for range min((t.frequent.len()+int(often)-1)/int(often), maxReviewed) {
+		if t.frequent.len() == 0 { // pushing drops those that have left
+			return
+		}
+		if s := t.frequent.pop(); t.usedOften(s) {
+			t.frequent.push(s)
+		} else {
+			t.pack(s)
+		}
+	}
+}
