@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -138,7 +137,10 @@ func (t *Trial) Add(m *recording.Message) error {
 		t.unmatched = pipeline.Excerpt(m.Topic)
 	}
 	t.catchUp()
-	return cmp.Or(t.err, t.graph.Err())
+	if t.err != nil {
+		return t.err
+	}
+	return t.graph.Err()
 }
 
 // catchUp fires each timer at its own time, as a running agent would between two messages.

@@ -217,7 +217,12 @@ func (c *common) noteDamage(record []byte) {
 func (g *Graph) Pressed() bool { return g.table.Pressed() || g.history.Unsaved() > maxUnsavedHistory }
 
 // Err is the first failure to read the store. The Graph must then be abandoned, unsaved.
-func (g *Graph) Err() error { return cmp.Or(g.table.Err(), g.history.Err()) }
+func (g *Graph) Err() error {
+	if err := g.table.Err(); err != nil {
+		return err
+	}
+	return g.history.Err()
+}
 
 // Damaged counts the records that would not decode. Each was dropped, with a Distrust.
 func (g *Graph) Damaged() int { return g.damaged }

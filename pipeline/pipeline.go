@@ -237,10 +237,13 @@ func (p *pipeline) admit(d held, r *stream.Reading) (trimmed error) {
 		if err == nil {
 			err = b.Admit(k, r)
 		}
-		if err != nil && !isTrimmed(err) {
+		switch {
+		case err == nil:
+		case !isTrimmed(err):
 			return err
+		case trimmed == nil:
+			trimmed = err
 		}
-		trimmed = cmp.Or(trimmed, err)
 	}
 	return trimmed
 }

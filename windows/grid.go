@@ -54,8 +54,12 @@ type Grid struct {
 type gridSlice struct {
 	Window
 	first, last Number
-	latest      Window // the bounds of last
+	latest      Window      // the bounds of last
+	earliest    Window      // and of first
+	lastEnd     stream.Time // that of the window before first
 }
+
+func (s *gridSlice) holds(t stream.Time) bool { return s.Start <= t && t < s.End }
 
 // Sliding returns windows of size units, one for each slide. They tumble if the two are equal.
 func Sliding(ruler Ruler, size, slide int64) *Grid {
@@ -84,15 +88,18 @@ func (g *Grid) closed(mark stream.Time) Number {
 }
 
 func (g *Grid) sliceAt(t stream.Time) *gridSlice {
-	s := &g.latest
-	if s.Start <= t && t < s.End {
-		return s
+	if !g.latest.holds(t) {
+		g.moveTo(t)
 	}
+	return &g.latest
+}
+
+func (g *Grid) moveTo(t stream.Time) {
+	s := &g.latest
 	nextPeriod := (stream.FloorDiv(g.unit(t), g.period) + 1) * g.period
 	s.first, s.last = g.closed(t)+1, Number(nextPeriod/g.slide-1)
-	s.latest = g.window(s.last)
-	s.Start, s.End = max(s.latest.Start, g.end(s.first-1)), min(g.ruler.Start(nextPeriod), g.end(s.first))
-	return s
+	s.latest, s.earliest, s.lastEnd = g.window(s.last), g.window(s.first), g.end(s.first-1)
+	s.Start, s.End = max(s.latest.Start, s.lastEnd), min(g.ruler.Start(nextPeriod), s.earliest.End)
 }
 
 // Assign implements Assigner.
@@ -114,17 +121,27 @@ func (g *Grid) appendWindows(to []Window, first, last Number) []Window {
 // Span implements Aligned.
 func (g *Grid) Span(t stream.Time) (from, to stream.Time) {
 	s := g.sliceAt(t)
-	return g.start(s.first), s.latest.End
+	return s.earliest.Start, s.latest.End
 }
 
 // SliceEnd implements Aligned.
 func (g *Grid) SliceEnd(t stream.Time) stream.Time { return g.sliceAt(t).End }
 
 // LastEnd implements Aligned.
-func (g *Grid) LastEnd(t stream.Time) stream.Time { return g.end(g.closed(t)) }
+func (g *Grid) LastEnd(t stream.Time) stream.Time {
+	if g.latest.holds(t) {
+		return g.latest.lastEnd
+	}
+	return g.end(g.closed(t))
+}
 
 // NextEnd implements Aligned.
-func (g *Grid) NextEnd(t stream.Time) stream.Time { return g.end(g.closed(t) + 1) }
+func (g *Grid) NextEnd(t stream.Time) stream.Time {
+	if g.latest.holds(t) {
+		return g.latest.earliest.End
+	}
+	return g.end(g.closed(t) + 1)
+}
 
 // Next implements Aligned.
 func (g *Grid) Next(t stream.Time) Window { return g.window(g.closed(t) + 1) }

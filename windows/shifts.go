@@ -30,7 +30,7 @@ type Rota struct {
 	Shifts []Shift
 	Closed []int64 // days since 1970 on which no shift starts
 
-	known [2]rotaDay // the latest days asked for
+	known [4]rotaDay // the latest days asked for: a time needs its own, and both its neighbours
 }
 
 // rotaDay is the units that start on one local day.
@@ -104,7 +104,7 @@ func (r *Rota) edgesOn(date int64) []time.Duration {
 }
 
 func (r *Rota) unitsOn(date int64) []rotaUnit {
-	known := &r.known[date&1]
+	known := &r.known[date&3]
 	if known.units != nil && known.day == date {
 		return known.units
 	}

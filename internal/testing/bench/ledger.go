@@ -22,9 +22,9 @@ type ledger struct {
 }
 
 type pointKey struct {
-	measurement uint64 // a hash
-	device      int    // -1: none
-	time        int64  // Unix nanoseconds
+	series uint64 // a hash of the measurement, and of any order
+	device int    // -1: none
+	time   int64  // Unix nanoseconds
 }
 
 type point struct {
@@ -45,7 +45,7 @@ func (l *ledger) read(lines io.Reader, precision lineprotocol.Precision, receive
 		if !decoder.Next() {
 			return decoder.Err()
 		}
-		key, p, err := decodePoint(decoder, precision)
+		key, p, err := l.decodePoint(decoder, precision)
 		if err != nil {
 			return err
 		}
@@ -63,9 +63,9 @@ func (l *ledger) read(lines io.Reader, precision lineprotocol.Precision, receive
 	}
 }
 
-func decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key pointKey, p point, err error) {
+func (l *ledger) decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key pointKey, p point, err error) {
 	measurement, err := d.Measurement()
-	key = pointKey{measurement: xxhash.Sum64(measurement), device: -1}
+	key = pointKey{series: xxhash.Sum64(measurement), device: -1}
 	for err == nil {
 		var name, value []byte
 		name, value, err = d.NextTag()
@@ -74,6 +74,8 @@ func decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key
 		}
 		if string(name) == "device" {
 			key.device = firstNumber(value)
+		} else if string(name) == "order" {
+			key.series += scramble(xxhash.Sum64(value))
 		}
 	}
 	var means [len(fieldNames)]float64
@@ -91,6 +93,8 @@ func decodePoint(d *lineprotocol.Decoder, precision lineprotocol.Precision) (key
 			p.counts[i] = int64(number)
 		} else if i >= 0 && string(aggregate) == "mean" {
 			means[i] = number
+		} else if string(name) == l.traffic.countedField {
+			p.counts[0] = int64(number)
 		}
 	}
 	if err != nil {

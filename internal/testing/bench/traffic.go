@@ -30,10 +30,11 @@ type traffic struct {
 	// ends with one reading from the future, which closes them.
 	silentEnd bool
 
-	extraFields int    // beyond fieldNames
-	topicTail   string // appended to the device's level of the topic
-	encode      encoder
-	start       int64 // Unix milliseconds
+	extraFields  int    // beyond fieldNames
+	topicTail    string // appended to the device's level of the topic
+	encode       encoder
+	countedField string // the result that adds up to what was sent, if temperature_count does not
+	start        int64  // Unix milliseconds
 }
 
 type reading struct {
