@@ -2,12 +2,10 @@ package alarms
 
 import (
 	"time"
-	"unsafe"
 
 	"weir/operator"
 	"weir/state/wire"
 	"weir/stream"
-	"weir/watermark"
 )
 
 // judge is what alarms on readings and on results share: it puts each sample in its place in time, and reports what follows.
@@ -23,20 +21,6 @@ type judge struct {
 
 func newJudge(id *Identity, rule *Rule, env operator.Env, labels []string, times timing) *judge {
 	return &judge{reporter: newReporter(id, env, labels), timing: times, rule: rule, shown: rule.messageDigest(), listening: env.Listening}
-}
-
-// subject is one device, or one key, under one alarm. It implements operator.Key.
-type subject struct {
-	judge *judge
-	standing
-	clock clock
-	live  timeline
-	// latest is the verdict of the newest sample.
-	latest verdict
-	// unbroken is since when live samples have come too often for an episode to fit between two of them.
-	unbroken stream.Time
-	backlog  *backlog
-	previews []preview
 }
 
 // arrival is what is known of how a sample came.
@@ -123,7 +107,7 @@ func (j *judge) believe(k *subject, s *sample) {
 	case s.time == c.newest && s.verdict != k.latest: // if the clock is stuck, the wait still starts now
 		c.heard, k.latest = j.listening.Now(), s.verdict
 	}
-	k.live.add(s)
+	k.live.addLive(s, j.rule)
 	mark := c.newest.Add(-j.wait(k, j.disorder))
 	j.judgeBefore(k, mark)
 	k.live.judged = max(k.live.judged, mark)
@@ -160,101 +144,6 @@ func (j *judge) eventOf(c change) event {
 	return event{raised: c.raised, since: c.since, time: c.time, fields: j.rule.fields(c.values)}
 }
 
-// step follows a clock that has been put forward or back, and now shows t. A condition has held no longer for that.
-func (j *judge) step(k *subject, t stream.Time, by time.Duration) {
-	k.live.shift(by)
-	k.live.judged = min(k.live.judged, t)
-	k.unbroken = k.unbroken.Add(by)
-	k.clock.set(t, j.listening.Now())
-}
-
-// followGateway takes a time from the gateway's clock, which counts for no more than the time in which weir has listened.
-func (j *judge) followGateway(k *subject, t stream.Time) {
-	now := j.listening.Now()
-	shown := k.clock.shows(now)
-	switch ahead := t.Sub(shown); {
-	case t >= k.clock.newest && ahead.Abs() < shortestBeat:
-	case ahead > 0 && ahead < watermark.Implausible && j.listening.StoppedSince(k.clock.heard):
-		j.judgeBefore(k, shown+1)
-		k.live.unheard += ahead
-		k.clock.set(t, now)
-	default:
-		j.step(k, t, ahead)
-	}
-}
-
-// keepsPace reports whether a device's readings have been arriving as they were made, up to now.
-func (j *judge) keepsPace(k *subject) bool {
-	return k.clock.pace.isKept() && !j.listening.StoppedSince(k.clock.pace.heard)
-}
-
-// leaps reports whether a time is further ahead than can be believed of one sample.
-func (j *judge) leaps(k *subject, t, wall stream.Time) bool {
-	c := &k.clock
-	ahead := t.Sub(c.shows(j.listening.Now()))
-	switch {
-	case ahead <= j.slip:
-		return false
-	case j.keepsPace(k):
-		return true
-	case ahead <= j.leap || ahead/2 <= c.stride:
-		return false
-	}
-	passedUnheard := j.listening.StoppedSince(c.heard) && t <= wall.Add(j.slip) && ahead < watermark.Implausible
-	return !passedUnheard
-}
-
-// followLeap takes a time that leaps, and reports whether it is now believed.
-func (j *judge) followLeap(k *subject, t, wall stream.Time) bool {
-	c := &k.clock
-	if c.ahead == nil || !c.ahead.agrees(t) {
-		offset := t.Sub(c.shows(j.listening.Now()))
-		c.ahead = &leap{offset: offset, isStep: offset >= watermark.Implausible || j.keepsPace(k)}
-	}
-	run := c.ahead
-	run.count++
-	putRight := t.Sub(wall).Abs() <= jitter
-	switch {
-	case run.isStep && (run.count >= agreeing || putRight):
-		j.step(k, t, run.offset)
-	case !run.isStep && run.count > 1:
-		j.believeGap(k)
-	case !run.isStep && putRight:
-	default:
-		run.latest = t
-		return false
-	}
-	return true
-}
-
-// believeGap gives a doubted sample its own time back, as the time before it has really passed.
-func (j *judge) believeGap(k *subject) {
-	run := k.clock.ahead
-	k.live.postpone(run.latest.Add(-run.offset), run.latest)
-	k.unbroken = run.latest
-	k.clock.advance(run.latest, j.listening.Now())
-}
-
-// followBack takes a time that is behind those judged, and reports whether the clock has turned out to be put back.
-func (j *judge) followBack(k *subject, t stream.Time) bool {
-	c, now := &k.clock, j.listening.Now()
-	if c.behind == nil {
-		c.behind = &relapse{began: t, pace: pace{time: t, heard: now}}
-	}
-	run := c.behind
-	run.observe(t, now)
-	if !run.isKept() {
-		if now == run.heard && run.beats == 0 {
-			run.began = t
-		}
-		return false
-	}
-	j.judgeBefore(k, c.newest+1)
-	j.step(k, t, t.Sub(c.shows(now)))
-	j.adoptBacklog(k, run.began)
-	return true
-}
-
 // OnTimer implements operator.Operator.
 func (j *judge) OnTimer(key operator.Key, _ operator.Now) {
 	k := key.(*subject)
@@ -282,74 +171,4 @@ func (j *judge) Retire(key operator.Key, cause operator.Cause, _ operator.Now) (
 		j.withdraw(&k.standing, cause, end)
 	}
 	return false
-}
-
-// Due implements operator.Key. While all is well, nothing is.
-func (k *subject) Due() stream.Due {
-	j, next := k.judge, never
-	if due := k.live.due(j.rule); due != stream.EndOfTime {
-		next = k.clock.when(due + 1).Add(j.wait(k, j.patience))
-	}
-	if k.backlog != nil {
-		next = min(next, k.backlog.due(j))
-	}
-	if len(k.previews) > 0 { // they are judged in order
-		next = min(next, k.previews[0].stands)
-	}
-	return dueAt(j.listening, next)
-}
-
-const never = stream.Listening(stream.Never)
-
-func dueAt(clock operator.ListeningClock, t stream.Listening) stream.Due {
-	if t == never {
-		return stream.NotDue()
-	}
-	return stream.Due{Running: clock.When(t), Event: stream.EndOfTime}
-}
-
-// Size implements operator.Key.
-func (k *subject) Size() int {
-	size := int(unsafe.Sizeof(*k)) + k.live.waiting.size() + len(k.previews)*int(unsafe.Sizeof(preview{}))
-	if k.backlog != nil {
-		size += int(unsafe.Sizeof(*k.backlog)) + k.backlog.waiting.size()
-	}
-	return size
-}
-
-// forgetValues leaves null all but the first of each sample's values, since an edit of the message has changed what the others are.
-func (k *subject) forgetValues(keep int) {
-	k.live.forgetValues(keep)
-	if k.backlog != nil {
-		k.backlog.forgetValues(keep)
-	}
-	for _, p := range k.previews {
-		clear(p.values[keep:])
-	}
-}
-
-// Pack implements operator.Key, and also reads.
-func (k *subject) Pack(c *wire.Codec) {
-	hasBacklog, hasPreviews, hasReported := k.backlog != nil, len(k.previews) > 0, k.hasReported()
-	c.Flags(&hasBacklog, &hasPreviews, &hasReported)
-	width, shown := len(k.judge.rule.Shown), k.judge.shown
-	wire.Small(c, &shown)
-	if shown != k.judge.shown {
-		defer k.forgetValues(k.judge.rule.Judged)
-	}
-	k.clock.code(c)
-	wire.Byte(c, &k.latest)
-	k.live.code(c, width)
-	c.Time(&k.unbroken)
-	k.code(c, hasReported)
-	if present(&k.backlog, hasBacklog) {
-		k.backlog.code(c, width)
-	}
-	if !hasPreviews {
-		k.previews = nil
-		return
-	}
-	for i := range wire.List(c, &k.previews) {
-		k.previews[i].code(c, width)
-	}
 }

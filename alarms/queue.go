@@ -44,10 +44,9 @@ func resized(values *[]stream.Value, width int) []stream.Value {
 type queue struct {
 	ring        []entry // those that wait are ring[head:head+count], wrapping around. Its length is a power of two
 	head, count int
+	few         [2]entry       // the ring's first memory
 	values      []stream.Value // width of them for each slot; nil until a sample is more than one number
 	width       int
-	lone        [1]stream.Value // memory for valuesOf
-	read        []stream.Value  // and for code
 }
 
 // entry is a sample. Its values are in its slot, which is its own, unless they are one plain number, as is usual.
@@ -61,13 +60,13 @@ type entry struct {
 
 func (q *queue) at(i int) *entry { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
 
-// valuesOf is valid until the next call.
-func (q *queue) valuesOf(e *entry) []stream.Value {
+func (q *queue) slotOf(e *entry) []stream.Value { return q.values[int(e.slot)*q.width:][:q.width] }
+
+func (q *queue) appendValues(to []stream.Value, e *entry) []stream.Value {
 	if e.isNumber {
-		q.lone[0] = stream.Float(e.number)
-		return q.lone[:]
+		return append(to, stream.Float(e.number))
 	}
-	return q.values[int(e.slot)*q.width:][:q.width]
+	return append(to, q.slotOf(e)...)
 }
 
 // setValues must be given as many as those that wait have.
@@ -81,19 +80,27 @@ func (q *queue) setValues(e *entry, values []stream.Value) {
 		q.values = append(q.values, make([]stream.Value, short)...)
 	}
 	q.width = len(values)
-	copy(q.valuesOf(e), values)
+	copy(q.slotOf(e), values)
 }
 
 // push adds an entry at the end, with whatever it last held.
 func (q *queue) push() *entry {
 	if q.count == len(q.ring) {
-		q.ring, q.head = slices.Concat(q.ring[q.head:], q.ring[:q.head], make([]entry, max(q.count, 2))), 0
-		for i := q.count; i < len(q.ring); i++ {
-			q.ring[i].slot = int32(i)
-		}
+		q.grow()
 	}
 	q.count++
 	return q.at(q.count - 1)
+}
+
+func (q *queue) grow() {
+	if q.ring == nil {
+		q.ring = q.few[:]
+	} else {
+		q.ring, q.head = slices.Concat(q.ring[q.head:], q.ring[:q.head], make([]entry, q.count)), 0
+	}
+	for i := q.count; i < len(q.ring); i++ {
+		q.ring[i].slot = int32(i)
+	}
 }
 
 func (q *queue) insert(s *sample) {
@@ -126,15 +133,17 @@ func (q *queue) code(c *wire.Codec, width int) {
 			q.push()
 		}
 	}
+	values := make([]stream.Value, 0, 8)
 	for i := range n {
 		e := q.at(i)
 		c.Time(&e.time)
 		wire.Byte(c, &e.verdict)
 		if !c.Reading() {
-			codeValues(c, q.valuesOf(e))
+			codeValues(c, q.appendValues(values[:0], e))
 			continue
 		}
-		codeValues(c, resized(&q.read, width))
-		q.setValues(e, q.read)
+		values = slices.Grow(values[:0], width)[:width]
+		codeValues(c, values)
+		q.setValues(e, values)
 	}
 }

@@ -12,17 +12,16 @@ const maxWaiting = 16384
 
 // timeline judges samples in order of time. It is the on-delay and off-delay of an industrial alarm.
 type timeline struct {
-	waiting queue
-	judged  stream.Time // a sample before this is too late for it
+	judged stream.Time // a sample before this is too late for it
+	// dissent is the time of the first waiting sample that is for a change, or stream.EndOfTime. It is not stored.
+	dissent stream.Time
 	raised  bool
 	pending bool // the condition that would change the alarm holds, and has not yet held for long enough
+	waiting queue
 
 	since   stream.Time    // when it began to
 	unheard time.Duration  // how much of the time since then does not count
 	values  []stream.Value // of the latest sample that met it
-
-	// dissent is the time of the first waiting sample that is for a change, or stream.EndOfTime. It is not stored.
-	dissent stream.Time
 }
 
 // change is an alarm's raising or clearing. Its values are valid until the timeline is next used.
@@ -42,6 +41,23 @@ func (t *timeline) add(s *sample) {
 	if s.verdict.forChange(t.raised) {
 		t.dissent = min(t.dissent, s.time)
 	}
+}
+
+// addLive is add, but keeps one sample in place of a run that all agree with the alarm as it stands. All that those
+// can do is end a straggler's wait, and where no such wait could be over by then, the last of them does for all.
+func (t *timeline) addLive(s *sample, rule *Rule) {
+	isSteady := !t.pending && t.dissent == stream.EndOfTime && s.verdict.againstChange(t.raised)
+	if isSteady && t.waiting.count > 0 {
+		last := t.waiting.at(t.waiting.count - 1)
+		switch {
+		case max(s.time, last.time).Sub(t.judged) >= rule.delay(t.raised):
+		case s.time >= last.time:
+			t.waiting.count = 0
+		case last.verdict.againstChange(t.raised):
+			return
+		}
+	}
+	t.add(s)
 }
 
 // overflow is the mark that keeps the waiting samples within their bound.
@@ -87,7 +103,7 @@ func (t *timeline) apply(s *entry) {
 		if !t.pending {
 			t.pending, t.since, t.unheard = true, s.time, 0
 		}
-		t.values = append(t.values[:0], t.waiting.valuesOf(s)...)
+		t.values = t.waiting.appendValues(t.values[:0], s)
 		t.findDissent()
 	case s.verdict.againstChange(t.raised):
 		t.pending = false
@@ -132,7 +148,9 @@ func (t *timeline) postpone(from, to stream.Time) {
 func (t *timeline) forgetValues(keep int) {
 	clear(t.values[min(keep, len(t.values)):])
 	for i := range t.waiting.count {
-		clear(t.waiting.valuesOf(t.waiting.at(i))[keep:])
+		if e := t.waiting.at(i); !e.isNumber {
+			clear(t.waiting.slotOf(e)[keep:])
+		}
 	}
 }
 
