@@ -80,6 +80,7 @@ func (p *pipeline) creditAside(d held, credits []aggregates.Credit) {
 // timingAside is the timing of a reading that has no say in its device's clock.
 func (p *pipeline) timingAside(clock *watermark.Clock, r *stream.Reading) watermark.Timing {
 	timing := watermark.Silent(clock)
+	timing.InOrder = timing.InOrder && r.OnArrival
 	if !clock.Started {
 		timing.Newest, timing.Lag = r.Time, stream.LagOf(r.Time, p.graph.now.Running)
 	}

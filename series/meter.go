@@ -21,6 +21,21 @@ func (m *meter) code(c *wire.Codec) {
 	}
 }
 
+// meters reports whether a sample goes to the field's meter.
+func (f *field) meters(s *sample) bool {
+	return f.rules != nil && f.rules.parts&^aggregates.Spread != 0 && !s.isNull()
+}
+
+// metersInOrder reports that each sample is its meter's newest, whatever its time, so that none need be doubted.
+func (v *visit) metersInOrder() bool { return v.timing.InOrder && v.FollowsSetBacks }
+
+func (v *visit) addInOrder(f *field, s sample) {
+	if last := f.meter.last(); last != nil && s.time < last.time {
+		v.restartMeter(f, s.time)
+	}
+	v.addToMeter(f, s)
+}
+
 // addToMeter books the difference that a value makes to a field's moves.
 func (v *visit) addToMeter(f *field, s sample) {
 	m, c, shown := &f.meter, &v.values, s.time

@@ -122,7 +122,7 @@ func (t *Tracker) visit(out credits, d Device, timing *watermark.Timing) visit {
 // Track takes a reading, and lets the last values stand in the windows that its mark closes.
 func (t *Tracker) Track(out credits, d Device, r *stream.Reading, timing *watermark.Timing) credits {
 	v := t.visit(out, d, timing)
-	v.stampedOnArrival = r.OnArrival && timing.Doubtful()
+	v.stampedOnArrival = r.OnArrival && timing.Doubtful() && !timing.InOrder
 	if !t.tooLate(r.Time, timing) {
 		v.takeReading(r)
 	}

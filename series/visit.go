@@ -90,6 +90,9 @@ func (v *visit) takeFields(r *stream.Reading) {
 // take holds back a sample that leaps ahead until the next bears it out. Out of its place,
 // a meter's reading would look like a reset, and count the whole meter again.
 func (v *visit) take(f *field, s sample) {
+	if v.metersInOrder() && f.meters(&s) {
+		v.addInOrder(f, s)
+	}
 	if f.doubtful != nil && v.bearsOut(f, &s) {
 		v.believe(f)
 	}
@@ -125,7 +128,7 @@ func (v *visit) add(f *field, s sample) {
 		v.addPresence(s.time)
 		return
 	}
-	if f.rules.parts&^aggregates.Spread != 0 && !s.isNull() {
+	if f.meters(&s) && !v.metersInOrder() {
 		v.addToMeter(f, s)
 	}
 	if f.rules.parts&aggregates.Spread != 0 {
@@ -150,7 +153,9 @@ func (v *visit) followClock(f *field, s *sample) (believed bool) {
 	saysNothingOfClock := v.timing.Mark == -stream.Forever && v.UsesHistory
 	if wentBack && !saysNothingOfClock {
 		f.level.restart()
-		v.restartMeter(f, s.time)
+		if !v.metersInOrder() {
+			v.restartMeter(f, s.time)
+		}
 	}
 	return true
 }

@@ -23,6 +23,7 @@ type Timing struct {
 	Mark       stream.Time // the device's, or the shared one; -stream.Forever if the element says nothing of it
 	LateBefore stream.Time // a window that ends by then takes nothing more
 	Rewound    bool        // the element is well before its device's newest time
+	InOrder    bool        // all its device's times are the gateway's, so none is a straggler, however that clock has stepped
 
 	Newest stream.Time // the device's own
 	Lag    stream.Lag
@@ -72,7 +73,7 @@ func (g *Generator) Observe(device *Clock, r *stream.Reading, now stream.Running
 		lateBefore = -stream.Forever
 	}
 	return Timing{
-		Step: step, Mark: g.Mark(device), LateBefore: lateBefore, Rewound: rewound,
+		Step: step, Mark: g.Mark(device), LateBefore: lateBefore, Rewound: rewound, InOrder: device.FollowsArrival(),
 		Newest: device.Newest, Lag: device.Lag(), IdleAt: now.Add(g.IdleTimeout),
 	}
 }
@@ -91,5 +92,5 @@ func (g *Generator) Follow(device *Clock, mark stream.Time, quiet time.Duration,
 
 // Silent is the Timing of something that happens to a device and moves no clock.
 func Silent(device *Clock) Timing {
-	return Timing{Mark: -stream.Forever, LateBefore: -stream.Forever, Newest: device.Newest, Lag: device.Lag()}
+	return Timing{Mark: -stream.Forever, LateBefore: -stream.Forever, InOrder: device.Started && device.FollowsArrival(), Newest: device.Newest, Lag: device.Lag()}
 }

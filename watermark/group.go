@@ -55,7 +55,7 @@ func (g *Group) Several() bool { return g.several }
 // Observe notes a device's mark, and that it is not idle.
 func (g *Group) Observe(device []byte, t Timing, now stream.Running, rules *GroupRules) {
 	id := xxhash.Sum64(device)
-	m := g.byID[id]
+	m := g.find(id)
 	if m == nil && g.makeRoom(now, rules) {
 		m = &member{id: id, idleAt: now}
 		g.join(m, now)
@@ -72,6 +72,13 @@ func (g *Group) Observe(device []byte, t Timing, now stream.Running, rules *Grou
 		m.mark, m.idleAt = t.Mark, t.IdleAt
 		heap.Fix(&g.active, m.heapAt-1)
 	}
+}
+
+func (g *Group) find(id uint64) *member {
+	if len(g.active) > 0 && g.active[0].id == id { // the only one, or the one whose turn it is
+		return g.active[0]
+	}
+	return g.byID[id]
 }
 
 func (g *Group) join(m *member, now stream.Running) {

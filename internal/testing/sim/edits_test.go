@@ -80,14 +80,9 @@ type pipelineEditor struct {
 	chosen   choices
 	made     []string
 	editedAt int // how many messages had been published
-	wasWall  int64
 }
 
 func (e *pipelineEditor) meddle(feeding bool) (err error) {
-	if time.Duration(e.wall-e.wasWall).Abs() > time.Hour && feeding { // a meter that is stamped on arrival needs a clock
-		e.wall = e.wasWall + int64(5*time.Second) // past any time that it has shown since
-	}
-	e.wasWall = e.wall
 	isStored := e.agent != nil && e.broker.published-e.editedAt > len(e.broker.queue)+1 // a message since the edit is acknowledged
 	if !feeding || !isStored || e.random.IntN(2) > 0 {
 		return nil
@@ -152,8 +147,9 @@ func meterFeed(seed uint64) (feed []message, truth map[string]float64) {
 	return feed, truth
 }
 
-func throughEdits(seed uint64, edited []option) (edits int, err error) {
-	e := &pipelineEditor{options: edited, chosen: choices{}, wasWall: epoch}
+// throughEdits starts with some options at random, and then those that are given.
+func throughEdits(seed uint64, edited []option, given choices) (edits int, err error) {
+	e := &pipelineEditor{options: edited, chosen: choices{}}
 	for _, o := range options {
 		e.chosen[o.name] = o.texts[0]
 	}
@@ -163,6 +159,7 @@ func throughEdits(seed uint64, edited []option) (edits int, err error) {
 		e.chosen[o.name] = o.texts[random.IntN(len(o.texts))]
 		e.made = append(e.made, "at first "+o.name+": "+e.chosen[o.name])
 	}
+	maps.Copy(e.chosen, given)
 	cfg, err := e.chosen.config()
 	if err != nil {
 		return 0, err
@@ -195,7 +192,7 @@ func TestNoEditOfAPipelineLosesOrDoubles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			edits, failures := 0, 0
 			for seed := *first; seed < *first+runs && failures < 3; seed++ {
-				n, err := throughEdits(seed, edited)
+				n, err := throughEdits(seed, edited, nil)
 				if edits += n; err != nil {
 					failures++
 					t.Errorf("seed %d: %v", seed, err)
@@ -210,4 +207,13 @@ func TestNoEditOfAPipelineLosesOrDoubles(t *testing.T) {
 		run(o.name, []option{o}, max(*seeds/400, 2))
 	}
 	run("all", options, max(*seeds/50, 2))
+}
+
+func TestAMeterStampedOnArrivalAddsUpThroughStepsOfTheGatewaysClock(t *testing.T) {
+	unedited := []option{{"time", []string{"{}"}}}
+	for seed := *first; seed < *first+max(*seeds/10, 2); seed++ {
+		if _, err := throughEdits(seed, unedited, choices{"time": "{}"}); err != nil {
+			t.Errorf("seed %d: %.300v", seed, err)
+		}
+	}
 }
