@@ -63,6 +63,14 @@ func (b *buffer) put(whose owner, t stream.Time, value []byte) {
 	}
 }
 
+func (b *buffer) putAll(from *buffer) {
+	for _, l := range from.lists {
+		for _, e := range l.entries {
+			b.put(l.owner, e.time, from.record(e).Value)
+		}
+	}
+}
+
 func (b *buffer) add(t stream.Time, value []byte, slack int) entry {
 	from := len(b.values)
 	b.values = append(append(b.values, value...), make([]byte, slack)...)
@@ -88,10 +96,10 @@ func (b *buffer) has(epoch uint32) bool {
 
 func (b *buffer) size() int { return len(b.values) + 24*b.records + 96*len(b.lists) }
 
-// emptied returns the buffer for reuse, or nil if it has grown too large to keep.
+// emptied returns the buffer for reuse, or nil if it is large and was mostly unused.
 func (b *buffer) emptied() *buffer {
 	const keptSize = 1 << 20
-	if b.size() > keptSize {
+	if held := cap(b.values) + 96*cap(b.lists); held > keptSize && held > 2*b.size() {
 		return nil
 	}
 	clear(b.byOwner)

@@ -152,10 +152,22 @@ func (s *Store) sweep(sweeper *state.Sweeper) {
 // Saved says whether that checkpoint was committed. Only then do its records leave memory.
 func (s *Store) Saved(ok bool) {
 	if ok && s.stored != nil && s.saving > 0 {
-		s.spare = s.unsaved[0].emptied()
+		saved := s.unsaved[0]
 		s.unsaved = slices.Delete(s.unsaved, 0, s.saving)
+		s.reuse(saved)
 	}
 	s.saving = 0
+}
+
+// reuse goes on in a buffer that has been saved, if little has come since. Then only one ever grows large.
+func (s *Store) reuse(saved *buffer) {
+	newest := &s.unsaved[len(s.unsaved)-1]
+	isFarLarger := saved.size() > 4*(*newest).size()
+	s.spare = saved.emptied()
+	if s.spare != nil && isFarLarger {
+		s.spare.putAll(*newest)
+		*newest, s.spare = s.spare, (*newest).emptied()
+	}
 }
 
 // Code writes or reads what the store knows of its epochs.

@@ -88,7 +88,7 @@ func (p *progress) code(c *wire.Codec) {
 func (g *Graph) Save(w state.Writer) {
 	g.saveDecoders(w, g.saved.stored)
 	g.listening.save(w)
-	g.stamps.Save(w.Put)
+	g.stamps.Save(state.Lender(w))
 	g.room.saving = g.room.unsaved
 	g.table.Save(w)
 	g.history.Save(w)

@@ -58,6 +58,9 @@ type Checkpoint struct {
 	steps    []func() (more bool)
 }
 
+// Lend implements state.Borrower.
+func (c *Checkpoint) Lend(key, value []byte) { c.list.Lend(statePrefix, key, value) }
+
 // Pace implements state.Pacer.
 func (c *Checkpoint) Pace(step func() (more bool)) { c.steps = append(c.steps, step) }
 
@@ -86,6 +89,7 @@ func (c *Checkpoint) Commit() error {
 	}
 	s, list := c.store, c.list
 	c.list = nil // whoever keeps the Checkpoint does not keep its memory
+	defer list.Release()
 	if c.err != nil {
 		return fmt.Errorf("checkpoint: %w", c.err)
 	}

@@ -105,6 +105,9 @@ func (o *Outbox) add(class class, roll []*Queue, r *stream.Result, reason string
 		o.nextID++
 	}
 	b := c.growing
+	if len(b.data) > blockSize/16 { // it is no trickle, and append would get there through many sizes
+		b.data = slices.Grow(b.data, max(blockSize+blockSize/64-len(b.data), 0))
+	}
 	b.data = c.writer.append(b.data, r, reason)
 	grown := int64(len(b.data)) - b.size
 	b.size, o.size, o.unsaved = b.size+grown, o.size+grown, o.unsaved+grown

@@ -23,6 +23,7 @@ func memoryKiB(t testing.TB, name string) (size int) {
 func liveHeap() int {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // a sync.Pool lets go at the second
 	runtime.ReadMemStats(&stats)
 	return int(stats.HeapAlloc)
 }

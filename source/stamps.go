@@ -47,9 +47,10 @@ const (
 // Adding costs one write to a ring. The ring is searched only after a reconnection, through an index made then.
 type Stamps struct {
 	pages         [pageCount]*[pageStamps * stampBytes]byte
-	count         uint64 // ever added; a stamp's place is its number modulo StampsKept
-	saved, saving uint64 // the count at the last checkpoint, and at the one under way
-	settled       span   // the last messages before a clean stop, whose acknowledgements the broker confirmed
+	lent          [pageCount]bool // to the checkpoint under way
+	count         uint64          // ever added; a stamp's place is its number modulo StampsKept
+	saved, saving uint64          // the count at the last checkpoint, and at the one under way
+	settled       span            // the last messages before a clean stop, whose acknowledgements the broker confirmed
 
 	known     uint64 // repeats
 	connected uint64 // the count when this connection began
@@ -90,6 +91,14 @@ func (s *Stamps) page(i uint64) []byte {
 	return s.pages[i][:]
 }
 
+// ownPage returns a page to write in.
+func (s *Stamps) ownPage(i uint64) []byte {
+	if s.lent[i] {
+		s.pages[i], s.lent[i] = new(*s.pages[i]), false
+	}
+	return s.page(i)
+}
+
 func (s *Stamps) oldest() uint64 { return s.count - min(s.count, StampsKept) }
 
 // Add remembers a message that has been counted, if it has a stamp and a digest.
@@ -104,7 +113,7 @@ func (s *Stamps) Add(m *Message, stamp Stamp, now time.Duration) {
 	if stamp == Sequence {
 		key |= 1
 	}
-	b := s.page(s.count / pageStamps % pageCount)[s.count%pageStamps*stampBytes:]
+	b := s.ownPage(s.count / pageStamps % pageCount)[s.count%pageStamps*stampBytes:]
 	binary.LittleEndian.PutUint32(b, uint32(key))
 	binary.LittleEndian.PutUint16(b[4:], uint16(key>>32))
 	s.count++

@@ -13,8 +13,9 @@ const (
 )
 
 // Save puts what has changed since the last checkpoint. The journal has the messages of the rest.
+// The values stay as they are until Saved, or the next Save.
 func (s *Stamps) Save(put func(key, value []byte)) {
-	s.saving = s.count
+	s.saving, s.lent = s.count, [pageCount]bool{}
 	if s.count == 0 {
 		return
 	}
@@ -27,11 +28,12 @@ func (s *Stamps) Save(put func(key, value []byte)) {
 		i := number / pageStamps % pageCount
 		filled := min(s.count-i*pageStamps, pageStamps)
 		put(append([]byte(stampsKey), byte(i)), s.page(i)[:filled*stampBytes])
+		s.lent[i] = true
 	}
 }
 
 // Saved reports that the checkpoint of the last Save is on disk.
-func (s *Stamps) Saved() { s.saved = s.saving }
+func (s *Stamps) Saved() { s.saved, s.lent = s.saving, [pageCount]bool{} }
 
 // Restore reads a checkpoint through get, which calls visit if the key exists.
 func (s *Stamps) Restore(get func(key []byte, visit func(value []byte)) error) error {

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,11 +80,6 @@ func TestStampsReachAsFarAsStatedThroughCheckpoints(t *testing.T) {
 		})
 		return s
 	}
-	message := func(i int, resend Resend) *Message {
-		m := &Message{Payload: fmt.Append(nil, i), Resend: resend, Reconnected: i == 0}
-		m.Digest = m.Hash()
-		return m
-	}
 	s := restored()
 	for i := range total {
 		s.Add(message(i, NotResent), OwnTime, 0)
@@ -104,4 +101,29 @@ func TestStampsReachAsFarAsStatedThroughCheckpoints(t *testing.T) {
 			t.Fatalf("message %d of %d: known = %v", i, total, !inReach)
 		}
 	}
+}
+
+func TestWhatACheckpointIsLentStaysAsItWas(t *testing.T) {
+	var s Stamps
+	add := func(from, to int) {
+		for i := from; i < to; i++ {
+			s.Add(message(i, NotResent), OwnTime, 0)
+		}
+	}
+	add(0, StampsKept+pageStamps/2)
+	var lent, copies [][]byte
+	s.Save(func(_, value []byte) { lent, copies = append(lent, value), append(copies, bytes.Clone(value)) })
+	add(StampsKept+pageStamps/2, StampsKept+3*pageStamps)
+	if !slices.EqualFunc(lent, copies, bytes.Equal) {
+		t.Error("later stamps have changed a page that the checkpoint has")
+	}
+	if !s.holds(message(StampsKept+pageStamps, NotResent).Digest, s.oldest()) {
+		t.Error("a stamp that came during the checkpoint is not known")
+	}
+}
+
+func message(i int, resend Resend) *Message {
+	m := &Message{Payload: fmt.Append(nil, i), Resend: resend, Reconnected: i == 0}
+	m.Digest = m.Hash()
+	return m
 }

@@ -51,3 +51,17 @@ func Gradually(w Writer, step func() (more bool)) {
 		more = step()
 	}
 }
+
+// A Borrower is a Writer that can do without a copy of a value.
+type Borrower interface {
+	// Lend is Put for a value that stays as it is until the checkpoint has ended.
+	Lend(key, value []byte)
+}
+
+// Lender returns w's Lend if it is a Borrower, or else its Put.
+func Lender(w Writer) func(key, value []byte) {
+	if borrower, borrows := w.(Borrower); borrows {
+		return borrower.Lend
+	}
+	return w.Put
+}

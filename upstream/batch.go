@@ -73,7 +73,7 @@ func (b *batch) record(i int) []byte {
 
 // request returns the first records that have no verdict, up to a number, and which entries they are.
 func (b *batch) request(most int) (body []byte, sent []int) {
-	size := 0
+	size, sent := 0, make([]int, 0, min(most, len(b.entries)-b.settled))
 	for i := b.settled; i < len(b.entries) && len(sent) < most; i++ {
 		if !b.entries[i].verdict.given() {
 			sent, size = append(sent, i), size+len(b.record(i))

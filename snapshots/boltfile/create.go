@@ -130,7 +130,7 @@ func (b *builder) put(key, value []byte) error {
 	if err := b.bucket.remove(key); err != nil {
 		return err
 	}
-	return b.insert(key, seal(key, value, 0))
+	return b.insert(key, seal(nil, key, value, 0))
 }
 
 // putStored is put for a record of another file. An unsound one stays so, for its owner to use what it can of it.

@@ -36,6 +36,7 @@ type DB struct {
 	unnamed bool       // the file's name may not be durable
 	gaveAll bool       // GiveBack has been called since the last commit
 	garbage int64      // bytes of pages that the last transaction made
+	sealed  []byte     // memory for the values of each transaction, until the commit that ends them
 
 	swap sync.RWMutex // held to read; to change bolt, hold it and writing
 	bolt *bolt.DB
@@ -152,17 +153,16 @@ func (db *DB) apply(batch []changes.Change) error {
 	}
 	return db.transact(true, nil, func(tx *bolt.Tx, r records) error {
 		r.FillPercent = 0.9 // most new keys are higher than the old
-		for _, c := range batch {
-			if err := r.apply(c, uint32(tx.ID())); err != nil {
-				return err
-			}
+		if size := sealedSize(batch); size > len(db.sealed) {
+			db.sealed = make([]byte, size+size/16)
 		}
-		return nil
+		return r.apply(batch, db.sealed, uint32(tx.ID()))
 	})
 }
 
 // settle does what follows a commit.
 func (db *DB) settle() error {
+	db.sealed = nil
 	// bbolt falls back on the commit before if the newest meta page is damaged.
 	// After an empty one, both meta pages describe the same records.
 	if err := db.apply(nil); err != nil {

@@ -3,6 +3,7 @@ package boltfile
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 	bolt "go.etcd.io/bbolt"
@@ -26,8 +27,9 @@ func checksum(key, stored []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, stored)
 }
 
-func seal(key, value []byte, stamp uint32) []byte {
-	b := append(make([]byte, 0, len(value)+trailerSize), value...)
+// seal returns a value as it is stored, in room if that has the capacity.
+func seal(room, key, value []byte, stamp uint32) []byte {
+	b := append(slices.Grow(room[:0], len(value)+trailerSize), value...)
 	b = binary.BigEndian.AppendUint16(b, uint16(len(key)))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(value)))
 	b = binary.BigEndian.AppendUint32(b, stamp)
@@ -81,11 +83,26 @@ func (r records) get(key []byte) (stored []byte) {
 	return r.Get(key)
 }
 
-func (r records) apply(c changes.Change, stamp uint32) error {
-	if err := r.remove(c.Key); err != nil || c.Deleted {
-		return err
+// apply takes room of sealedSize, which must last until the transaction ends.
+func (r records) apply(batch []changes.Change, room []byte, stamp uint32) error {
+	for _, c := range batch {
+		err := r.remove(c.Key)
+		if err == nil && !c.Deleted {
+			stored := seal(room, c.Key, c.Value, stamp)
+			room, err = room[len(stored):], r.insert(c.Key, stored)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return r.insert(c.Key, seal(c.Key, c.Value, stamp))
+	return nil
+}
+
+func sealedSize(batch []changes.Change) (size int) {
+	for _, c := range batch {
+		size += len(c.Value) + trailerSize
+	}
+	return size
 }
 
 // insert adds a record under a key that has none.

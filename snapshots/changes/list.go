@@ -6,9 +6,16 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync"
 )
 
-const chunkSize = 32 << 10
+const (
+	chunkSize = 32 << 10
+	largeList = 1 << 20
+)
+
+// spareChunks saves the collector's work where large lists follow each other closely. A small agent is better off without.
+var spareChunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // Change is one put or delete. Its slices belong to the List.
 type Change struct {
@@ -21,6 +28,7 @@ type place struct{ chunk, offset uint32 }
 // List is a set of changes. The zero value is empty.
 type List struct {
 	chunks [][]byte
+	lent   [][]byte
 	order  []place
 	size   int64
 	groups []string
@@ -28,6 +36,13 @@ type List struct {
 
 // Put records a value under the key made of prefix and key. It copies both.
 func (l *List) Put(prefix byte, key, value []byte) { l.add(prefix, key, value, len(value)+1) }
+
+// Lend is Put for a value that will not change while the List is in use. It copies only the key.
+func (l *List) Lend(prefix byte, key, value []byte) {
+	l.lent = append(l.lent, value)
+	l.add(prefix, key, nil, -len(l.lent))
+	l.size += int64(len(value))
+}
 
 // Delete records the removal of the key made of prefix and key.
 func (l *List) Delete(prefix byte, key []byte) { l.add(prefix, key, nil, 0) }
@@ -40,29 +55,49 @@ func (l *List) DeleteGroup(prefix byte, group []byte) {
 // DeletedGroups are the arguments of each DeleteGroup, joined.
 func (l *List) DeletedGroups() []string { return l.groups }
 
-// add stores a change. valueCode is the length of the value plus one, or 0 for a delete.
+// add stores a change. valueCode is the length of the value plus one, 0 for a delete, or minus the number of a lent one.
 func (l *List) add(prefix byte, key, value []byte, valueCode int) {
 	need := 2*binary.MaxVarintLen32 + 1 + len(key) + len(value)
 	last := len(l.chunks) - 1
 	if last < 0 || cap(l.chunks[last])-len(l.chunks[last]) < need {
-		// Chunks start small, since most checkpoints are.
-		l.chunks = append(l.chunks, make([]byte, 0, max(need, int(min(l.size+512, chunkSize)))))
+		l.chunks = append(l.chunks, l.newChunk(need))
 		last++
 	}
 	b := l.chunks[last]
 	l.order = append(l.order, place{uint32(last), uint32(len(b))})
 	b = binary.AppendUvarint(b, uint64(1+len(key)))
-	b = binary.AppendUvarint(b, uint64(valueCode))
+	b = binary.AppendVarint(b, int64(valueCode))
 	l.chunks[last] = append(append(append(b, prefix), key...), value...)
 	l.size += int64(1 + len(key) + len(value))
+}
+
+// newChunk starts small, since most checkpoints are.
+func (l *List) newChunk(need int) []byte {
+	if len(l.chunks)*chunkSize < largeList || need > chunkSize {
+		return make([]byte, 0, max(need, int(min(l.size+512, chunkSize))))
+	}
+	return spareChunks.Get().(*[chunkSize]byte)[:0]
+}
+
+// Release empties the List, and ends the life of every Change that it has given.
+func (l *List) Release() {
+	for _, chunk := range l.chunks[min(largeList/chunkSize, len(l.chunks)):] {
+		if cap(chunk) == chunkSize {
+			spareChunks.Put((*[chunkSize]byte)(chunk[:chunkSize]))
+		}
+	}
+	*l = List{}
 }
 
 func (l *List) at(p place) Change {
 	b := l.chunks[p.chunk][p.offset:]
 	keySize, n := binary.Uvarint(b)
-	valueCode, m := binary.Uvarint(b[n:])
+	valueCode, m := binary.Varint(b[n:])
 	b = b[n+m:]
-	end := keySize + max(valueCode, 1) - 1
+	if valueCode < 0 {
+		return Change{Key: b[:keySize:keySize], Value: l.lent[-valueCode-1]}
+	}
+	end := keySize + uint64(max(valueCode, 1)) - 1
 	return Change{Key: b[:keySize:keySize], Value: b[keySize:end:end], Deleted: valueCode == 0}
 }
 

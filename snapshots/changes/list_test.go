@@ -20,7 +20,8 @@ func TestSortKeepsTheLastChangeToEachKeyInOrder(t *testing.T) {
 				key += []string{"\x00", "\x08", "\xff"}[random.IntN(3)]
 			}
 			want["k"+key] = fmt.Sprint(i)
-			list.Put('k', []byte(key), []byte(want["k"+key]))
+			add := [...]func(byte, []byte, []byte){list.Put, list.Lend}[random.IntN(2)]
+			add('k', []byte(key), []byte(want["k"+key]))
 		}
 		if list.Sort(); list.Len() != len(want) {
 			t.Fatalf("%d changes, want %d", list.Len(), len(want))

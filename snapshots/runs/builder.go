@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"runtime"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 
@@ -12,7 +13,7 @@ import (
 
 const chunkSize = 60 << 10
 
-// putFunc stores a record in the Base. It may keep its arguments.
+// putFunc stores a record in the Base. It may keep the key, but not the value.
 type putFunc func(key, value []byte) error
 
 // builder writes a run.
@@ -46,6 +47,9 @@ func (b *builder) add(c changes.Change, put putFunc) error {
 
 func (b *builder) endBlock() {
 	start := len(b.chunk)
+	if start > blockSize { // it is no small run, and append would get there through many sizes
+		b.chunk = slices.Grow(b.chunk, max(chunkSize+blockSize-start, 0))
+	}
 	b.compressed = s2.Encode(b.compressed[:cap(b.compressed)], b.block)
 	b.chunk = appendSealed(b.chunk, b.compressed)
 	b.summary.endBlock(len(b.chunk)-start, b.lastKey)
@@ -53,7 +57,7 @@ func (b *builder) endBlock() {
 }
 
 func (b *builder) endChunk(put putFunc) error {
-	r, data := b.run, bytes.Clone(b.chunk)
+	r, data := b.run, b.chunk
 	c := &chunk{number: r.count, first: string(b.summary.first), last: string(b.lastKey)}
 	r.chunks, b.chunk = append(r.chunks, c), b.chunk[:0]
 	r.count++

@@ -76,13 +76,13 @@ type commit struct {
 	first    int    // from this run on
 
 	batch     []changes.Change
-	batchSize int
+	values    []byte // those of the batch
 	fullBatch int
 }
 
 func (db *DB) commit(list *changes.List, merging bool) error {
 	c := &commit{db: db, merging: merging, groups: slices.Clone(db.groups), batch: deletions(db.garbage)}
-	c.fullBatch = int(min(max(list.Size()/batchesWanted, leastBatch), mostBatch))
+	c.fullBatch = int(min(max(list.Size()/batchesWanted, leastBatch), mostBatch)) / chunkSize * chunkSize
 	plain, _ := list.Search(db.layout.End)
 	if err := c.writeRuns(list, plain); err != nil {
 		c.abandon(&db.garbage)
@@ -125,8 +125,13 @@ func (c *commit) abandon(keys *[][]byte) {
 }
 
 func (c *commit) put(key, value []byte) error {
-	c.batch, c.batchSize = append(c.batch, changes.Change{Key: key, Value: value}), c.batchSize+len(value)
-	if c.batchSize < c.fullBatch {
+	start := len(c.values)
+	if start+len(value) >= chunkSize {
+		c.values = slices.Grow(c.values, c.fullBatch+chunkSize/4-start)
+	}
+	c.values = append(c.values, value...)
+	c.batch = append(c.batch, changes.Change{Key: key, Value: c.values[start:]})
+	if len(c.values) < c.fullBatch {
 		return nil
 	}
 	return c.flush()
@@ -204,7 +209,7 @@ func (c *commit) continueMerge(bytes uint64) error {
 
 func (c *commit) flush() error {
 	batch := c.batch
-	c.batch, c.batchSize = nil, 0
+	c.batch, c.values = nil, c.values[:0]
 	return c.db.base.Stage(batch)
 }
 

@@ -28,7 +28,7 @@ type Base interface {
 	Scan(from, to []byte, visit func(key, value []byte) bool) error
 	// Sizes is a Scan that does not read the values.
 	Sizes(from, to []byte, visit func(key []byte, size int)) error
-	// Commit applies changes in order, atomically and durably. It may keep them.
+	// Commit applies changes in order, atomically and durably. It keeps none of them.
 	Commit(batch []changes.Change) error
 	// Stage is a cheaper Commit, for records that nothing depends on until the next.
 	Stage(batch []changes.Change) error

@@ -59,7 +59,7 @@ func (m *memory) Commit(batch []changes.Change) (err error) {
 		return err
 	}
 	for _, c := range batch {
-		m.records[string(c.Key)] = c.Value
+		m.records[string(c.Key)] = bytes.Clone(c.Value)
 		m.written += len(c.Key) + len(c.Value)
 		if c.Deleted {
 			delete(m.records, string(c.Key))

@@ -32,7 +32,7 @@ func (r *records) apply(batch []changes.Change) {
 			r.visible = slices.Delete(r.visible, at, at+1)
 		}
 		if !c.Deleted {
-			r.visible = slices.Insert(r.visible, at, record{c.Key, c.Value})
+			r.visible = slices.Insert(r.visible, at, record{slices.Clone(c.Key), slices.Clone(c.Value)})
 		}
 		r.written += int64(len(c.Key) + len(c.Value))
 	}
