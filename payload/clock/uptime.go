@@ -145,12 +145,19 @@ type bitWords [1 << 16 / 64]uint64
 
 func (d *deviceSet) add(id uint64) {
 	if !d.has(id) {
-		d.set(uint16(id))
-		d.set(uint16(id >> 16))
+		first, second := bitsOf(id)
+		d.set(first)
+		d.set(second)
 	}
 }
 
-func (d *deviceSet) has(id uint64) bool { return d.isSet(uint16(id)) && d.isSet(uint16(id>>16)) }
+func (d *deviceSet) has(id uint64) bool {
+	first, second := bitsOf(id)
+	return d.isSet(first) && d.isSet(second)
+}
+
+// bitsOf picks two in one cache line.
+func bitsOf(id uint64) (first, second uint16) { return uint16(id), uint16(id) ^ uint16(id>>16)%512 }
 
 func (d *deviceSet) set(bit uint16) {
 	if d.words == nil {

@@ -29,13 +29,11 @@ func fromFraction(numerator, nudge int64, divisor float64) float64 {
 // any other number is the Int 1 and eight bytes, little-endian.
 func (c *Codec) Float(v *float64) {
 	if c.reading {
-		var tag int64
-		c.Int(&tag)
-		*v = c.readFloat(tag)
+		*v = c.readFloat(c.readInt())
 		return
 	}
 	if thousandths, nudge, ok := asFraction(*v, 1000, 1e15); ok && nudge == 0 {
-		c.bytes = binary.AppendVarint(c.bytes, 2*thousandths)
+		c.writeInt(2 * thousandths)
 		return
 	}
 	c.bytes = binary.LittleEndian.AppendUint64(binary.AppendVarint(c.bytes, fullFloatTag), math.Float64bits(*v))

@@ -6,19 +6,19 @@ import "encoding/binary"
 // The journal, the outbox and savepoints use them. Len and String put an Int there.
 
 // More reports whether a read has bytes left, which it has not after a failure.
-func (c *Codec) More() bool { return len(c.bytes) > 0 }
+func (c *Codec) More() bool { return c.left() > 0 }
 
 // Failed reports whether a read has gone wrong so far. Unlike Err, it lets bytes be left.
 func (c *Codec) Failed() bool { return c.failed }
 
 // Take reads the next n bytes in place. It returns nil if there are fewer.
 func (c *Codec) Take(n uint64) []byte {
-	if n > uint64(len(c.bytes)) {
+	if n > uint64(c.left()) {
 		c.Require(false)
 		return nil
 	}
-	taken := c.bytes[:n:n]
-	c.bytes = c.bytes[n:]
+	taken := c.Bytes()[:n:n]
+	c.at += int(n)
 	return taken
 }
 
@@ -38,7 +38,7 @@ func Byte[T ~uint8](c *Codec, v *T) {
 func (c *Codec) Count(n int) int {
 	wide := uint64(n)
 	c.Uint(&wide)
-	if c.reading && wide > uint64(len(c.bytes)) {
+	if c.reading && wide > uint64(c.left()) {
 		c.Require(false)
 		return 0
 	}

@@ -73,10 +73,3 @@ func (c *Codec) readWithoutText(tag int64) stream.Value {
 	c.Require(tag%2 == 0 || tag == fullFloatTag)
 	return stream.Float(c.readFloat(tag))
 }
-
-func (c *Codec) writeInt(v int64) { c.Int(&v) }
-
-func (c *Codec) readInt() (v int64) {
-	c.Int(&v)
-	return v
-}

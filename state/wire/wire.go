@@ -18,6 +18,7 @@ var ErrMalformed = errors.New("the record is cut short or malformed")
 // Codec writes values to bytes, or fills them in from bytes. After a failure it reads zeros.
 type Codec struct {
 	bytes   []byte
+	at      int // how many have been read
 	instant int64
 	running int64
 	reading bool
@@ -34,18 +35,20 @@ func (c *Codec) Read(b []byte) { *c = Codec{bytes: b, reading: true} }
 func (c *Codec) Reading() bool { return c.reading }
 
 // Bytes is what has been written, or what is left to read.
-func (c *Codec) Bytes() []byte { return c.bytes }
+func (c *Codec) Bytes() []byte { return c.bytes[c.at:] }
+
+func (c *Codec) left() int { return len(c.bytes) - c.at }
 
 // Require fails a read unless ok.
 func (c *Codec) Require(ok bool) {
 	if c.reading && !ok {
-		c.bytes, c.failed = nil, true
+		c.bytes, c.at, c.failed = nil, 0, true
 	}
 }
 
 // Err ends a read, which must have used every byte.
 func (c *Codec) Err() error {
-	if c.failed || c.reading && len(c.bytes) > 0 {
+	if c.failed || c.reading && c.More() {
 		return ErrMalformed
 	}
 	return nil
@@ -53,39 +56,46 @@ func (c *Codec) Err() error {
 
 // Int codes a zigzag varint.
 func (c *Codec) Int(v *int64) {
-	if !c.reading {
-		c.bytes = binary.AppendUvarint(c.bytes, uint64(*v<<1^*v>>63))
-		return
+	if c.reading {
+		*v = c.readInt()
+	} else {
+		c.writeInt(*v)
 	}
-	var zigzag uint64
-	used := 1
-	if len(c.bytes) > 0 && c.bytes[0] < 0x80 {
-		zigzag = uint64(c.bytes[0])
-	} else if zigzag, used = binary.Uvarint(c.bytes); used <= 0 {
-		*v = 0
-		c.Require(false)
-		return
-	}
-	*v, c.bytes = int64(zigzag>>1)^-int64(zigzag&1), c.bytes[used:]
 }
 
 // Uint codes an unsigned varint.
 func (c *Codec) Uint(v *uint64) {
-	if !c.reading {
-		c.bytes = binary.AppendUvarint(c.bytes, *v)
-		return
+	if c.reading {
+		*v = c.readUint()
+	} else {
+		c.writeUint(*v)
 	}
-	if len(c.bytes) > 0 && c.bytes[0] < 0x80 {
-		*v, c.bytes = uint64(c.bytes[0]), c.bytes[1:]
-		return
+}
+
+func (c *Codec) writeInt(v int64) { c.writeUint(uint64(v<<1 ^ v>>63)) }
+
+func (c *Codec) readInt() int64 {
+	zigzag := c.readUint()
+	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
+
+// writeUint is binary.AppendUvarint in place, which spares each number the copying of a slice.
+func (c *Codec) writeUint(v uint64) {
+	for ; v >= 0x80; v >>= 7 {
+		c.bytes = append(c.bytes, byte(v)|0x80)
 	}
-	var used int
-	*v, used = binary.Uvarint(c.bytes)
-	if used <= 0 {
-		c.Require(false)
-		return
+	c.bytes = append(c.bytes, byte(v))
+}
+
+func (c *Codec) readUint() uint64 {
+	if at := c.at; uint(at) < uint(len(c.bytes)) && c.bytes[at] < 0x80 {
+		c.at++
+		return uint64(c.bytes[at])
 	}
-	c.bytes = c.bytes[used:]
+	v, used := binary.Uvarint(c.Bytes())
+	c.at += used
+	c.Require(used > 0)
+	return v
 }
 
 // Small codes a narrower integer as Int does.
@@ -127,26 +137,33 @@ var units = [...]int64{seconds: 1e9, milliseconds: 1e6, nanoseconds: 1}
 
 // Since codes a time as its wrapping distance from base.
 func (c *Codec) Since(t *int64, base int64) {
-	var tagged int64
-	distance := *t - base
-	switch {
-	case c.reading:
-	case distance%1e9 == 0:
-		tagged = distance/1e9<<2 + seconds
-	case distance%1e6 == 0:
-		tagged = distance/1e6<<2 + milliseconds
-	case distance<<2>>2 == distance:
-		tagged = distance<<2 + nanoseconds
-	default:
-		tagged = inFull
-	}
-	c.Int(&tagged)
-	if tagged&3 == inFull {
-		c.Int(&distance)
+	if c.reading {
+		*t = base + c.readDistance()
 	} else {
-		distance = tagged >> 2 * units[tagged&3]
+		c.writeDistance(*t - base)
 	}
-	*t = base + distance
+}
+
+func (c *Codec) writeDistance(distance int64) {
+	switch {
+	case distance%1e9 == 0:
+		c.writeInt(distance/1e9<<2 + seconds)
+	case distance%1e6 == 0:
+		c.writeInt(distance/1e6<<2 + milliseconds)
+	case distance<<2>>2 == distance:
+		c.writeInt(distance<<2 + nanoseconds)
+	default:
+		c.writeInt(inFull)
+		c.writeInt(distance)
+	}
+}
+
+func (c *Codec) readDistance() int64 {
+	tagged := c.readInt()
+	if tagged&3 == inFull {
+		return c.readInt()
+	}
+	return tagged >> 2 * units[tagged&3]
 }
 
 // Flags codes up to eight booleans as the bits of a byte, the first one lowest.
@@ -171,7 +188,7 @@ func (c *Codec) Flags(flags ...*bool) {
 func (c *Codec) Len(n int) int {
 	wide := int64(n)
 	c.Int(&wide)
-	if c.reading && uint64(wide) > uint64(len(c.bytes)) {
+	if c.reading && uint64(wide) > uint64(c.left()) {
 		c.Require(false)
 		return 0
 	}
