@@ -104,6 +104,9 @@ func (p *Pipeline) checkAlarmCondition(c checker, a *Alarm, source string) {
 			readsField = true
 			p.checkAlarmField(c, a, in.Name)
 		}
+		if a.Watch == WatchReadings {
+			checkWord(c, in, p.Fields)
+		}
 	}
 	if source != "" && !readsField {
 		c.fail(`it reads no field, so it could never change; compare one, as in "t > 8"`)

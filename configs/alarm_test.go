@@ -9,6 +9,8 @@ func TestMistakesInAlarms(t *testing.T) {
 	const (
 		window = "window: {type: tumbling, size: 1m}, "
 		warm   = "alarms: [{name: a, raise: 't > 8'}]"
+
+		openAsNumber = `fields: [{name: door, expr: 'door == "open"'}`
 	)
 	for _, tc := range []struct{ pipeline, upstream, want string }{
 		{"alarms: [{name: a}]", "", "alarms[0].raise: a condition is needed"},
@@ -26,6 +28,9 @@ func TestMistakesInAlarms(t *testing.T) {
 		{window + "fields: [t], alarms: [{name: a, watch: results, raise: 't_maen > 8'}]", "", `did you mean "t_mean"?`},
 		{window + "fields: [t], alarms: [{name: a, raise: 't_max > 8'}]", "", "add watch: results"},
 		{"fields: [temp], alarms: [{name: a, raise: 'tmp > 8'}]", "", `alarms[0].raise: no field is named "tmp"; did you mean "temp"?`},
+		{openAsNumber + `], alarms: [{name: a, raise: 'door == "open"'}]`, "", `alarms[0].raise: door is never "open" here`},
+		{window + openAsNumber + `], filter: 'door != "shut"'`, "", `filter: door is never "shut" here`},
+		{window + openAsNumber + `, {name: shut, expr: '"shut" == door'}]`, "", `fields[1].expr: door is never "shut" here`},
 		{"aggregates: [max], " + warm, "", "aggregates: with no window there are only alarms"},
 		{warm, `type: webhook, url: "http://h/x", body: '{"t": {t}}'`, "body: it starts as JSON, and is not"},
 		{warm, `type: webhook, url: "http://h/x", body: '{mesage}'`, `body: no alarm that goes here has {mesage}; did you mean "message"?`},

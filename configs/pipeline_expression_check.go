@@ -8,13 +8,17 @@ import (
 
 	"weir/aggregates"
 	"weir/expression"
+	"weir/stream"
 )
 
 func (p *Pipeline) checkExpressions(c checker) {
-	inputsOf(c.at("filter"), p.Filter)
+	for _, in := range inputsOf(c.at("filter"), p.Filter) {
+		checkWord(c.at("filter"), in, p.Fields)
+	}
 	for i, f := range p.Fields {
 		at := c.at("fields").index(i).at("expr")
 		for _, in := range inputsAs(at, f.Expr, f.Type) {
+			checkWord(at, in, p.Fields[:i])
 			if slices.ContainsFunc(p.Fields[i+1:], func(later Field) bool { return later.Name == in.Name && later.Expr != "" }) {
 				at.fail("%s is derived further down the list; move it above this field", in.Name)
 			}
@@ -23,6 +27,14 @@ func (p *Pipeline) checkExpressions(c checker) {
 	p.checkCondition(c.at("having"), p.Having)
 	if p.Trigger != nil {
 		p.checkWhen(c.at("trigger"), p.Trigger)
+	}
+}
+
+// checkWord refuses a comparison with text that could never hold, as one of the fields has put a number in that text's place.
+func checkWord(c checker, in *expression.Input, fields []Field) {
+	isDerivedNumber := func(f Field) bool { return f.Name == in.Name && f.Expr != "" && f.Type.OrFloat() != stream.KindText }
+	if in.Word != "" && slices.ContainsFunc(fields, isDerivedNumber) {
+		c.fail("%s is never %q here, since the field of that name has an expr that gives a number; rename that field, or compare a number", in.Name, in.Word)
 	}
 }
 

@@ -16,8 +16,9 @@ import (
 // Input is a name that an expression reads. The caller sets its value before each evaluation.
 type Input struct {
 	Name         string
-	WantsText    bool // it may be text, and not only a number
-	IsTakenApart bool // a function reads its text, which must therefore stay as it was written
+	WantsText    bool   // it may be text, and not only a number
+	Word         string // quoted text, other than a number, that it is compared with
+	IsTakenApart bool   // a function reads its text, which must therefore stay as it was written
 	Number       float64
 	Text         []byte
 	HasText      bool

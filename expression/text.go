@@ -25,7 +25,11 @@ func (c *compiler) equals(left, right *Node) number {
 		x := c.number(left)
 		return func() float64 { return truth(math.IsNaN(x())) }
 	case right.Kind == Text && mayBeText(left):
-		return same(c.operand(left), literal(right.Value))
+		quoted := literal(right.Value)
+		if in := c.input(left); in != nil && math.IsNaN(quoted().Number) {
+			in.Word = right.Value
+		}
+		return same(c.operand(left), quoted)
 	case mayBeText(left) && mayBeText(right):
 		return same(c.operand(left), c.operand(right))
 	}
