@@ -1,6 +1,9 @@
 package state
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // An entry that is used every second or two costs more to unpack each time than to keep unpacked.
 
@@ -16,7 +19,11 @@ const (
 
 func (t *Table) usedOften(s *Slot) bool { return t.now-s.usedAt <= often }
 
-func (t *Table) hasRoomForFrequent() bool { return t.limit == 0 || t.charge() < t.limit-t.limit/8 }
+// hasRoomForFrequent has a bound even where the table has none: in a replay, time may stand still.
+func (t *Table) hasRoomForFrequent() bool {
+	limit := cmp.Or(t.limit, plenty)
+	return t.charge() < limit-limit/8
+}
 
 // SetNow gives the running time, and packs some entries that are no longer used often. No Value may be in use.
 func (t *Table) SetNow(now time.Duration) {

@@ -16,7 +16,7 @@ type rounds struct {
 	now    time.Duration
 }
 
-const manyEntries = 12_000
+const manyEntries = 32_000
 
 func newRounds(limit int64) *rounds {
 	r := &rounds{table: state.NewTable(memstore.New(), limit, nil)}
@@ -52,8 +52,15 @@ func TestEntriesStayUnpackedOnlyWhileTheyAreUsedOften(t *testing.T) {
 	}
 }
 
+func TestEntriesAreStillPackedWithNoLimitAndNoTime(t *testing.T) {
+	r := newRounds(0)
+	if r.play(3, 0); r.table.Resident() > 32<<20 {
+		t.Errorf("%d bytes are resident", r.table.Resident())
+	}
+}
+
 func TestEntriesThatAreUsedOftenKeepToTheLimit(t *testing.T) {
-	const limit = 10 << 20
+	const limit = 30 << 20
 	r := newRounds(limit)
 	unpacked := r.play(4, time.Second)
 	if r.table.Resident() > limit || unpacked > manyEntries*2/3 {
