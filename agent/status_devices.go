@@ -51,7 +51,7 @@ func (m *monitor) visitDevices(visit func(*status.Device), pause func(struct{}) 
 		describers = append(describers, m.describerOf(i))
 	}
 	resumed, visits := m.running(), 0
-	m.graph.DevicesByName(func(info *pipeline.DeviceInfo) bool {
+	m.graph.Devices(func(info *pipeline.DeviceInfo) bool {
 		describers[info.Pipeline].describe(&d, info, resumed)
 		visit(&d)
 		if visits++; visits%visitsPerClockReading != 0 || m.running()-resumed < passSlice {

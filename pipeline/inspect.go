@@ -28,26 +28,6 @@ type DeviceDetail struct {
 // MaxWindows bounds DeviceDetail.Windows.
 const MaxWindows = 200
 
-// Devices visits every device until visit returns false. The DeviceInfo is reused. visit may step and
-// save the Graph, so that a long pass need not hold it up; a device that changes meanwhile is shown as it
-// was or as it is. After Reconfigure, visit must return false.
-func (g *Graph) Devices(visit func(*DeviceInfo) bool) {
-	var info DeviceInfo
-	for i, p := range g.pipelines {
-		more := p.devices.space.Each(func(_ string, v state.Value) bool {
-			r := v.(*record)
-			if !r.isDevice {
-				return true
-			}
-			p.describe(&info, i, r)
-			return visit(&info)
-		})
-		if !more {
-			return
-		}
-	}
-}
-
 func (p *pipeline) describe(info *DeviceInfo, index int, r *record) {
 	*info = DeviceInfo{
 		Pipeline: index, Device: r.name, Labels: stream.NameLabels(info.Labels[:0], p.DeviceLabels, r.name),

@@ -7,8 +7,10 @@ import (
 	"weir/state"
 )
 
-// DevicesByName is Devices in the order of their names, so that a device's records in several pipelines come in a row.
-func (g *Graph) DevicesByName(visit func(*DeviceInfo) bool) {
+// Devices visits every device in order of name, so that its records in several pipelines come in a row, until visit
+// returns false. The DeviceInfo is reused. visit may step and save the Graph, so that a long pass need not hold it
+// up; a device that changes meanwhile is shown as it was or as it is. After Reconfigure, visit must return false.
+func (g *Graph) Devices(visit func(*DeviceInfo) bool) {
 	if len(g.pipelines) == 1 {
 		g.devicesOf(0)(visit)
 		return

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
+
+	"weir/stream"
 )
 
 var relativeFigure = figure{name: "CPU ÷ the reference job's"}
@@ -88,13 +92,15 @@ func (b *bench) restart() {
 // pause times, from outside, a request that the agent's own goroutine must answer, while all devices are listed again and again.
 func (b *bench) pause() {
 	tr := b.withDevices(100_000, time.Minute)
+	// By its id, since a search by name is a listing too.
+	oneDevice := "/api/device?pipeline=env&id=" + url.QueryEscape(base64.StdEncoding.EncodeToString(stream.Labels(nil).AppendString("d1")))
 	b.interleave([]program{b.weirWith(referenceJob)}, func(t *trial, p program) {
 		s := newSite(t, p, roomyBroker)
 		stop := make(chan struct{})
 		var askers sync.WaitGroup
 		var longest, listing time.Duration
 		var errs [2]error
-		askers.Go(func() { longest, errs[0] = s.slowestAnswer("/api/device?name=d1", 2*time.Millisecond, stop) })
+		askers.Go(func() { longest, errs[0] = s.slowestAnswer(oneDevice, 2*time.Millisecond, stop) })
 		askers.Go(func() { listing, errs[1] = s.slowestAnswer("/api/devices?q=d9", 5*time.Second, stop) })
 		s.publish(tr)
 		close(stop)
