@@ -27,7 +27,7 @@ const (
 	lightPace   = 80 * time.Millisecond
 
 	// Heavy traffic is read once for each sync, this rarely at most: a result must leave within 100 ms.
-	heavyPace = 65 * time.Millisecond
+	heavyPace = 70 * time.Millisecond
 	// It aims for a batch between these, which the recommended window of 1,000 has room for.
 	leastBatch, usualBatch = source.BatchSize * 9 / 8, source.BatchSize * 7 / 4
 	// A batch this large waits for no more of its read.

@@ -34,6 +34,7 @@ func dial(ctx context.Context, broker *url.URL, tlsConfig *tls.Config, pace *ato
 	}
 	conn := &pacedConn{TCPConn: raw.(*net.TCPConn), pace: pace}
 	conn.socket, _ = conn.SyscallConn() // it fails only for no connection
+	_ = conn.SetReadBuffer(mostSurge)   // the kernel's own choice can fill, which ends a pause early
 	if !encrypted {
 		return conn, nil
 	}
