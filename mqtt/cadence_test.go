@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"weir/source"
 )
 
 // traffic plays a broker with an in-flight window against a cadence, on a fake clock.
@@ -100,6 +102,23 @@ func TestCadence(t *testing.T) {
 	} {
 		if syncs, queue := tc.play(); syncs > tc.maxSyncs || queue >= stockQueue {
 			t.Errorf("%s: %.1f syncs a second (want at most %v), and the broker's queue reached %d", tc.name, syncs, tc.maxSyncs, queue)
+		}
+	}
+}
+
+func TestAFullBatchWaitsForTheRestOfItsRead(t *testing.T) {
+	const now = time.Minute
+	for _, tc := range []struct {
+		messages int
+		midRead  bool
+		want     time.Duration
+	}{{source.BatchSize, false, now}, {source.BatchSize, true, now + probeWait}, {largestBatch, true, now}} {
+		c := cadence{committed: now - heavyPace}
+		for range tc.messages {
+			c.arrived(now, true, tc.midRead)
+		}
+		if got := c.commitBy(); got != tc.want {
+			t.Errorf("%+v: the commit is at %v", tc, got)
 		}
 	}
 }
