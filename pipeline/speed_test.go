@@ -132,9 +132,9 @@ func allocations(t *testing.T, devices, readings int, pipeline string) float64 {
 			l.step(t)
 		}
 	}
-	steps()
-	steps()
-	steps()
+	for range 6 { // until every key has the memory that it needs
+		steps()
+	}
 	return testing.AllocsPerRun(1, steps)
 }
 

@@ -25,7 +25,7 @@ type Key struct {
 
 	settled bool    // no ended pane that is still kept has anything to emit; not stored
 	pending pending // not stored
-	spare   *pane   // one too large for the operator to keep; not stored
+	spare   *pane   // one that the operator had no room for; not stored
 
 	name   string
 	open   int64            // windows that the mark has not closed

@@ -49,9 +49,9 @@ func (p *pool) pane(k *Key) *pane {
 	return empty
 }
 
-// recyclePane takes a pane from a key. A large one stays with the key, where the memory limit counts it.
+// recyclePane takes a pane from a key. One that the pool has no room for stays with the key, where the memory limit counts it.
 func (p *pool) recyclePane(k *Key, used *pane) {
-	if k.spare == nil && used.size() > smallPane {
+	if k.spare == nil && (len(p.panes) >= maxSparePanes || used.size() > smallPane) {
 		k.spare = used
 	} else {
 		p.keep(used)
