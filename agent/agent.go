@@ -193,7 +193,7 @@ func (a *Agent) emit(r *stream.Result) {
 }
 
 func (a *Agent) commitBy() time.Duration {
-	by, waiting := a.source.CommitBy()
+	by, waiting := a.source.CommitBy(a.unsent > 0)
 	switch {
 	case a.journal.Error != nil || a.urgent || len(a.record) >= maxRecord || !waiting && len(a.record) >= maxIdleRecord:
 		return 0

@@ -169,7 +169,7 @@ func (s *session) Restore(progress []byte) (err error) {
 	return err
 }
 
-func (s *session) CommitBy() (time.Duration, bool) { return s.commitBy, s.waiting }
+func (s *session) CommitBy(bool) (time.Duration, bool) { return s.commitBy, s.waiting }
 func (s *session) Committed(time.Duration)         { s.acknowledged, s.waiting = s.next, false }
 func (s *session) Subscribe(filters []string)      { s.filters = filters }
 func (*session) Ready() <-chan struct{}            { return make(chan struct{}) }

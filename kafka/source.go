@@ -152,7 +152,7 @@ func (s *Source) noteConnection(now time.Duration, e event) {
 }
 
 // CommitBy implements source.Source.
-func (s *Source) CommitBy() (time.Duration, bool) {
+func (s *Source) CommitBy(bool) (time.Duration, bool) {
 	if s.pending >= commitAfter {
 		return 0, true
 	}

@@ -109,7 +109,7 @@ func (b *bench) expectEachOnce() {
 		have := slices.Concat(b.stored, b.unstored)
 		return len(have) >= len(b.produced) && !slices.ContainsFunc(b.produced[len(b.produced)-3:], func(last string) bool { return !slices.Contains(have, last) })
 	})
-	if _, waiting := b.source.CommitBy(); !waiting {
+	if _, waiting := b.source.CommitBy(false); !waiting {
 		b.t.Error("no commit is asked for")
 	}
 	b.commit()

@@ -157,7 +157,7 @@ func (c *cadence) paceAfterBatch(now time.Duration) time.Duration {
 		return (now - c.committed) * time.Duration(messages) / time.Duration(c.pending)
 	}
 	// The same large number again may be the window's. Then the pause shrinks, so a backlog is soon not paced at all.
-	if c.pending >= largestBatch || c.unacked == c.largest && c.unacked > 0 {
+	if c.pending >= wideWindow || c.unacked == c.largest && c.unacked > 0 {
 		return min(timeFor(source.BatchSize/2), usualPace)
 	}
 	if least := timeFor(leastBatch); least > heavyPace {

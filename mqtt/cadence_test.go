@@ -15,6 +15,8 @@ type traffic struct {
 	sync         time.Duration // how long a commit takes
 	period       time.Duration // if set, the messages come in a burst this often
 	leaks        bool          // each acknowledgement releases a whole window, as in mosquitto 2.0.11
+	stated       int           // the window that its greeting gives
+	results      bool          // every message makes one
 }
 
 func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
@@ -27,7 +29,7 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 	)
 	random := rand.New(rand.NewPCG(1, 1))
 	var (
-		c                             cadence
+		c                             = postponement{window: tr.stated}
 		queued, unread, unacked, sync int
 		next, readAt, busyUntil, pace time.Duration
 		acking, leaked                int
@@ -61,8 +63,8 @@ func (tr traffic) play() (syncsPerSecond float64, longestQueue int) {
 				c.arrived(now, true, false)
 			}
 		}
-		if c.pending > 0 && c.commitBy() <= now {
-			acking, busyUntil = c.pending, now+tr.sync
+		if c.pending > 0 && c.commitBy(tr.results) <= now {
+			acking, busyUntil = c.unsynced(), now+tr.sync
 			if now >= change {
 				sync++
 			}
@@ -82,6 +84,8 @@ func TestCadence(t *testing.T) {
 		{"a small site", traffic{window: 1000, rate: 30, before: 30, sync: time.Millisecond}, 1.8},
 		{"a quiet site", traffic{window: 1000, rate: 100, before: 100, sync: time.Millisecond}, 1.1},
 		{"the reference load", traffic{window: 1000, rate: 10_000, before: 10_000, sync: time.Millisecond}, 16},
+		{"the same, in a wide window", traffic{window: 10_000, stated: 10_000, rate: 10_000, before: 10_000, sync: time.Millisecond}, 8},
+		{"the same, if the window is less than stated", traffic{window: 500, stated: 10_000, rate: 5000, before: 5000, sync: time.Millisecond}, 16},
 		{"half of it", traffic{window: 1000, rate: 5000, before: 5000, sync: time.Millisecond}, 13},
 		{"a window that a batch barely fits", traffic{window: 420, rate: 10_000, before: 10_000, sync: time.Millisecond}, 26},
 		{"a window below the usual batch", traffic{window: 500, rate: 20_000, before: 5000, sync: time.Millisecond}, 50},
@@ -119,6 +123,29 @@ func TestAFullBatchWaitsForTheRestOfItsRead(t *testing.T) {
 		}
 		if got := c.commitBy(); got != tc.want {
 			t.Errorf("%+v: the commit is at %v", tc, got)
+		}
+	}
+}
+
+func TestOnlyBatchesWithNoResultShareASync(t *testing.T) {
+	wide := traffic{window: 10_000, stated: 10_000, rate: 10_000, before: 10_000, sync: time.Millisecond, results: true}
+	if syncs, _ := wide.play(); syncs < 13 {
+		t.Errorf("with results waiting there are %.1f syncs a second, so some wait over 80 ms", syncs)
+	}
+}
+
+func TestAPostponedBatchIsSyncedSoonWhateverFollows(t *testing.T) {
+	const start = time.Minute
+	for _, following := range []int{0, 1, source.BatchSize - 1} {
+		p := postponement{cadence: cadence{committed: start - heavyPace}, window: 10_000}
+		for range source.BatchSize {
+			p.arrived(start, true, false)
+		}
+		for range following {
+			p.arrived(start+heavyPace, true, false)
+		}
+		if by := p.commitBy(false); by != start+longestStall {
+			t.Errorf("with %d more, the commit is %v after the batch", following, by-start)
 		}
 	}
 }

@@ -33,7 +33,7 @@ type Session struct {
 	backlog   backlog
 	acks      []uint16
 	lastAck   uint16
-	cadence   cadence
+	cadence   postponement
 
 	now     time.Duration
 	deliver func(*source.Message)
@@ -147,10 +147,10 @@ func (s *Session) look(idle bool) {
 }
 
 // CommitBy implements source.Source.
-func (s *Session) CommitBy() (time.Duration, bool) {
+func (s *Session) CommitBy(resultsWait bool) (time.Duration, bool) {
 	by := never
 	if s.cadence.pending > 0 || s.saved.due {
-		by = s.cadence.commitBy()
+		by = s.cadence.commitBy(resultsWait)
 	}
 	if s.health.Connected {
 		by = min(by, s.subscribeBy(), s.lookBy())
@@ -234,7 +234,7 @@ func (s *Session) Connected(g Greeting) {
 	s.health.Connections++
 	s.greeting, s.delivered, s.lastAck = g, false, 0
 	s.backlog = backlog{connected: s.now, active: s.now}
-	s.cadence.connected()
+	s.cadence.connected(g)
 	held := s.saved.held
 	if !g.SessionPresent || held.Session != s.name() {
 		held.Confirmed = nil

@@ -52,7 +52,8 @@ type Source interface {
 	// Poll hands over a bounded amount of what has arrived.
 	Poll(now time.Duration, deliver func(*Message))
 	// CommitBy says when what was polled should be stored, and false if nothing waits.
-	CommitBy() (time.Duration, bool)
+	// resultsWait tells it that results cannot leave until then.
+	CommitBy(resultsWait bool) (time.Duration, bool)
 	// AppendProgress appends how far Poll has got: since the last Committed, or with
 	// whole, from nothing. It appends nothing if there is nothing to say.
 	AppendProgress(b []byte, whole bool) []byte

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"weir/internal/testing/rig"
 )
 
 const second = time.Second
@@ -18,6 +20,7 @@ var rows = []struct {
 	run  func(*site)
 }{
 	{"kills under load", killsUnderLoad},
+	{"kills while batches share a sync", killsInAWideWindow},
 	{"kills with identical payloads across packet id wraps", killsWithIdenticalPayloads},
 	{"alarms through kills and a broker outage", alarmsThroughOutages},
 	{"no fault", func(s *site) {
@@ -193,6 +196,18 @@ func (s *site) killRepeatedly(kills int, sendSome func()) {
 func killsUnderLoad(s *site) {
 	s.join()
 	s.killRepeatedly(200, func() { s.sendSecond(100) })
+}
+
+// One device makes few results, so most batches have none.
+func killsInAWideWindow(s *site) {
+	s.broker = rig.Mosquitto(s.T, "max_inflight_messages 10000")
+	s.sensors = rig.Publisher(s.T, s.broker.URL)
+	s.join()
+	s.killRepeatedly(40, func() {
+		for range 200 {
+			s.sendBare("same")
+		}
+	})
 }
 
 // Packet ids wrap after 65,535 messages, and nothing else tells these apart.

@@ -182,7 +182,7 @@ func (in *inbox) Poll(_ time.Duration, deliver func(*source.Message)) {
 	in.waiting = nil
 }
 
-func (in *inbox) CommitBy() (time.Duration, bool)     { return 0, in.polled }
+func (in *inbox) CommitBy(bool) (time.Duration, bool) { return 0, in.polled }
 func (in *inbox) Committed(time.Duration)             { in.polled = false }
 func (*inbox) AppendProgress(b []byte, _ bool) []byte { return b }
 func (*inbox) Restore([]byte) error                   { return nil }
