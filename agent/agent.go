@@ -151,7 +151,7 @@ func (a *Agent) Step() (time.Duration, error) {
 	}
 	next := min(a.commitBy(), a.checkpointBy())
 	if due, ok := a.graph.NextDue(); ok && !a.waitsForDisk() {
-		next = min(next, due.Duration(), a.listenBy())
+		next = min(next, due.Duration(), a.listenBy(), a.probeBy())
 	}
 	a.expectStep(now, next)
 	return max(next-a.running(), 0), nil
@@ -323,6 +323,7 @@ func (a *Agent) apply(s settings) error {
 		a.settings = s
 		a.guard.SetSwelling(s.swelling())
 		a.listener.waits = s.AlarmWaits()
+		a.listener.probe.setSilence(s.ShortestSilence())
 	}
 	return err
 }

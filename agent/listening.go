@@ -28,6 +28,7 @@ type listener struct {
 	since       time.Duration   // when that became so
 	expected    time.Duration   // when the last step asked for the next
 	connections uint64
+	probe       probe
 }
 
 // listen tells the graph of a change, before anything is stepped.
@@ -38,7 +39,7 @@ func (a *Agent) listen(now time.Duration) {
 		return
 	}
 	health := a.source.Health()
-	canHear := health.Connected && health.Error == ""
+	canHear := health.Connected && health.Error == "" && !l.probe.unanswered(a.source, now)
 	stalled := l.hasHeard && now-longestStall > l.expected
 	switch {
 	case stalled:
@@ -54,6 +55,7 @@ func (a *Agent) listen(now time.Duration) {
 	l.hasHeard, l.connections = canHear, health.Connections
 	if canHear && now >= l.since+backlogGrace {
 		a.setListening(true, now)
+		l.probe.askIfQuiet(a.source, now) // not in the grace, or a slow link would stop the clock for good
 	}
 }
 
@@ -93,6 +95,14 @@ func (a *Agent) listenBy() time.Duration {
 		return never
 	}
 	return a.committed + min(max(slices.Min(l.waits)/ticksPerWait, shortestTick), longestTick)
+}
+
+// probeBy is when the probe next needs a step.
+func (a *Agent) probeBy() time.Duration {
+	if !a.listener.hasHeard || !a.graph.Listening() {
+		return never
+	}
+	return a.listener.probe.by(a.source)
 }
 
 // keepLastTime journals the time at a stop, so that no alarm's wait is counted again.

@@ -58,6 +58,18 @@ func (p *Pipeline) AlarmLabels(a *Alarm) []string {
 	return p.DeviceLabels()
 }
 
+// ShortestSilence returns the least time for which an alarm lets a device be silent, or 0 if none waits for that.
+func (j *Job) ShortestSilence() (shortest time.Duration) {
+	for i := range j.Pipelines {
+		for _, a := range j.Pipelines[i].Alarms {
+			if silent := time.Duration(a.Silent); silent > 0 && (shortest == 0 || silent < shortest) {
+				shortest = silent
+			}
+		}
+	}
+	return shortest
+}
+
 // AlarmWaits returns every length of time that an alarm may wait for, or nil if the job has no alarm.
 func (j *Job) AlarmWaits() (waits []time.Duration) {
 	for i := range j.Pipelines {

@@ -23,6 +23,8 @@ type Transport interface {
 	Subscribe(add, remove []string)
 	// Publish sends at QoS 0, as source.Publisher does.
 	Publish(topic string, payload []byte)
+	// Ping is answered by Events.Answered, unless the connection is lost first.
+	Ping()
 	// Pace sets how long reading may pause to gather a batch.
 	Pace(time.Duration)
 	// SetWindow sets the window that connections ask for, with 0 for none, and replaces the present one.
@@ -37,6 +39,7 @@ type Events interface {
 	Received(*Publish)
 	// Confirmed reports that the broker has read the acknowledgements up to that of id.
 	Confirmed(id uint16)
+	Answered()
 	// Subscribed has the highest QoS that was granted.
 	Subscribed(qos byte, err error)
 	// Lost has no error if SetWindow ended the connection.
@@ -175,6 +178,12 @@ func (l *link) Publish(topic string, payload []byte) {
 		defer l.unsent.Add(-1)
 		_ = c.wait(c.ctx, c.client.Publish(topic, 0, false, payload)) // a failure ends the connection, which is reported
 	})
+}
+
+func (l *link) Ping() {
+	if c := l.current; c != nil {
+		c.tap.ping(func() { l.notifyOn(c, Events.Answered) })
+	}
 }
 
 func (l *link) Pace(pause time.Duration) {

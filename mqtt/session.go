@@ -34,6 +34,7 @@ type Session struct {
 	acks      []uint16
 	lastAck   uint16
 	cadence   postponement
+	heard     time.Duration
 
 	now     time.Duration
 	deliver func(*source.Message)
@@ -90,6 +91,12 @@ func (s *Session) Ready() <-chan struct{} { return s.transport.Ready() }
 
 // Publish implements source.Publisher.
 func (s *Session) Publish(topic string, payload []byte) { s.transport.Publish(topic, payload) }
+
+// Probe implements source.Prober.
+func (s *Session) Probe() { s.transport.Ping() }
+
+// Heard implements source.Prober.
+func (s *Session) Heard() time.Duration { return s.heard }
 
 // Close implements source.Source.
 func (s *Session) Close() {
@@ -232,7 +239,7 @@ func (s *Session) Connected(g Greeting) {
 	}
 	s.health.Connected, s.trouble.connection = true, nil
 	s.health.Connections++
-	s.greeting, s.delivered, s.lastAck = g, false, 0
+	s.greeting, s.delivered, s.lastAck, s.heard = g, false, 0, s.now
 	s.backlog = backlog{connected: s.now, active: s.now}
 	s.cadence.connected(g)
 	held := s.saved.held
@@ -303,6 +310,9 @@ func (s *Session) Subscribed(qos byte, err error) {
 // Confirmed implements Events.
 func (s *Session) Confirmed(id uint16) { s.saved.confirm(id) }
 
+// Answered implements Events.
+func (s *Session) Answered() { s.heard = s.now }
+
 // Lost implements Events.
 func (s *Session) Lost(err error) {
 	if err != nil {
@@ -319,7 +329,7 @@ func (s *Session) Received(p *Publish) {
 		s.health.SessionsLost = 0
 		s.resume()
 	}
-	s.backlog.active = s.now
+	s.backlog.active, s.heard = s.now, s.now
 	s.cadence.arrived(s.now, p.wantsAck(), p.MidRead)
 	s.subscriber.heard(p.Topic)
 	p.Digest, p.Resend = p.Hash(), source.NotResent

@@ -70,6 +70,14 @@ type Publisher interface {
 	Publish(topic string, payload []byte)
 }
 
+// A Prober is a Source whose link can die without closing.
+type Prober interface {
+	// Probe asks the other end for a sign of life, which Ready announces.
+	Probe()
+	// Heard is when Poll last found one: a message, an answer or a new connection.
+	Heard() time.Duration
+}
+
 // SyncEvery is how rarely light traffic is synced, to spare the flash.
 const SyncEvery = time.Second
 

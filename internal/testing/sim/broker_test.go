@@ -175,6 +175,12 @@ func (b *broker) Ready() <-chan struct{} { return nil }
 func (b *broker) Publish(string, []byte) {}
 func (b *broker) Pace(time.Duration)     {}
 
+func (b *broker) Ping() {
+	if b.connected {
+		b.notices = append(b.notices, mqtt.Events.Answered)
+	}
+}
+
 func (b *broker) SetWindow(uint16) { b.hangUp(nil) }
 
 func (b *broker) Close() (confirmed bool) {
