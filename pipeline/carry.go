@@ -37,6 +37,7 @@ const (
 type joiner struct {
 	spare  [][]stream.Field
 	ready  []devices.HeldReading
+	joined []stream.Field // those of ready; adding to each reading's own would double all that are held
 	device stream.Labels
 }
 
@@ -118,7 +119,7 @@ func (p *pipeline) noteCarried(context *devices.Context, r *stream.Reading) {
 // letGo releases a device's record, and steps its held readings that are before a time or have waited long enough.
 func (p *pipeline) letGo(d held, before stream.Time) {
 	j, context := &p.joiner, d.device.Context
-	j.ready, j.device = j.ready[:0], append(j.device[:0], d.name...)
+	j.ready, j.joined, j.device = j.ready[:0], j.joined[:0], append(j.device[:0], d.name...)
 	for first := context.Held.First(); first != nil; first = context.Held.First() {
 		if first.Time >= before && first.Due > p.graph.now.Running && context.Held.Len() <= maxHeld {
 			break
@@ -137,24 +138,27 @@ func (p *pipeline) letGo(d held, before stream.Time) {
 		if err := p.refine(r); err != nil {
 			p.graph.refuseLater(p, string(j.device), err)
 		}
-		if len(j.spare) < maxSpareFields {
-			j.spare = append(j.spare, next.Fields)
-		}
 	}
 	p.graph.table.Trim()
 }
 
 func (p *pipeline) join(context *devices.Context, r *devices.HeldReading) {
+	j, from := &p.joiner, len(p.joiner.joined)
+	j.joined = append(j.joined, r.Fields...)
 	for _, c := range p.Carry.Values {
 		if r.Gone || slices.ContainsFunc(r.Fields, func(f stream.Field) bool { return f.Name == c.Name }) {
 			continue
 		}
-		v, said := p.recorder.At(context.StepsOf(c.Name), p.joiner.device, r.Time)
+		v, said := p.recorder.At(context.StepsOf(c.Name), j.device, r.Time)
 		isStale := c.Hold > 0 && r.Time.Sub(said) >= c.Hold
 		if v.Kind() != stream.KindNull && !isStale {
-			r.Fields = append(r.Fields, stream.Field{Name: c.Name, Value: v})
+			j.joined = append(j.joined, stream.Field{Name: c.Name, Value: v})
 		}
 	}
+	if len(j.spare) < maxSpareFields {
+		j.spare = append(j.spare, r.Fields)
+	}
+	r.Fields = j.joined[from:]
 }
 
 // letAllGo steps every held reading, unless the heir, which may be nil, goes on holding them.

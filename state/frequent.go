@@ -25,6 +25,15 @@ func (t *Table) hasRoomForFrequent() bool {
 	return t.charge() < limit-limit/8
 }
 
+// keepFrequent also frees an entry's stale packed form, as it may be long before it is packed again.
+func (t *Table) keepFrequent(s *Slot) {
+	if s.value != nil && s.space != nil {
+		s.packed = nil
+		t.measure(s)
+	}
+	t.frequent.push(s)
+}
+
 // SetNow gives the running time, and packs some entries that are no longer used often. No Value may be in use.
 func (t *Table) SetNow(now time.Duration) {
 	current := tick(now/tickLength) + 2*often // so that an entry which was never used has not been lately

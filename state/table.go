@@ -141,7 +141,7 @@ func (t *Table) trim() {
 			s.usedLately = false
 			t.hot.push(s)
 		case s.frequent && t.hasRoomForFrequent():
-			t.frequent.push(s)
+			t.keepFrequent(s)
 		default:
 			t.pack(s)
 		}

@@ -7,12 +7,8 @@ type pool struct {
 	panes   []*pane
 }
 
-const (
-	maxSpareKeys = 64
-	// Windows open and close in waves, so a pane for each unpacked key is worth keeping, if it is small.
-	maxSparePanes, smallPane = 4096, 512
-	maxLargePanes            = 64
-)
+// maxSpares is small, since the memory limit does not count a pool.
+const maxSpares = 64
 
 func (p *pool) key(name string) *Key {
 	k := pop(&p.keys)
@@ -28,9 +24,12 @@ func (p *pool) recycleKey(k *Key) {
 	for _, pane := range k.panes {
 		p.keep(pane)
 	}
+	if k.spare != nil {
+		p.keep(k.spare)
+	}
 	clear(k.panes)
 	k.spare, k.group, k.sliced = nil, nil, nil
-	if len(p.keys) < maxSpareKeys && cap(k.panes) <= 8 {
+	if len(p.keys) < maxSpares && cap(k.panes) <= 8 {
 		p.keys = append(p.keys, k)
 	}
 }
@@ -49,9 +48,9 @@ func (p *pool) pane(k *Key) *pane {
 	return empty
 }
 
-// recyclePane takes a pane from a key. One that the pool has no room for stays with the key, where the memory limit counts it.
+// recyclePane leaves a key one pane for its next window: windows open and close in waves that no pool could hold.
 func (p *pool) recyclePane(k *Key, used *pane) {
-	if k.spare == nil && (len(p.panes) >= maxSparePanes || used.size() > smallPane) {
+	if k.spare == nil {
 		k.spare = used
 	} else {
 		p.keep(used)
@@ -59,7 +58,7 @@ func (p *pool) recyclePane(k *Key, used *pane) {
 }
 
 func (p *pool) keep(used *pane) {
-	if len(p.panes) < maxLargePanes || len(p.panes) < maxSparePanes && used.size() <= smallPane {
+	if len(p.panes) < maxSpares {
 		p.panes = append(p.panes, used)
 	}
 }
