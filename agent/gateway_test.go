@@ -170,12 +170,12 @@ func (s *session) Restore(progress []byte) (err error) {
 }
 
 func (s *session) CommitBy(bool) (time.Duration, bool) { return s.commitBy, s.waiting }
-func (s *session) Committed(time.Duration)         { s.acknowledged, s.waiting = s.next, false }
-func (s *session) Subscribe(filters []string)      { s.filters = filters }
-func (*session) Ready() <-chan struct{}            { return make(chan struct{}) }
-func (*session) Health() source.Health             { return source.Health{} }
-func (*session) Start()                            {}
-func (*session) Close()                            {}
+func (s *session) Committed(time.Duration)             { s.acknowledged, s.waiting = s.next, false }
+func (s *session) Subscribe(filters []string)          { s.filters = filters }
+func (*session) Ready() <-chan struct{}                { return make(chan struct{}) }
+func (*session) Health() source.Health                 { return source.Health{} }
+func (*session) Start()                                {}
+func (*session) Close()                                {}
 
 var errNoSource = errors.New("the certificate cannot be read")
 
