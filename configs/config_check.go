@@ -51,7 +51,7 @@ func (cfg *Config) checkState(c checker) {
 	positive(c.at("memory_limit"), &cfg.MemoryLimit, 64<<20)
 	positive(c.at("outbox").at("max_size"), &cfg.Outbox.MaxSize, 256<<20)
 	positive(c.at("history").at("max_size"), &cfg.History.MaxSize, 128<<20)
-	positive(c.at("checkpoint").at("interval"), &cfg.Checkpoint.Interval, Duration(5*time.Minute))
+	positive(c.at("checkpoint").at("interval"), &cfg.Checkpoint.Interval, Duration(15*time.Minute))
 	orDefault(c.at("checkpoint").at("min_pause"), &cfg.Checkpoint.MinPause, Duration(time.Second))
 }
 

@@ -59,7 +59,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, "memory_limit", cfg.MemoryLimit, 64<<20)
 	equal(t, "mqtt", cfg.MQTT, configs.MQTT{URL: "tcp://127.0.0.1:1883", KeepAlive: 30 * second})
 	equal(t, "status", cfg.Status, configs.Status{Listen: "127.0.0.1:9476"})
-	equal(t, "checkpoint", cfg.Checkpoint, configs.Checkpoint{Interval: 300 * second, MinPause: second})
+	equal(t, "checkpoint", cfg.Checkpoint, configs.Checkpoint{Interval: 900 * second, MinPause: second})
 	equal(t, "outbox", cfg.Outbox.MaxSize, 256<<20)
 	stateSize := map[int]configs.Size{32: 64 << 20, 64: 256 << 20}[strconv.IntSize]
 	equal(t, "limits", cfg.Limits, configs.Limits{MessageSize: 1 << 20, Nesting: 32, Fields: 2000, Keys: 2_000_000, StateSize: stateSize, RawReadings: 100_000})

@@ -20,7 +20,7 @@ func mountDevice(t *trial) (written func() float64) {
 	t.must(os.Mkdir(mountPoint, 0o700))
 	for _, line := range [][]string{
 		{"mkfs.ext4", "-q", "-b", "4096", "-E", "lazy_itable_init=0,lazy_journal_init=0", image},
-		{"mount", "-o", "loop,noatime", image, mountPoint},
+		{"mount", "-o", "loop," + t.mountOptions, image, mountPoint},
 	} {
 		if out, err := exec.Command(line[0], line[1:]...).CombinedOutput(); err != nil {
 			t.Fatalf("%s, which needs root and loop devices: %v\n%s", line[0], err, out)
@@ -56,7 +56,7 @@ func (b *bench) flashSparse() {
 // flash lasts four checkpoint intervals and counts the last two, since the journal's files are new in the first two.
 // A shorter -duration shortens the interval, and so overstates what checkpoints cost.
 func (b *bench) flash(brokerConfig string, tr traffic) {
-	tr.length, tr.window, tr.silentEnd = b.length(20*time.Minute), time.Minute, true
+	tr.length, tr.window, tr.silentEnd = b.length(time.Hour), time.Minute, true
 	p := b.weirWith(fmt.Sprintf("checkpoint: {interval: %v}\n", tr.length/4) + tr.job())
 	b.attempt("flash", func(t *trial) {
 		t.onDevice = true

@@ -75,7 +75,7 @@ func (b *bench) quiet() {
 
 // idle watches weir after its last result. One checkpoint is still due then, so the time of the last write is reported too.
 func (b *bench) idle() {
-	watch := b.length(12 * time.Minute)
+	watch := b.length(35 * time.Minute)
 	b.interleave([]program{b.weirWith(referenceJob)}, func(t *trial, p program) {
 		tr := quietTraffic(5 * time.Second)
 		tr.silentEnd = true

@@ -21,6 +21,7 @@ type bench struct {
 	only                    *regexp.Regexp
 	report                  report
 	onDevice                bool
+	mountOptions            string
 	referenceCPU            []float64 // of each run so far, in µs a reading
 	failed                  bool
 }
@@ -67,6 +68,7 @@ func main() {
 	flag.StringVar(&b.ekuiper, "ekuiper", "", "a kuiperd binary; its job is read from $WEIR_SHARED/peers")
 	flag.StringVar(&b.dir, "dir", ".tools/bench", "where state is kept; its disk is the one measured")
 	flag.BoolVar(&b.onDevice, "device", false, "count bytes at an ext4 loop device, and not as the program hands them over (needs root)")
+	flag.StringVar(&b.mountOptions, "mount", "noatime", "the `options` that the loop device is mounted with")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each program (the flash scenarios, wide and those after it make one)")
 	flag.DurationVar(&b.duration, "duration", 0, "length of the traffic (default: each scenario's own)")
 	flag.TextVar(b.only, "only", regexp.MustCompile(""), "wide: the features whose names match this `regexp`")

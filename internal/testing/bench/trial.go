@@ -9,9 +9,10 @@ import (
 
 // A trial is one run. To the rig it is what testing.T is in a test.
 type trial struct {
-	dir      string
-	onDevice bool // the state is to have a file system of its own
-	cleanups []func()
+	dir          string
+	onDevice     bool   // the state is to have a file system of its own,
+	mountOptions string // which is mounted so
+	cleanups     []func()
 }
 
 type failure string
@@ -38,7 +39,7 @@ func (t *trial) write(name, text string) string {
 // attempt runs one trial and cleans up after it. A failure is reported, and the bench goes on.
 func (b *bench) attempt(what string, run func(*trial)) {
 	fmt.Fprintln(os.Stderr, "...", what)
-	t := &trial{onDevice: b.onDevice}
+	t := &trial{onDevice: b.onDevice, mountOptions: b.mountOptions}
 	defer func() {
 		for _, cleanup := range slices.Backward(t.cleanups) {
 			cleanup()
