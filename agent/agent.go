@@ -117,7 +117,8 @@ func (a *Agent) Ready() <-chan struct{} {
 // waitsForDisk reports that the journal takes nothing, or that a second checkpoint's worth of
 // changes has built up behind the first. Memory is then bounded only if the broker holds the rest.
 func (a *Agent) waitsForDisk() bool {
-	return a.journal.Error != nil || a.checkpoints.underWay && (a.graph.Pressed() || a.Store.Outbox().Pressed())
+	saving := a.checkpoints.underWay || a.checkpoints.gathering != nil
+	return a.journal.Error != nil || saving && (a.graph.Pressed() || a.Store.Outbox().Pressed())
 }
 
 // Step does whatever is due, and returns how long it can be left alone if Ready stays quiet.

@@ -63,7 +63,7 @@ func TestAFailedCheckpointIsTriedAgainAfterAPause(t *testing.T) {
 }
 
 func TestMessagesFlowWhileACheckpointIsWritten(t *testing.T) {
-	g := newGateway(t, 1, usual)
+	g := newGateway(t, 1, usual+"checkpoint: {interval: 5m}")
 	g.send("a", 1, 1)
 	g.pass(10 * time.Minute)
 	c := g.DueCheckpoint()
@@ -82,22 +82,18 @@ func TestMessagesFlowWhileACheckpointIsWritten(t *testing.T) {
 func TestFullMemoryHastensACheckpointAndThenHoldsTheBrokerBack(t *testing.T) {
 	g := newGateway(t, 1, usual+"memory_limit: 1MiB\ncheckpoint: {interval: 1h, min_pause: 1m}")
 	const crowd = 8000
-	sendCrowd := func(prefix string) {
-		for i := range crowd {
-			g.send(fmt.Sprint(prefix, i), 1, 1)
-		}
-		g.step()
+	for i := range crowd {
+		g.send(fmt.Sprint("d", i), 1, 1)
 	}
-	sendCrowd("first")
+	g.step()
 	c := g.DueCheckpoint()
 	if c == nil {
 		t.Fatal("no checkpoint is due")
 	}
-	sendCrowd("second")
 	g.send("a", 1, 1)
 	g.step()
-	g.expect(2 * crowd)
+	g.expect(crowd)
 	g.Checkpointed(c.Commit())
 	g.step()
-	g.expect(2*crowd + 1)
+	g.expect(crowd + 1)
 }

@@ -14,8 +14,7 @@ func (sp *Space) Peek(name string, visit func(Value)) {
 	} else if sp.partial {
 		s = &Slot{name: name, deleted: true}
 		t.fail(t.stored.Get(append(appendPrefix(nil, entryRecord, sp.ID), name...), func(record []byte) {
-			_, packed := splitRecord(record)
-			s.packed, s.deleted = bytes.Clone(packed), false
+			s.packed, s.deleted = packedOf(record), false
 		}))
 		sp.show(s, show)
 	}
@@ -29,7 +28,7 @@ func (sp *Space) show(s *Slot, visit func(string, Value) bool) bool {
 	case s.value != nil:
 		return visit(s.name, s.value)
 	}
-	value, err := sp.packer.Unpack(s.name, s.packed)
+	value, err := sp.packer.Unpack(s.name, s.packed.value())
 	if err != nil {
 		return true
 	}
@@ -103,8 +102,7 @@ func (sp *Space) page(from string) (page []Slot) {
 	t := sp.table
 	prefix, size := appendPrefix(nil, entryRecord, sp.ID), 0
 	t.fail(t.stored.Scan(append(bytes.Clone(prefix), from...), after(prefix), func(key, record []byte) bool {
-		_, packed := splitRecord(record)
-		page = append(page, Slot{name: string(key[len(prefix):]), packed: bytes.Clone(packed)})
+		page = append(page, Slot{name: string(key[len(prefix):]), packed: packedOf(record)})
 		size += slotOverhead + len(record)
 		return size < 128<<10
 	}))

@@ -19,10 +19,12 @@ const (
 
 func (t *Table) usedOften(s *Slot) bool { return t.now-s.usedAt <= often }
 
-// hasRoomForFrequent has a bound even where the table has none: in a replay, time may stand still.
+// hasRoomForFrequent leaves room for a checkpoint's copy of every entry.
+// It has a bound even where the table has none: in a replay, time may stand still.
 func (t *Table) hasRoomForFrequent() bool {
+	const usualCopy = 256
 	limit := cmp.Or(t.limit, plenty)
-	return t.charge() < limit-limit/8
+	return t.charge() < limit-limit/8 && t.resident+int64(t.entries)*usualCopy < limit
 }
 
 // keepFrequent also frees an entry's stale packed form, as it may be long before it is packed again.

@@ -40,11 +40,17 @@ func (h header) indexedDue() Dues {
 	return h.due
 }
 
-func splitRecord(record []byte) (h header, packed []byte) {
+func splitRecord(record []byte) (h header, value []byte) {
 	var c wire.Codec
 	c.Read(record)
 	h.code(&c)
 	return h, c.Bytes()
+}
+
+// packedOf copies the value of a record.
+func packedOf(record []byte) packed {
+	_, value := splitRecord(record)
+	return packed(nil).holding(value)
 }
 
 func appendPrefix(b []byte, kind byte, id uint32) []byte {

@@ -12,9 +12,11 @@ const maxDirtyBytes = 48 << 20
 // save is a checkpoint under way.
 type save struct {
 	writer  Writer
+	lend    func(key, value []byte)
 	slots   []savedSlot
-	written int  // those before this are
-	indexed bool // it writes timer records
+	written int   // those before this are
+	indexed bool  // it writes timer records
+	kept    int64 // bytes that were lent, and that only the checkpoint still holds
 }
 
 // savedSlot is what a failed checkpoint must put back.
@@ -29,6 +31,9 @@ func (t *Table) Dirty() bool { return len(t.dirty) > 0 || len(t.orphans) > 0 || 
 
 // Pressed reports that changed entries, which cannot leave memory until they are saved, take too much of it.
 func (t *Table) Pressed() bool {
+	if t.overstays() {
+		return true
+	}
 	room := maxDirtyBytes + int64(t.frequent.len())*smallValue // those are far smaller once packed
 	if t.crowded() {
 		room = min(room, t.limit/2)
@@ -40,6 +45,15 @@ func (t *Table) Pressed() bool {
 	return t.dirtyBytes > room && t.changes >= t.dirtyBytes/4096
 }
 
+// overstays reports that the table is past its limit, and that only a checkpoint, or the end of this one, can mend that.
+func (t *Table) overstays() bool {
+	if len(t.save.slots) > 0 {
+		return t.limit > 0 && withSlack(t.resident+t.save.kept) > t.limit+t.limit/8
+	}
+	// A few huge entries would only come back.
+	return t.overflows() && t.dirtyBytes-alwaysHot*int64(t.largest) > t.limit/2
+}
+
 // Save writes what changed since the last checkpoint that succeeded, as it is now. If w is a Pacer, the table
 // may be used while that goes on: an entry that is about to change is written first. Call Saved before the next Save.
 func (t *Table) Save(w Writer) {
@@ -47,13 +61,13 @@ func (t *Table) Save(w Writer) {
 	for _, key := range t.orphans {
 		w.Delete([]byte(key))
 	}
-	t.save = save{writer: w, slots: slices.Grow(t.save.slots, len(t.dirty)), indexed: t.crowded()}
+	t.save = save{writer: w, lend: Lender(w), slots: slices.Grow(t.save.slots, len(t.dirty)), indexed: t.crowded()}
 	for _, s := range t.dirty {
 		t.save.slots = append(t.save.slots, savedSlot{s, s.indexedDue, s.inStore})
 		s.dirtyAt, s.saving, s.unwritten = 0, true, true
 	}
 	clear(t.dirty)
-	t.dirty, t.orphans, t.dirtyBytes, t.changes = t.dirty[:0], nil, 0, 0
+	t.dirty, t.orphans, t.dirtyBytes, t.largest, t.changes = t.dirty[:0], nil, 0, 0, 0
 	Gradually(w, t.writeNext)
 }
 
@@ -62,6 +76,9 @@ func (t *Table) writeNext() (more bool) {
 	end := min(t.save.written+few, len(t.save.slots))
 	for _, saved := range t.save.slots[t.save.written:end] {
 		if s := saved.slot; s.unwritten {
+			if s.value != nil && s.size > smallValue && t.crowded() { // there is no room for a copy beside it
+				t.packNow(s)
+			}
 			t.write(s)
 			t.measure(s)
 		}
@@ -89,12 +106,21 @@ func (t *Table) write(s *Slot) {
 	var c wire.Codec
 	c.Write(t.buf[:0])
 	head.code(&c)
-	if s.value != nil {
-		t.buf = s.space.packer.Pack(c.Bytes(), s.value)
-	} else {
-		t.buf = append(c.Bytes(), s.packed...)
+	if t.buf = c.Bytes(); s.value == nil {
+		s.lent = true
+		t.save.lend(t.key, s.packed.record(t.buf))
+		return
 	}
+	t.buf = s.space.packer.Pack(t.buf, s.value)
 	w.Put(t.key, t.buf)
+}
+
+// leaveLent must come before an entry's packed form goes stale, since its memory would be used again.
+func (t *Table) leaveLent(s *Slot) {
+	if s.lent {
+		t.save.kept += int64(cap(s.packed))
+		s.packed, s.lent = nil, false
+	}
 }
 
 func (t *Table) writeTimers(s *Slot, due Dues) {
@@ -126,7 +152,7 @@ func (t *Table) sweep(w Writer) {
 func (t *Table) Saved(ok bool) {
 	for _, saved := range t.save.slots {
 		s := saved.slot
-		s.saving, s.unwritten = false, false
+		s.saving, s.unwritten, s.lent = false, false, false
 		switch {
 		case s.space == nil:
 		case !ok:

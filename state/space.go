@@ -1,7 +1,5 @@
 package state
 
-import "bytes"
-
 // Space is one set of named entries in a Table, such as a pipeline's keys.
 type Space struct {
 	ID      uint32
@@ -81,12 +79,13 @@ func (sp *Space) unpack(s *Slot) (*Slot, Value) {
 	if s.deleted {
 		return nil, nil
 	}
-	value, err := sp.packer.Unpack(s.name, s.packed)
+	value, err := sp.packer.Unpack(s.name, s.packed.value())
 	if err != nil {
-		sp.table.onDamage(s.packed)
+		sp.table.onDamage(s.packed.value())
 		sp.Delete(s)
 		return nil, nil
 	}
+	sp.table.leaveLent(s)
 	s.value, s.frequent, s.usedAt = value, sp.table.usedOften(s), sp.table.now
 	sp.table.markHot(s)
 	return s, value
@@ -104,8 +103,8 @@ func (sp *Space) load(name []byte) (s *Slot) {
 
 // restore makes a stored entry resident. It stays so until it is marked clean.
 func (sp *Space) restore(name, record []byte) *Slot {
-	head, packed := splitRecord(record)
-	s := &Slot{name: string(name), space: sp, packed: bytes.Clone(packed), due: unset, indexedDue: head.indexedDue(), inStore: true}
+	head, _ := splitRecord(record)
+	s := &Slot{name: string(name), space: sp, packed: packedOf(record), due: unset, indexedDue: head.indexedDue(), inStore: true}
 	sp.admit(s)
 	sp.schedule(s, head.due)
 	sp.table.measure(s)
@@ -143,6 +142,7 @@ func (sp *Space) Changed(s *Slot, dues Dues) {
 // Delete forgets an entry. Its value is not recycled.
 func (sp *Space) Delete(s *Slot) {
 	sp.schedule(s, unset)
+	sp.table.leaveLent(s)
 	s.value, s.packed, s.deleted = nil, nil, true
 	if !s.inStore && !s.saving {
 		sp.release(s)

@@ -46,7 +46,7 @@ type Slot struct {
 	name   string
 	space  *Space
 	value  Value  // nil while packed
-	packed []byte // stale while value is set
+	packed packed // stale while value is set
 
 	due        Dues
 	indexedDue Dues          // as its timer records have it
@@ -58,12 +58,13 @@ type Slot struct {
 	changes                 uint8
 	inStore, deleted        bool
 	saving, unwritten       bool // the checkpoint under way has it, or is yet to be given it
+	lent                    bool // that checkpoint has borrowed packed
 	hot, queued, usedLately bool
 	frequent                bool // it had to be unpacked soon after its last use
 }
 
 const (
-	slotOverhead = 184 // a Slot and its share of the map, heaps and queues
+	slotOverhead = 256 // a Slot and its share of the map, heaps, queues and lists
 	leastCharge  = 600 // against the memory limit
 
 	// Up to fewEntries, none is packed. More than that come round too seldom to be found among the latest used.
@@ -87,10 +88,12 @@ type Table struct {
 	entries    int   // resident ones
 	resident   int64 // bytes
 	dirtyBytes int64
+	largest    int32 // of the dirty entries
 	changes    int64 // since the last Save
 	uses       int64 // changes ever
 	dirty      []*Slot
 	hot        queue // unpacked, to be packed
+	stranded   int64 // bytes of evicted entries that hot may still hold on to
 	frequent   queue // unpacked, and staying so while they are used often
 	now        tick
 	clean      []*Slot // as in the store, to be evicted; in no order
@@ -169,11 +172,14 @@ func (t *Table) hotRoom() int {
 	return room
 }
 
-func (t *Table) overflows() bool { return t.limit > 0 && t.resident > t.limit }
+// withSlack adds what the allocator cannot use between entries that come, go and change size.
+func withSlack(bytes int64) int64 { return bytes + bytes/4 }
+
+func (t *Table) overflows() bool { return t.limit > 0 && withSlack(t.resident) > t.limit }
 
 // charge is what entries count for against the memory limit. A small one counts for more than it holds:
 // when there are that many, writing them takes as much memory again, and each is cheap to read back.
-func (t *Table) charge() int64 { return max(t.resident, int64(t.entries)*leastCharge) }
+func (t *Table) charge() int64 { return max(withSlack(t.resident), int64(t.entries)*leastCharge) }
 
 func (t *Table) full() bool { return t.limit > 0 && t.charge() > t.limit }
 
@@ -191,7 +197,14 @@ func (t *Table) evictOne() {
 	case s.indexedDue != s.due:
 		t.markDirty(s) // it can leave once a checkpoint has written its timer records
 	default:
+		if s.hot {
+			t.stranded += int64(s.size)
+		}
 		s.space.evict(s)
+	}
+	if t.stranded > t.limit/64 {
+		t.hot.compact()
+		t.stranded = 0
 	}
 }
 
@@ -212,10 +225,7 @@ func (t *Table) pack(s *Slot) {
 
 func (t *Table) packNow(s *Slot) {
 	t.buf = s.space.packer.Pack(t.buf[:0], s.value)
-	if cap(s.packed) < len(t.buf) {
-		s.packed = slices.Grow([]byte(nil), len(t.buf)+4) // room for small changes; append would double it
-	}
-	s.packed = append(s.packed[:0], t.buf...)
+	s.packed = s.packed.holding(t.buf)
 	s.space.packer.Recycle(s.value)
 	s.value = nil
 }
@@ -232,7 +242,7 @@ func (t *Table) resize(s *Slot, size int32) {
 	growth := int64(size) - int64(s.size)
 	t.resident += growth
 	if s.dirtyAt != 0 {
-		t.dirtyBytes += growth
+		t.dirtyBytes, t.largest = t.dirtyBytes+growth, max(t.largest, size)
 	}
 	s.size = size
 }
@@ -259,7 +269,7 @@ func (t *Table) markDirty(s *Slot) {
 	if s.dirtyAt == 0 {
 		t.dirty = append(t.dirty, s)
 		s.dirtyAt = int32(len(t.dirty))
-		t.dirtyBytes += int64(s.size)
+		t.dirtyBytes, t.largest = t.dirtyBytes+int64(s.size), max(t.largest, s.size)
 	}
 }
 

@@ -3,8 +3,12 @@ package state_test
 import (
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
+	"weak"
 
 	"weir/internal/testing/memstore"
 	"weir/state"
@@ -253,6 +257,67 @@ func TestAFailedReadIsNotTakenForAbsence(t *testing.T) {
 		use(space)
 		if !errors.Is(table.Err(), store.Fail) {
 			t.Errorf("after %s, Err is %v", call, table.Err())
+		}
+	}
+}
+
+func TestTheLongestHeaderFitsBeforeAPackedEntry(t *testing.T) {
+	store := memstore.New()
+	table := state.NewTable(store, 1, nil)
+	space := table.Space(1, new(packer))
+	for i, due := range slices.Repeat([]int64{math.MinInt64 + 1, state.Never - 1}, 20) {
+		space.Changed(space.Create(nameOf(i), &value{nameOf(i), 7, 100}), state.Dues{due, due})
+	}
+	table.Trim()
+	save(table, store)
+	if _, v := state.NewTable(store, 1, nil).Space(1, new(packer)).Find([]byte(nameOf(0))); v == nil || v.(*value).number != 7 {
+		t.Errorf("got %+v", v)
+	}
+}
+
+// Large entries are packed, and still more than fit. Each has changed only once.
+func TestChangesThatDoNotFitCallForACheckpointAndThenForAWait(t *testing.T) {
+	const limit = 1 << 20
+	store := memstore.New()
+	table := state.NewTable(store, limit, nil)
+	space := table.Space(1, new(packer))
+	add := func(from, to int) {
+		for i := from; i < to; i++ {
+			name := nameOf(i) + strings.Repeat("x", 16<<10)
+			space.Changed(space.Create(name, &value{name: name}), unset)
+			table.Trim()
+		}
+	}
+	if add(0, 20); table.Pressed() {
+		t.Errorf("%d bytes call for a checkpoint", table.Resident())
+	}
+	if add(20, 56); !table.Pressed() {
+		t.Errorf("%d bytes do not call for a checkpoint", table.Resident())
+	}
+	if table.Save(store); table.Pressed() {
+		t.Errorf("%d bytes wait for the checkpoint", table.Resident())
+	}
+	if add(56, 60); !table.Pressed() {
+		t.Errorf("%d bytes do not wait for the checkpoint", table.Resident())
+	}
+}
+
+func TestEvictedEntriesAreFreed(t *testing.T) {
+	const limit, each, entries = 4 << 20, 64 << 10, 200
+	store := memstore.New()
+	table := state.NewTable(store, limit, nil)
+	space := table.Space(1, new(packer))
+	var slots []weak.Pointer[state.Slot]
+	for i := range entries {
+		name := nameOf(i) + strings.Repeat("x", each)
+		slot := space.Create(name, &value{name: name})
+		slots = append(slots, weak.Make(slot))
+		space.Changed(slot, unset)
+		save(table, store)
+		runtime.GC()
+		slots = slices.DeleteFunc(slots, func(s weak.Pointer[state.Slot]) bool { return s.Value() == nil })
+		if len(slots)*each > limit {
+			t.Fatalf("%d of %d entries are still held, though only %d bytes count as resident", len(slots), i+1, table.Resident())
 		}
 	}
 }

@@ -30,7 +30,14 @@ func runCommand() *cobra.Command {
 		ctx, stop := untilStopped(cmd)
 		defer stop()
 		log := newLog()
-		load := func() (*configs.Config, error) { return loadConfig(cmd, *path, configs.ForRun) }
+		var ceiling footprint.Ceiling
+		load := func() (*configs.Config, error) {
+			cfg, err := loadConfig(cmd, *path, configs.ForRun)
+			if err == nil {
+				ceiling.Set(2 * int64(cfg.MemoryLimit)) // as much again for checkpoints, buffers and garbage
+			}
+			return cfg, err
+		}
 		options := agent.Options{Log: log, Reload: reloadOnHangup(ctx, load, log)}
 		cfg, err := load()
 		if err != nil {
@@ -38,6 +45,7 @@ func runCommand() *cobra.Command {
 		}
 		logOverrides(log, cfg.Overrides)
 		footprint.Shrink()
+		ceiling.Enforce(ctx)
 		reportToSystemd(ctx, &options)
 		return agent.Run(ctx, cfg, options)
 	}

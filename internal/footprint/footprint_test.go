@@ -2,6 +2,7 @@ package footprint
 
 import (
 	"bytes"
+	"math"
 	"os"
 	"os/exec"
 	"testing"
@@ -26,6 +27,24 @@ func TestCgroupLimit(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got := cgroupLimit(root); got != tc.want {
+			t.Errorf("%s: got %d, want %d", tc.name, got, tc.want)
+		}
+	}
+}
+
+func TestRuntimeLimit(t *testing.T) {
+	const mib = 1 << 20
+	for _, tc := range []struct {
+		name                     string
+		size, live, cgroup, want int64
+	}{
+		{"no limit", 0, 50 * mib, 0, math.MaxInt64},
+		{"just under the ceiling", 128 * mib, 50 * mib, 256 * mib, 120 * mib},
+		{"a heap that does not fit", 128 * mib, 120 * mib, 256 * mib, 147 * mib},
+		{"never past the cgroup", 128 * mib, 200 * mib, 256 * mib, 192 * mib},
+		{"the cgroup alone", 0, 0, 256 * mib, 192 * mib},
+	} {
+		if got := runtimeLimit(tc.size, tc.live, tc.cgroup); got != tc.want {
 			t.Errorf("%s: got %d, want %d", tc.name, got, tc.want)
 		}
 	}

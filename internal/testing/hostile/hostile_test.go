@@ -104,6 +104,47 @@ func TestNamedCases(t *testing.T) {
 	}
 }
 
+// fleet is devices that report rising values in turn, every 5 s of their own time, as fast as weir takes it.
+type fleet struct {
+	devices, fields, rounds int
+	keys                    string
+}
+
+func (f fleet) send(publish func(device, payload string)) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var batch []byte
+	for i := range f.devices * f.rounds {
+		round := i / f.devices
+		batch = fmt.Appendf(batch, `,{"ts":%d,"id":"d%d"`, epoch+round*5, i%f.devices)
+		for field := range f.fields {
+			batch = fmt.Appendf(batch, `,"f%d":%.3f`, field, 100*(float64(round)+random.Float64()))
+		}
+		if batch = append(batch, '}'); len(batch) > 32<<10 {
+			publish("fleet", "["+string(batch[1:])+"]")
+			batch = batch[:0]
+		}
+	}
+}
+
+// Memory is at its highest where the keys fill memory_limit and all keep changing, so that each checkpoint writes them all.
+func TestBacklogOfAFleetThatJustFits(t *testing.T) {
+	const short, sketches = "window: {type: tumbling, size: 10s}", "window: {type: tumbling, size: 1h}, aggregates: [median, distinct]"
+	fleets := []fleet{{60_000, 3, 10, short}}
+	if *full {
+		fleets = append(fleets,
+			fleet{40_000, 3, 20, short}, fleet{85_000, 3, 10, short}, fleet{120_000, 3, 6, short},
+			fleet{15_000, 30, 10, short}, fleet{30_000, 30, 8, short}, fleet{60_000, 30, 4, short},
+			fleet{2000, 300, 10, short}, fleet{6000, 300, 4, short},
+			fleet{10_000, 3, 100, sketches}, fleet{30_000, 3, 30, sketches},
+			fleet{10_000, 3, 100, "window: {type: sliding, size: 5m, slide: 1m}"},
+			fleet{40_000, 3, 20, "window: {type: tumbling, size: 10s}, aggregates: [increase, integral]"},
+		)
+	}
+	for _, f := range fleets {
+		t.Run(fmt.Sprint(f), misuse{"labels: [id], watermark: {out_of_orderness: 2s}, " + f.keys, f.send}.run)
+	}
+}
+
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func TestRandomCases(t *testing.T) {

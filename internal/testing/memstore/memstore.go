@@ -45,6 +45,9 @@ func (s *Store) Scan(from, to []byte, visit func(key, value []byte) bool) error 
 // Put implements state.Writer.
 func (s *Store) Put(key, value []byte) { s.pending[string(key)] = append([]byte{}, value...) }
 
+// Lend implements state.Borrower. A value that changes before Commit is committed as changed.
+func (s *Store) Lend(key, value []byte) { s.pending[string(key)] = value }
+
 // Delete implements state.Writer.
 func (s *Store) Delete(key []byte) { s.pending[string(key)] = nil }
 
