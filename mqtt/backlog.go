@@ -14,6 +14,8 @@ type backlog struct {
 	active    time.Duration // when a message last came or was acknowledged
 	silence   time.Duration // the longest so far in which the broker could have sent
 	age       time.Duration
+	polled    time.Duration // when the agent last took what had come
+	polledAge time.Duration
 }
 
 // wait is a silence, or failing that an age.
@@ -37,6 +39,17 @@ func (b *backlog) observe(now time.Duration, idle bool) {
 	b.age = now - b.connected
 	if idle {
 		b.silence = max(b.silence, now-b.active)
+	}
+}
+
+func (b *backlog) poll(now time.Duration) { b.polled, b.polledAge = now, now-b.connected }
+
+// discountStall is called after each commit. One that comes long after the last poll means
+// that the agent has waited for its disk, and that is no time in which the backlog could come.
+func (b *backlog) discountStall(now time.Duration) {
+	const longestCounted = time.Second
+	if now-b.polled > longestCounted {
+		b.connected, b.active = now-b.polledAge-longestCounted, now
 	}
 }
 

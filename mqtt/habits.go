@@ -16,7 +16,6 @@ const (
 	randomIDs                        // it starts each connection at a random id, as aedes does
 	reusesIDs                        // it hands an id out again as soon as it is free, as HiveMQ does
 	hidesSession                     // it has denied having a session and then sent its queue, as ActiveMQ does
-	resendsLate                      // it seems to have sent new messages ahead of its resends, as NATS does
 	unusedSession                    // weir saw the session begin, and has had no message in it
 )
 
@@ -51,6 +50,10 @@ func (h habits) idsTell() bool { return h.has(isMosquitto) || !h.has(restartsIDs
 func (h habits) mayOmitDup() bool {
 	return h.idsTell() && !h.has(isMosquitto|setsDup) && h.has(hasVersion5|randomIDs)
 }
+
+// mayResendLate reports that messages of an earlier connection may come behind this one's backlog, as on NATS.
+// A prompt resend does not rule that out: its time may just have come.
+func (h habits) mayResendLate() bool { return !h.has(isMosquitto | randomIDs | hidesSession) }
 
 // queuesRetainFlag reports that the broker is like aedes, whose queue keeps the retain flag that the device set.
 func (h habits) queuesRetainFlag() bool {

@@ -134,9 +134,6 @@ func (d *redelivery) take(r receipt, dup bool) {
 		if !inStep {
 			d.raiseDoubt(source.InBacklog)
 		}
-		if !inStep && !dup && r.id != 1 { // the ids before it may be those of messages yet to be resent
-			d.learn(d.habits | resendsLate)
-		}
 	}
 	switch {
 	case !behind:
@@ -171,12 +168,6 @@ func (d *redelivery) wentBack(id uint16, dup bool) {
 	case countsUp:
 		d.raiseDoubt(source.RolledBack)
 	}
-}
-
-// mayResendLate reports that messages of an earlier connection may come behind this one's backlog.
-func (d *redelivery) mayResendLate() bool {
-	knownPrompt := d.habits.has(isMosquitto | randomIDs | hidesSession)
-	return !knownPrompt && !d.receipts.empty() && (!d.connection.begun || d.habits.has(resendsLate|reusesIDs))
 }
 
 func (d *redelivery) raiseDoubt(to source.Resend) { d.setDoubt(max(d.doubt, to)) }

@@ -132,6 +132,7 @@ func (s *Session) Subscribe(filters []string) {
 func (s *Session) Poll(now time.Duration, deliver func(*source.Message)) {
 	s.now, s.deliver = now, deliver
 	s.transport.Poll(s)
+	s.backlog.poll(now)
 	s.look(len(s.acks) == 0)
 }
 
@@ -187,7 +188,7 @@ func (s *Session) subscribeBy() time.Duration {
 		return by
 	}
 	w := forBacklog
-	if s.redelivery.mayResendLate() && s.subscriber.swaps() {
+	if s.saved.habits.mayResendLate() && s.subscriber.swaps() {
 		w = forLateResends
 	}
 	if s.backlog.over(w) {
@@ -205,6 +206,7 @@ func (s *Session) Committed(now time.Duration) {
 	if len(s.acks) > 0 || min(s.lookBy(), s.subscribeBy()) <= now {
 		s.backlog.active = now
 	}
+	s.backlog.discountStall(now)
 	if len(s.acks) > 0 {
 		s.transport.Acknowledge(s.acks, len(s.saved.unconfirmed.list) > 0)
 		s.lastAck, s.acks = s.acks[len(s.acks)-1], s.acks[:0]

@@ -303,6 +303,31 @@ func TestAResumedSessionIn311SubscribesOnlyToFiltersThatStaySilent(t *testing.T)
 	}
 }
 
+func TestAFilterIsReplacedIn311OnlyOnceLateResendsHaveHadTheirTime(t *testing.T) {
+	for name, spend := range map[string]func(*harness){
+		"after a prompt resend": func(h *harness) { h.receive(delivery{2, "a", true}); h.commit(); h.pass(20 * time.Second) },
+		"waiting for the disk":  func(h *harness) { h.clock += time.Minute; h.commit() },
+	} {
+		h := newHarness(t)
+		h.broker = plain
+		h.Subscribe([]string{"t"})
+		h.connect(false)
+		h.commit()
+		h.happen(func(to Events) { to.Subscribed(1, nil) })
+		h.receive(delivery{1, "a", false}, delivery{2, "a", false})
+		h.connect(true)
+		h.Subscribe([]string{"#"})
+		spend(h)
+		if h.commit(); len(h.script.removed) > 0 {
+			t.Errorf("%s, %q is removed at once", name, h.script.removed)
+		}
+		h.pass(forLateResends.age)
+		if h.commit(); !slices.Equal(h.script.removed, []string{"t"}) {
+			t.Errorf("%s, %q is removed in the end", name, h.script.removed)
+		}
+	}
+}
+
 func TestAFilterComesBackIfItsReplacementIsRefused(t *testing.T) {
 	h := newHarness(t)
 	h.Subscribe([]string{"a/b"})
