@@ -328,6 +328,26 @@ func TestAFilterIsReplacedIn311OnlyOnceLateResendsHaveHadTheirTime(t *testing.T)
 	}
 }
 
+// The broker may have rolled back to the old filter, which then brings what seems to prove the new one.
+func TestAFilterIsAskedForAgainWhenOneThatOverlapsItIsRemoved(t *testing.T) {
+	h := newHarness(t)
+	h.broker = plain
+	h.Subscribe([]string{"#"})
+	h.connect(false)
+	h.commit()
+	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	h.connect(true)
+	h.receive(delivery{1, "a", false})
+	h.Subscribe([]string{"#", "t"})
+	h.Subscribe([]string{"#"})
+	h.pass(forLateResends.age)
+	h.script.added = nil
+	h.commit()
+	if !slices.Equal(h.script.added, []string{"#"}) || !slices.Equal(h.script.removed, []string{"t"}) {
+		t.Errorf("added %q, and removed %q", h.script.added, h.script.removed)
+	}
+}
+
 func TestAFilterComesBackIfItsReplacementIsRefused(t *testing.T) {
 	h := newHarness(t)
 	h.Subscribe([]string{"a/b"})

@@ -106,6 +106,8 @@ func (s *subscriber) ask() (add, remove []string) {
 	if len(add) > 0 {
 		remove = append(remove, without(s.saved.held.Retired, remove)...)
 	}
+	// After a rollback, what was heard on a wanted filter may have come through one that is about to go.
+	add = append(add, without(overlapping(s.wanted, remove), add)...)
 	s.standing = without(s.standing, remove)
 	s.fresh = append(s.fresh, parseFilters(add)...)
 	return add, remove

@@ -73,7 +73,8 @@ func (b *broker) become(h habits) {
 	b.habits, b.window, b.lastID = h, h.windows[b.random.IntN(len(h.windows))], 0
 	b.session = h.ids == countUp && !h.greeting.Mosquitto // only an old session has high ids
 	if h.ids == countUp {
-		b.lastID = uint16(65534 - b.random.IntN(200)) // most runs see the ids wrap
+		// Most runs see the ids wrap, but not in the first window: a resent id 1 with none known before it could be RabbitMQ's.
+		b.lastID = uint16(65500 - b.random.IntN(150))
 	}
 }
 
@@ -296,7 +297,7 @@ func (b *broker) accept(to mqtt.Events) {
 	greeting := b.greeting
 	greeting.SessionPresent = b.session && !b.hidesSession
 	to.Connected(greeting)
-	b.connected, b.session, b.lastSent = true, true, b.now()
+	b.connected, b.session, b.lastSent = true, b.session || !b.sessionIsFilters, b.now()
 }
 
 func (b *broker) Acknowledge(ids []uint16, confirm bool) {
@@ -315,7 +316,7 @@ func (b *broker) Subscribe(add, remove []string) {
 		b.takeAcks()
 		b.queue = slices.DeleteFunc(b.queue, func(q *queued) bool { return q.backlog && gone(q.filter) })
 	}
-	b.subscribed = true
+	b.session, b.subscribed = true, true
 	b.notices = append(b.notices, func(to mqtt.Events) { to.Subscribed(1, nil) })
 	if slices.ContainsFunc(add, func(filter string) bool { return strings.HasPrefix(filter, "s/") }) {
 		before := len(b.queue)

@@ -19,15 +19,16 @@ type habits struct {
 	ids      numbering
 	order    resendOrder
 
-	renumbers      bool          // a resend gets a new id
-	omitsDup       bool          // and is not marked
-	resendAfter    time.Duration // it resends on a live link too
-	resendsLate    bool          // and only then, behind newer messages
-	hidesSession   bool          // Session Present is always 0
-	queuesRetain   bool          // a queued message keeps its retain flag, and one sent for a SUBSCRIBE is not queued
-	copiesOverlap  bool          // a copy for each filter that matches
-	queuesByFilter bool          // removing a filter loses its backlog
-	rollsBack      bool          // it shares the gateway's power cuts
+	renumbers        bool          // a resend gets a new id
+	omitsDup         bool          // and is not marked
+	resendAfter      time.Duration // it resends on a live link too
+	resendsLate      bool          // and only then, behind newer messages
+	hidesSession     bool          // Session Present is always 0
+	sessionIsFilters bool          // it has no session until it has a subscription
+	queuesRetain     bool          // a queued message keeps its retain flag, and one sent for a SUBSCRIBE is not queued
+	copiesOverlap    bool          // a copy for each filter that matches
+	queuesByFilter   bool          // removing a filter loses its backlog
+	rollsBack        bool          // it shares the gateway's power cuts
 
 	atLeastOnce bool // is all that can hold of equal payloads with no time
 }
@@ -66,7 +67,7 @@ var makes = []habits{
 	{name: "RabbitMQ 4", greeting: version5, windows: []int{10}, ids: fromOneEachConnection, renumbers: true, atLeastOnce: true},
 	{name: "RabbitMQ 3, rolling back", windows: []int{10}, ids: fromOneEachConnection, renumbers: true, rollsBack: true},
 	{name: "FlashMQ", greeting: mqtt.Greeting{Version5: true, Window: 512}, windows: []int{512}, omitsDup: true, copiesOverlap: true},
-	{name: "aedes", windows: []int{unlimited}, ids: fromRandomEachConnection, omitsDup: true, queuesRetain: true},
+	{name: "aedes", windows: []int{unlimited}, ids: fromRandomEachConnection, omitsDup: true, queuesRetain: true, sessionIsFilters: true},
 	{name: "NATS 2.15", windows: []int{unlimited}, resendAfter: 30 * time.Second, resendsLate: true, copiesOverlap: true, queuesByFilter: true},
 	{
 		name: "NATS 2.9", windows: []int{unlimited}, ids: fromOneWhenIdle, resendAfter: 30 * time.Second, resendsLate: true,
