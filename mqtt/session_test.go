@@ -282,13 +282,18 @@ func TestOdditiesAreBorneAndNamed(t *testing.T) {
 	}
 }
 
-func TestAResumedSessionIn311SubscribesOnlyToFiltersThatStaySilent(t *testing.T) {
+func subscribedIn311(t *testing.T, filters ...string) *harness {
 	h := newHarness(t)
 	h.broker = plain
-	h.Subscribe([]string{"quiet/+", "t"})
+	h.Subscribe(filters)
 	h.connect(false)
 	h.commit()
 	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	return h
+}
+
+func TestAResumedSessionIn311SubscribesOnlyToFiltersThatStaySilent(t *testing.T) {
+	h := subscribedIn311(t, "quiet/+", "t")
 	h.script.added = nil
 	h.connect(true)
 	h.receive(delivery{1, "a", false})
@@ -308,12 +313,7 @@ func TestAFilterIsReplacedIn311OnlyOnceLateResendsHaveHadTheirTime(t *testing.T)
 		"after a prompt resend": func(h *harness) { h.receive(delivery{2, "a", true}); h.commit(); h.pass(20 * time.Second) },
 		"waiting for the disk":  func(h *harness) { h.clock += time.Minute; h.commit() },
 	} {
-		h := newHarness(t)
-		h.broker = plain
-		h.Subscribe([]string{"t"})
-		h.connect(false)
-		h.commit()
-		h.happen(func(to Events) { to.Subscribed(1, nil) })
+		h := subscribedIn311(t, "t")
 		h.receive(delivery{1, "a", false}, delivery{2, "a", false})
 		h.connect(true)
 		h.Subscribe([]string{"#"})
@@ -330,12 +330,7 @@ func TestAFilterIsReplacedIn311OnlyOnceLateResendsHaveHadTheirTime(t *testing.T)
 
 // The broker may have rolled back to the old filter, which then brings what seems to prove the new one.
 func TestAFilterIsAskedForAgainWhenOneThatOverlapsItIsRemoved(t *testing.T) {
-	h := newHarness(t)
-	h.broker = plain
-	h.Subscribe([]string{"#"})
-	h.connect(false)
-	h.commit()
-	h.happen(func(to Events) { to.Subscribed(1, nil) })
+	h := subscribedIn311(t, "#")
 	h.connect(true)
 	h.receive(delivery{1, "a", false})
 	h.Subscribe([]string{"#", "t"})
