@@ -188,7 +188,7 @@ func (s *Session) subscribeBy() time.Duration {
 		return by
 	}
 	w := forBacklog
-	if s.saved.habits.mayResendLate() && !s.saved.receipts.empty() && s.subscriber.swaps() {
+	if s.saved.habits.mayResendLate() && s.subscriber.swaps() {
 		w = forLateResends
 	}
 	if s.backlog.over(w) {

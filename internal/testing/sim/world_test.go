@@ -207,7 +207,9 @@ func (w *world) live(feed []message, faults bool) error {
 		if steps == 5000 {
 			return errors.New("no progress: the agent has not subscribed")
 		}
-		if faults {
+		if steps > 4000 { // a change of filters waits for a connection that lasts
+			w.heal()
+		} else if faults {
 			if err := w.misbehave(); err != nil {
 				return err
 			}
