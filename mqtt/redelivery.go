@@ -144,13 +144,22 @@ func (d *redelivery) take(r receipt, dup bool) {
 		if table.full() && d.habits.has(reusesIDs) {
 			d.learn(d.habits &^ reusesIDs)
 		}
-	case table.at(r.id) == 0 && (dup || table.covers(r.id)) && d.trusts(r.id):
+	case d.mayBeLate(r, dup):
 		d.addLateReceipt(r)
 	default:
 		d.wentBack(r.id, dup)
 		d.addReceipt(r)
 	}
 	c.ids[r.id/64] |= 1 << (r.id % 64)
+}
+
+// mayBeLate reports that a message whose id is behind the newest contradicts no receipt. One with no hash cannot.
+func (d *redelivery) mayBeLate(r receipt, dup bool) bool {
+	idIsFree := d.receipts.at(r.id) == 0
+	if dup {
+		return d.trusts(r.id) && (idIsFree || r.hash == 0)
+	}
+	return d.trusts(r.id) && idIsFree && d.receipts.covers(r.id)
 }
 
 // wentBack learns from a message whose id is behind the newest.

@@ -343,6 +343,26 @@ func TestAFilterIsAskedForAgainWhenOneThatOverlapsItIsRemoved(t *testing.T) {
 	}
 }
 
+func TestAResentRetainedMessageVoidsNoReceipt(t *testing.T) {
+	h := subscribedIn311(t, "t")
+	retained := func(dup bool) {
+		h.happen(func(to Events) {
+			to.Received(&Publish{ID: 2, Dup: dup, Message: source.Message{Topic: []byte("t"), Retained: true}})
+		})
+	}
+	h.connect(true)
+	retained(false) // for the last connection's subscription, so it gets a receipt
+	h.receive(delivery{3, "a", false})
+	h.connect(true)
+	h.pass(forUnheard.age)
+	h.commit()
+	h.counted = nil
+	retained(true)
+	if h.receive(delivery{3, "a", true}); slices.Contains(h.counted, "a") {
+		t.Error("the reading after it was counted again")
+	}
+}
+
 func TestAFilterComesBackIfItsReplacementIsRefused(t *testing.T) {
 	h := newHarness(t)
 	h.Subscribe([]string{"a/b"})
