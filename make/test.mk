@@ -7,8 +7,12 @@ GOLANGCI_VERSION := 2.12.2
 tools:
 	@sh make/tools.sh
 
+# These run again as weir is built, since what the profile inlines can move a variable to the heap.
+ALLOCATION_TESTS := ./pipeline ./payload ./alarms ./results
+
 test: tools
 	go test -tags full -count=1 -timeout 30m $(TESTFLAGS) ./...
+	go test -pgo=cmd/weir/default.pgo -count=1 -run Allocat $(ALLOCATION_TESTS)
 ifeq ($(WEIR_SHARED),)
 	@echo
 	@echo '*** NOT EVERY TEST RAN. Those on the public UMTS recording, which is not in this repository, were SKIPPED.'

@@ -24,14 +24,21 @@ func (c *Codec) Take(n uint64) []byte {
 
 // Byte codes one byte as it is.
 func Byte[T ~uint8](c *Codec, v *T) {
-	if !c.reading {
+	if c.reading {
+		*v = T(c.readByte())
+	} else {
 		c.bytes = append(c.bytes, byte(*v))
-		return
 	}
-	*v = 0
-	if taken := c.Take(1); !c.failed {
-		*v = T(taken[0])
+}
+
+func (c *Codec) readByte() byte {
+	at := c.at
+	if uint(at) >= uint(len(c.bytes)) {
+		c.Require(false)
+		return 0
 	}
+	c.at++
+	return c.bytes[at]
 }
 
 // Count codes the length of a list whose items take at least a byte each.

@@ -168,8 +168,8 @@ func (c *Codec) readDistance() int64 {
 
 // Flags codes up to eight booleans as the bits of a byte, the first one lowest.
 func (c *Codec) Flags(flags ...*bool) {
-	var bits byte
 	if !c.reading {
+		var bits byte
 		for i, flag := range flags {
 			if *flag {
 				bits |= 1 << i
@@ -178,7 +178,7 @@ func (c *Codec) Flags(flags ...*bool) {
 		c.bytes = append(c.bytes, bits)
 		return
 	}
-	Byte(c, &bits)
+	bits := c.readByte()
 	for i, flag := range flags {
 		*flag = bits&(1<<i) != 0
 	}
