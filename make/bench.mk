@@ -18,4 +18,4 @@ bench: build $(if $(WEIR_MOSQUITTO),,$(BENCH_BROKER))
 # The compiler optimises cmd/weir by this profile. An outdated one costs only speed.
 .PHONY: profile
 profile:
-	go test -pgo=off -trimpath -o bin/weir.test ./cmd/weir -run '^$$' -bench Replay/verbose -benchtime 30x -cpu 1 -cpuprofile cmd/weir/default.pgo
+	go test -pgo=off -trimpath -o bin/weir.test ./cmd/weir -run '^$$' -bench 'Replay/(verbose|fleet)' -benchtime 10s -cpu 1 -cpuprofile cmd/weir/default.pgo

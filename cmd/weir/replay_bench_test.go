@@ -15,12 +15,16 @@ import (
 	"time"
 )
 
-// BenchmarkReplay times each kind of recording, and each output, on 1,000 devices that report every 100 ms.
+// BenchmarkReplay times each kind of recording, and each output, at 10,000 readings a second from 1,000 devices or from a fleet.
 func BenchmarkReplay(b *testing.B) {
 	const readings = 300_000
 	const flat = `{"ts":%[2]d,"temperature":%.2[4]f,"humidity":%.2[5]f,"pressure":%.2[6]f}`
-	for _, kind := range []struct{ name, keys, window, output, header, line string }{
+	for _, kind := range []struct {
+		name, keys, window, output, header, line string
+		devices                                  int64
+	}{
 		{name: "verbose", line: "sensors/d%[1]d/env " + flat},
+		{name: "fleet", devices: 50_000, line: "sensors/d%[1]d/env " + flat},
 		{name: "nested", line: `sensors/d%[1]d/env {"ts":"%[3]s","air":{"temperature":%.2[4]f,"humidity":%.2[5]f},"pressure":%.2[6]f,"mode":"auto"}`},
 		{name: "value", keys: "time: null", line: "sensors/d%[1]d/env %.2[4]f"},
 		{name: "line-protocol", keys: "format: line", line: "sensors/d%[1]d/env air temperature=%.2[4]f,humidity=%.2[5]f,pressure=%.2[6]f %[2]d000000"},
@@ -35,7 +39,7 @@ func BenchmarkReplay(b *testing.B) {
 			text := []byte(kind.header)
 			for i := range int64(readings) {
 				at := time.UnixMilli(1767225600000 + i/10).UTC()
-				text = fmt.Appendf(text, kind.line+"\n", i%1000, at.UnixMilli(), at.Format(time.RFC3339Nano), 20+float64(i%997)/100, 40+float64(i%89)/100, 1000+float64(i%101)/100)
+				text = fmt.Appendf(text, kind.line+"\n", i%cmp.Or(kind.devices, 1000), at.UnixMilli(), at.Format(time.RFC3339Nano), 20+float64(i%997)/100, 40+float64(i%89)/100, 1000+float64(i%101)/100)
 			}
 			config, recording := filepath.Join(b.TempDir(), "weir.yaml"), filepath.Join(b.TempDir(), "recording")
 			pipeline := fmt.Sprintf(`pipelines: [{name: env, topic: "sensors/{device}/env", %s, window: %s}]`,
