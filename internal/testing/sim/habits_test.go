@@ -158,11 +158,16 @@ func TestCleanStopsAndEditsAreExactOnEveryBroker(t *testing.T) {
 			w.broker.become(h)
 			w.journalRoom = 1 << 30
 			feed := newFeed(seed, true)
-			for sent := 0; sent < len(feed); w.pass(200 * time.Millisecond) {
-				if w.broker.subscribed {
-					w.broker.publish(feed[sent].topic, feed[sent].payload, false)
-					sent++
+			for steps := 0; !w.broker.subscribed; steps++ {
+				if steps == 100 {
+					t.Fatalf("%s, seed %d: the agent has not subscribed", h.name, seed)
 				}
+				must(t, w.step())
+				w.pass(200 * time.Millisecond)
+			}
+			for _, m := range feed {
+				w.pass(200 * time.Millisecond)
+				w.broker.publish(m.topic, m.payload, false)
 				must(t, w.step())
 				switch w.random.IntN(12) {
 				case 0:
