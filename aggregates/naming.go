@@ -13,8 +13,11 @@ type Rename struct{ From, To string }
 
 // Field names one aggregate of one field.
 func (n Naming) Field(field, aggregate string) string {
-	filled := strings.NewReplacer("{field}", field, "{aggregate}", n.rename(aggregate, aggregate)).Replace(n.Template)
-	return n.rename(field+"_"+aggregate, filled)
+	parts := strings.Split(n.Template, "{aggregate}") // first, so that braces in a name stay text
+	for i, part := range parts {
+		parts[i] = strings.ReplaceAll(part, "{field}", field)
+	}
+	return n.rename(field+"_"+aggregate, strings.Join(parts, n.rename(aggregate, aggregate)))
 }
 
 // State names the time in one state of one field.
