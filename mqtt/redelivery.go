@@ -153,7 +153,7 @@ func (d *redelivery) take(r receipt, dup bool) {
 	c.ids[r.id/64] |= 1 << (r.id % 64)
 }
 
-// mayBeLate reports that a message whose id is behind the newest contradicts no receipt. One with no hash cannot.
+// mayBeLate reports that a message whose id is behind the newest contradicts no receipt. A resend with no hash cannot.
 func (d *redelivery) mayBeLate(r receipt, dup bool) bool {
 	idIsFree := d.receipts.at(r.id) == 0
 	if dup {

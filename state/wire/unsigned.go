@@ -32,13 +32,10 @@ func Byte[T ~uint8](c *Codec, v *T) {
 }
 
 func (c *Codec) readByte() byte {
-	at := c.at
-	if uint(at) >= uint(len(c.bytes)) {
-		c.Require(false)
-		return 0
+	if taken := c.Take(1); !c.failed {
+		return taken[0]
 	}
-	c.at++
-	return c.bytes[at]
+	return 0
 }
 
 // Count codes the length of a list whose items take at least a byte each.
